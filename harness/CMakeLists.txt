@@ -1,0 +1,1 @@
+# reapcheck: the library and the command.

@@ -1,0 +1,1 @@
+# sandman: the library and the command.
