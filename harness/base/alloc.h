@@ -1,0 +1,24 @@
+/* Allocation for the harness. None of these returns NULL: a verdict reached with part of the record
+ * missing could be a false "clean", and a library may not exit, so they wait until memory is to be
+ * had. Every input has a ceiling, which keeps the demand bounded. Release with free(). */
+#ifndef RC_BASE_ALLOC_H
+#define RC_BASE_ALLOC_H
+
+#include <stdarg.h>
+#include <stddef.h>
+
+#define RC_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+#define RC_NEVER_NULL __attribute__((returns_nonnull))
+#define RC_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Zeroed memory. */
+RC_NEVER_NULL void *rc_alloc(size_t size);
+RC_NEVER_NULL void *rc_realloc(void *old, size_t size);
+RC_NEVER_NULL char *rc_strndup(const char *text, size_t length);
+RC_NEVER_NULL char *rc_strdup(const char *text);
+/* A copy, or NULL for NULL. */
+char *rc_strdup_maybe(const char *text);
+RC_NEVER_NULL RC_PRINTF(1, 2) char *rc_format(const char *format, ...);
+RC_NEVER_NULL RC_PRINTF(1, 0) char *rc_vformat(const char *format, va_list args);
+
+#endif

@@ -1,0 +1,17 @@
+/* An error's text, held in the caller's own object. */
+#ifndef RC_BASE_ERROR_H
+#define RC_BASE_ERROR_H
+
+#include <stdbool.h>
+
+#include "base/alloc.h"
+
+typedef struct rc_error {
+    char text[1024];
+} rc_error;
+
+/* Sets the text and returns false, so that `return rc_fail(...)` reads well. The arguments may
+ * point into error->text, which is how a caller puts its own place in front. */
+RC_PRINTF(2, 3) bool rc_fail(rc_error *error, const char *format, ...);
+
+#endif

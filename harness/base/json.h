@@ -1,0 +1,32 @@
+/* Shorthands over cJSON. Readers match keys by exact case, and take NULL for the object. */
+#ifndef RC_BASE_JSON_H
+#define RC_BASE_JSON_H
+
+#include <cJSON.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/alloc.h"
+
+const cJSON *rc_json_get(const cJSON *object, const char *key);
+/* Each gives `otherwise` for a key that is absent or of another type. */
+const char *rc_json_string(const cJSON *object, const char *key, const char *otherwise);
+double rc_json_number(const cJSON *object, const char *key, double otherwise);
+int rc_json_int(const cJSON *object, const char *key, int otherwise);
+bool rc_json_bool(const cJSON *object, const char *key, bool otherwise);
+
+/* Adds text from outside as valid UTF-8: under `key`, or to an array if `key` is NULL. Adds nothing
+ * for NULL text. */
+void rc_json_add_text(cJSON *parent, const char *key, const char *text);
+RC_PRINTF(3, 4) void rc_json_add_format(cJSON *parent, const char *key, const char *format, ...);
+/* Sets a key, replacing what it held. Takes `value` over. */
+void rc_json_set(cJSON *object, const char *key, cJSON *value);
+/* Appends a new object to an array and returns it. */
+cJSON *rc_json_append_object(cJSON *array);
+
+/* One JSON value with nothing but white space after it, or NULL. Safe from any thread. */
+cJSON *rc_json_parse(const char *text, size_t length);
+/* Applies an RFC 7386 merge patch. Takes `target` over and returns the result. */
+cJSON *rc_json_merge_patch(cJSON *target, const cJSON *patch);
+
+#endif

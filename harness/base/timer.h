@@ -1,0 +1,21 @@
+/* The clock, and one-shot timers that free themselves. */
+#ifndef RC_BASE_TIMER_H
+#define RC_BASE_TIMER_H
+
+#include <stdint.h>
+#include <uv.h>
+
+typedef void (*rc_callback)(void *arg);
+typedef struct rc_timer rc_timer;
+
+/* Monotonic microseconds. */
+uint64_t rc_now_us(void);
+
+/* Calls `fire` once from the loop, never from inside this call. `*slot` holds the timer until it
+ * fires or is cancelled, and is NULL again by the time `fire` runs. A timer already in the slot is
+ * cancelled. The slot must not move meanwhile. */
+void rc_timer_start(rc_timer **slot, uv_loop_t *loop, uint64_t ms, rc_callback fire, void *arg);
+/* Does nothing to an empty slot. */
+void rc_timer_cancel(rc_timer **slot);
+
+#endif

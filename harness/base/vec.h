@@ -1,0 +1,25 @@
+/* A growing array of pointers. All zeroes is an empty one. */
+#ifndef RC_BASE_VEC_H
+#define RC_BASE_VEC_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct rc_vec {
+    void **items;
+    size_t count;
+    size_t capacity;
+} rc_vec;
+
+/* Sets an already declared pointer to each item in turn. No item may be NULL. */
+#define RC_EACH(item, vec)                                                                         \
+    for (size_t item##_at = 0; item##_at < (vec)->count && ((item) = (vec)->items[item##_at], 1);  \
+         item##_at++)
+
+void rc_vec_push(rc_vec *vec, void *item);
+/* Removes the first occurrence, keeping the order. False if there is none. */
+bool rc_vec_remove(rc_vec *vec, const void *item);
+/* Calls `release`, unless it is NULL, on each item, and leaves the array empty and usable. */
+void rc_vec_free(rc_vec *vec, void (*release)(void *item));
+
+#endif

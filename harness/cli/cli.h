@@ -1,0 +1,41 @@
+/* The reapcheck command: what its subcommands share. */
+#ifndef RC_CLI_CLI_H
+#define RC_CLI_CLI_H
+
+#include "ledger/verdict.h"
+#include "report/report.h"
+#include "run/run.h"
+
+typedef struct rc_args {
+    rc_vec operands; /* strings: the words before `--` that are no options */
+    rc_run_options run;
+    rc_report_paths reports;
+    char *catalogue; /* the folder of shipped scenarios, or NULL if it cannot be found */
+    unsigned shard;  /* K of --shard K/N, from 1 */
+    unsigned shards; /* N; 1 without the option */
+    unsigned repeat;
+    bool strict;
+    bool verbose;
+    bool caido;
+    const char *socket;
+    /* explore */
+    unsigned depth;     /* 2 by default */
+    const char *kinds;  /* as given, or NULL */
+    const char *save;   /* a folder, or NULL */
+    uint64_t budget_ms; /* --budget, or 0 */
+    unsigned max_runs;  /* --max-runs, or 0 */
+    bool no_prune;
+} rc_args;
+
+/* Each returns the exit status, or 128 + N to die of signal N. By then the options have been
+ * checked, the world read, the engine probed, and the report paths found writable. */
+int rc_command_run(rc_args *args);
+int rc_command_explore(rc_args *args);
+int rc_command_compare(rc_args *args);
+int rc_command_serve(rc_args *args);
+int rc_command_list(rc_args *args);
+
+/* Prints "reapcheck: message" on stderr, as text, and returns RC_EXIT_USAGE. */
+RC_PRINTF(1, 2) int rc_complain(const char *format, ...);
+
+#endif

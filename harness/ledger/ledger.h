@@ -1,0 +1,72 @@
+/* Who made what, and what is left. An engine reports its changes here; the verdict reads them. */
+#ifndef RC_LEDGER_LEDGER_H
+#define RC_LEDGER_LEDGER_H
+
+#include <cJSON.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/alloc.h"
+
+#define RC_RESOURCE_KINDS(X)                                                                       \
+    X(CONTAINER, "container")                                                                      \
+    X(NETWORK, "network")                                                                          \
+    X(VOLUME, "volume")                                                                            \
+    X(SOCKET, "socket")                                                                            \
+    X(PROCESS, "process")                                                                          \
+    X(MEMORY, "memory")                                                                            \
+    X(DESCRIPTOR, "descriptor")
+
+typedef enum rc_resource_kind {
+#define X(id, name) RC_RESOURCE_##id,
+    RC_RESOURCE_KINDS(X)
+#undef X
+    RC_RESOURCE_KIND_COUNT
+} rc_resource_kind;
+
+/* By kind, and NULL-terminated. */
+extern const char *const rc_resource_names[];
+
+typedef struct rc_ledger rc_ledger;
+typedef struct rc_resource rc_resource;
+
+typedef enum rc_origin {
+    RC_MADE_BY_PROGRAM,
+    RC_BYSTANDER, /* someone else's: it must survive untouched */
+    RC_LEFTOVER,  /* there beforehand, and the program's to remove */
+} rc_origin;
+
+typedef struct rc_birth {
+    rc_resource_kind kind;
+    rc_origin origin;
+    const char *id;      /* for a volume, its name */
+    const char *name;    /* without a leading slash; may be NULL */
+    const cJSON *labels; /* an object of strings; may be NULL */
+    bool anonymous;      /* a volume that nobody named */
+    bool auto_remove;    /* a container that goes when it stops */
+    uint64_t seq;        /* rc_call_seq of the call that made it, or 0 */
+} rc_birth;
+
+/* Everything is copied. The handle is the ledger's, and good until rc_ledger_gone. */
+rc_resource *rc_ledger_made(rc_ledger *ledger, const rc_birth *birth);
+/* `seq` is the program's call that removed it, or 0 if it went by itself or by a step. A call that
+ * removes a bystander has touched it. */
+void rc_ledger_gone(rc_ledger *ledger, rc_resource *resource, uint64_t seq);
+/* The program's call changed it (stopped, killed, paused, renamed, wrote into it...). Only a
+ * bystander minds. `how` is a past participle, such as "stopped". */
+void rc_ledger_touched(rc_ledger *ledger, rc_resource *resource, uint64_t seq, const char *how);
+void rc_ledger_renamed(rc_ledger *ledger, rc_resource *resource, const char *name);
+/* Paused counts as running. */
+void rc_ledger_running(rc_ledger *ledger, rc_resource *container, bool running);
+/* A container starts or ceases to use a network or volume. It ceases by itself when either goes.
+ * Safe to repeat. */
+void rc_ledger_holds(rc_ledger *ledger, rc_resource *container, rc_resource *held, bool holds);
+
+/* Text that no report may hold: a credential, a token, an environment value. */
+void rc_ledger_secret(rc_ledger *ledger, const char *secret);
+/* The harness itself failed, so the run has no verdict. The first message is kept. */
+RC_PRINTF(2, 3) void rc_ledger_trouble(rc_ledger *ledger, const char *format, ...);
+/* A line in the trace about something that is not a call, such as "container web exited 1". */
+RC_PRINTF(2, 3) void rc_ledger_note(rc_ledger *ledger, const char *format, ...);
+
+#endif

@@ -1,0 +1,55 @@
+/* Reports. All are made from the JSON report alone: {"format": 1, "runs": [...]}. */
+#ifndef RC_REPORT_REPORT_H
+#define RC_REPORT_REPORT_H
+
+#include <cJSON.h>
+#include <stdio.h>
+
+#include "base/buf.h"
+#include "base/error.h"
+
+#define RC_REPORT_FORMAT 1
+
+/* An empty report, with "format", "version" and "runs". */
+cJSON *rc_report_new(void);
+/* Reads a report that an earlier command wrote. NULL on error. */
+cJSON *rc_report_read(const char *path, rc_error *error);
+
+/* Replaces each of the run's "secrets" wherever its text holds one, and removes that key. */
+void rc_report_redact(cJSON *run);
+
+/* A NULL path is a report that was not asked for. */
+typedef struct rc_report_paths {
+    const char *json;
+    const char *junit;
+    const char *html;
+} rc_report_paths;
+
+/* Fails early, before any run, if one of the files could not be written. */
+bool rc_report_check_paths(const rc_report_paths *paths, rc_error *error);
+/* Writes each file whole or not at all, and tries all even if one fails. The runs have been
+ * redacted. With `strict`, JUnit shows an unreached run as failed, not skipped. */
+bool rc_report_write(const cJSON *report, const rc_report_paths *paths, bool strict,
+                     rc_error *error);
+
+/* The account of one run for people: the calls in order, with faults and signals where they fell,
+ * what survived, which call made it, the attempts to remove it, and the replay command. */
+void rc_report_explain(rc_buf *out, const cJSON *run, bool colour);
+
+/* A terminal, or whatever stands in its place. */
+typedef struct rc_console {
+    FILE *out;
+    bool colour;      /* a TTY, without NO_COLOR or TERM=dumb */
+    bool interactive; /* a TTY, where progress is shown */
+    bool progress_shown;
+} rc_console;
+
+rc_console rc_console_open(FILE *out);
+/* Shows one line that the next output replaces; only on a TTY. NULL clears it. */
+void rc_console_progress(rc_console *console, const char *line);
+/* One line for the run, followed by its account if it failed or `verbose` is set. */
+void rc_console_run(rc_console *console, const cJSON *run, bool verbose);
+/* The counts by verdict, and what was not checked. */
+void rc_console_summary(rc_console *console, const cJSON *runs, double seconds);
+
+#endif

@@ -1,0 +1,51 @@
+/* Runs scenarios side by side, each in a supervisor process of its own. */
+#ifndef RC_RUN_RUN_H
+#define RC_RUN_RUN_H
+
+#include "inject/scenario.h"
+
+/* What all the runs of one command share. */
+typedef struct rc_run_options {
+    char *const *argv;  /* the program, or NULL for the built-in driver */
+    const char *self;   /* how this command was called, for replay lines */
+    const char *driver; /* the built-in driver's path */
+    unsigned jobs;      /* 0: one busy run a core, and more while runs only wait */
+    uint64_t timeout_ms;
+    uint64_t grace_ms;
+    bool valgrind;
+    bool best_effort;
+    bool keep;
+    const char *then;
+    const char *engine;
+    const char *world_reference;
+    cJSON *world;
+    rc_vec allow;  /* strings */
+    rc_vec faults; /* rc_rule: from --fault; they follow each scenario's own */
+} rc_run_options;
+
+/* Where the pool gets its work. The callbacks come from inside rc_pool_run. */
+typedef struct rc_work {
+    /* The next scenario, which must stay valid until it is done; or NULL if there is none for now.
+     * It is asked again after each run. The pool ends when it has none and none is running. */
+    const rc_scenario *(*next)(void *arg, void **tag);
+    /* Takes over `run`, a run of the JSON report. */
+    void (*done)(void *arg, void *tag, cJSON *run);
+    /* May be NULL. Comes about ten times a second. False stops the pool. */
+    bool (*tick)(void *arg);
+    void *arg;
+} rc_work;
+
+typedef struct rc_pool_end {
+    int signal;   /* SIGINT, SIGTERM or SIGHUP if one stopped it, or else 0 */
+    bool stopped; /* runs were cut short, by a signal or by `tick`; they get no `done` */
+} rc_pool_end;
+
+/* Returns once no process, socket or folder of any run is left. It handles those three signals
+ * meanwhile, so it is for the command alone. False if a run could not be started at all. */
+bool rc_pool_run(rc_pool_end *end, const rc_run_options *options, const rc_work *work,
+                 rc_error *error);
+
+/* The command line that repeats one run. The caller frees it. */
+char *rc_replay_command(const rc_run_options *options, const rc_scenario *scenario);
+
+#endif

@@ -1,0 +1,44 @@
+/* An HTTP message's head, and a request with its path and query decoded. */
+#ifndef RC_WIRE_REQUEST_H
+#define RC_WIRE_REQUEST_H
+
+#include "base/buf.h"
+#include "base/vec.h"
+
+#define RC_HEAD_MAX (64 * RC_KIB)
+#define RC_BODY_MAX (16 * RC_MIB)
+
+typedef struct rc_pair {
+    const char *name;
+    const char *value;
+} rc_pair;
+
+/* Appends a copy to a vec of rc_pair, whose items are released with free(). */
+void rc_pairs_add(rc_vec *pairs, const char *name, const char *value);
+/* The first header of that name in any letter case, or NULL. */
+const char *rc_headers_get(const rc_vec *headers, const char *name);
+
+typedef struct rc_request {
+    char method[16];
+    char *target;   /* as sent: path and query */
+    char *path;     /* percent-decoded, without the query */
+    rc_vec query;   /* rc_pair, decoded, in order */
+    rc_vec headers; /* rc_pair, in order */
+    rc_buf body;    /* de-chunked; empty if the body is streamed */
+    bool streamed;  /* the body comes through rc_call_events, and has not been read yet */
+    bool chunked;   /* the body was sent in chunks */
+    bool upgrade;   /* the client asked to upgrade the connection */
+} rc_request;
+
+/* Starts a request with no headers and no body. */
+void rc_request_init(rc_request *request, const char *method, const char *target);
+void rc_request_free(rc_request *request);
+
+/* The first query parameter of that name, or NULL. */
+const char *rc_request_param(const rc_request *request, const char *name);
+/* A boolean as the engine reads it: false if absent, empty, "0", "no", "false" or "none", in any
+ * letter case. */
+bool rc_request_flag(const rc_request *request, const char *name);
+bool rc_flag_value(const char *value);
+
+#endif
