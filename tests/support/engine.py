@@ -1,0 +1,148 @@
+"""For tests on a real engine: requests to it, an image made of local files, and its state."""
+
+from __future__ import annotations
+
+import http.client
+import io
+import json
+import os
+import re
+import secrets
+import shutil
+import socket
+import subprocess
+import tarfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+import suite
+
+
+def unique(stem: str) -> str:
+    """A name that no other process uses."""
+    return f"reapcheck-test-{stem}-{secrets.token_hex(5)}"
+
+
+class Connection(http.client.HTTPConnection):
+    """HTTP to a unix:///PATH address."""
+
+    def __init__(self, address: str, timeout: float = suite.DEADLINE) -> None:
+        super().__init__("docker", timeout=timeout)
+        self.path = address.removeprefix("unix://")
+
+    def connect(self) -> None:
+        self.sock = socket.socket(socket.AF_UNIX)
+        self.sock.settimeout(self.timeout)
+        self.sock.connect(self.path)
+
+
+class Engine:
+    """The engine that REAPCHECK_TEST_ENGINE names, or whatever answers at `address`."""
+
+    def __init__(self, address: str = suite.ENGINE) -> None:
+        self.address = address
+
+    def request(self, method: str, path: str, body: Any = None) -> tuple[int, Any]:
+        """The status and the reply, parsed if it is one JSON value. Bytes are sent as a tar."""
+        headers = {}
+        if isinstance(body, bytes):
+            headers["Content-Type"] = "application/x-tar"
+        elif body is not None:
+            headers["Content-Type"] = "application/json"
+            body = json.dumps(body).encode()
+        connection = Connection(self.address)
+        try:
+            connection.request(method, path, body, headers)
+            reply = connection.getresponse()
+            data = reply.read()
+        finally:
+            connection.close()
+        try:
+            return reply.status, json.loads(data)
+        except ValueError:
+            return reply.status, data
+
+    def must(self, method: str, path: str, body: Any = None) -> Any:
+        """The reply to a request that has to succeed."""
+        status, reply = self.request(method, path, body)
+        assert status < 400, f"{method} {path}: {status} {reply!r}"
+        return reply
+
+    def state(self) -> set[str]:
+        """A line for each container (with its name and state), network and volume."""
+        containers = self.must("GET", "/containers/json?all=1")
+        volumes = self.must("GET", "/volumes")["Volumes"] or []
+        return (
+            {f"container {c['Id']} {' '.join(c['Names'])} {c['State']}" for c in containers}
+            | {f"network {n['Id']} {n['Name']}" for n in self.must("GET", "/networks")}
+            | {f"volume {v['Name']}" for v in volumes}
+        )
+
+    @contextmanager
+    def unchanged(self) -> Iterator[None]:
+        """Fails if the block does not leave the engine as it found it."""
+        before = self.state()
+        yield
+        after = self.state()
+        assert before == after, f"left: {sorted(after - before)}; lost: {sorted(before - after)}"
+
+    @contextmanager
+    def image(
+        self,
+        programs: Iterable[str | Path] = (),
+        files: Mapping[str, bytes] | None = None,
+        changes: Iterable[str] = (),
+    ) -> Iterator[str]:
+        """Gives the unique name of a busybox image, and afterwards removes it and its containers.
+
+        `programs` are copied to /usr/local/bin with their shared libraries. `files` maps paths to
+        contents, and all are executable. `changes` are Dockerfile lines, such as "VOLUME /data".
+        The default command sleeps.
+        """
+        name = unique("image")
+        lines = ['CMD ["sleep", "600"]', "ENV PATH=/usr/local/bin:/bin", *changes]
+        query = [("fromSrc", "-"), ("repo", name), *(("changes", line) for line in lines)]
+        self.must("POST", f"/images/create?{urlencode(query)}", root_tar(programs, files or {}))
+        self.must("GET", f"/images/{name}/json")
+        try:
+            yield name
+        finally:
+            for container in self.must("GET", "/containers/json?all=1"):
+                if container["Image"] in (name, f"{name}:latest"):
+                    self.request("DELETE", f"/containers/{container['Id']}?force=1&v=1")
+            self.must("DELETE", f"/images/{name}?force=1")
+
+
+def output_of(*argv: str) -> str:
+    return subprocess.run(argv, capture_output=True, text=True, check=False).stdout
+
+
+def root_tar(programs: Iterable[str | Path], files: Mapping[str, bytes]) -> bytes:
+    """A root file system: busybox with its applets in /bin, an empty /tmp, and what is given."""
+    busybox = shutil.which("busybox")
+    assert busybox, "the test image needs busybox (Debian: busybox-static)"
+    binaries = {"/bin/busybox": busybox}
+    binaries.update({f"/usr/local/bin/{os.path.basename(p)}": str(p) for p in programs})
+    for binary in list(binaries.values()):
+        binaries.update({lib: lib for lib in re.findall(r"(/\S+) \(0x", output_of("ldd", binary))})
+    contents = {path: Path(source).read_bytes() for path, source in binaries.items()}
+
+    out = io.BytesIO()
+    with tarfile.open(fileobj=out, mode="w") as tar:
+
+        def add(path: str, data: bytes = b"", mode: int = 0o755, **fields: Any) -> None:
+            entry = tarfile.TarInfo(os.path.normpath(path).lstrip("/"))
+            entry.size, entry.mode = len(data), mode
+            for field, value in fields.items():
+                setattr(entry, field, value)
+            tar.addfile(entry, io.BytesIO(data))
+
+        add("/tmp", mode=0o1777, type=tarfile.DIRTYPE)
+        for path, data in {**contents, **files}.items():
+            add(path, data)
+        for applet in set(output_of(busybox, "--list").split()) - {"busybox"}:
+            add(f"/bin/{applet}", type=tarfile.SYMTYPE, linkname="busybox")
+    return out.getvalue()
