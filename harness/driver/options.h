@@ -6,6 +6,26 @@
 
 #include "base/doc.h"
 
+/* The most scans, callers of one scan, or commands in flight. */
+#define RC_DRIVER_MAX_COUNT 64
+
+/* X(name): the words of "actions". */
+#define RC_DRIVER_ACTIONS(X) X(up) X(caido) X(exec) X(busy) X(cleanup) X(reap)
+
+/* X(key of "timeouts", field of sandman_manager_options, default in ms). No default is so short
+ * that one slow reply fails a run: those of a second belong to steps that are tried again. */
+#define RC_DRIVER_TIMEOUTS(X)                                                                      \
+    X("request", request_timeout_ms, 4000)                                                         \
+    X("pull", pull_timeout_ms, 4000)                                                               \
+    X("create", create_timeout_ms, 4000)                                                           \
+    X("settle", create_settle_ms, 2500)                                                            \
+    X("port", port_timeout_ms, 1000)                                                               \
+    X("health", health_timeout_ms, 1000)                                                           \
+    X("login", login_timeout_ms, 1000)                                                             \
+    X("delete", delete_timeout_ms, 1000)                                                           \
+    X("exec", exec_timeout_ms, 4000)                                                               \
+    X("exec_stop", exec_stop_timeout_ms, 500)
+
 bool rc_driver_check(const rc_doc *doc, const cJSON *node, rc_error *error);
 
 #endif
