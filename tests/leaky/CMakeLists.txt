@@ -1,0 +1,12 @@
+add_library(leaky_common STATIC common/bring_up.c common/client.c common/life.c common/teardown.c)
+target_include_directories(leaky_common PUBLIC common)
+target_link_libraries(leaky_common PUBLIC PkgConfig::CJSON ${HTTP_PARSER})
+
+add_custom_target(leaky)
+file(GLOB bugs CONFIGURE_DEPENDS bugs/*.c)
+foreach(source careful.c ${bugs})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(leaky-${name} ${source})
+  target_link_libraries(leaky-${name} PRIVATE leaky_common)
+  add_dependencies(leaky leaky-${name})
+endforeach()
