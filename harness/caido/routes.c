@@ -1,0 +1,172 @@
+#include "caido/routes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "caido/execute.h"
+#include "caido/instance.h"
+#include "caido/schema.h"
+
+/* The body of a POST to /graphql. */
+typedef struct query {
+    cJSON *json;
+    rc_gql_document *document;
+    const rc_gql_node *operation;
+} query;
+
+/* Who is asking. */
+typedef struct visitor {
+    rc_caido *caido;
+    bool authorized;
+    bool turned_away;
+} visitor;
+
+cJSON *rc_caido_error(const char *message)
+{
+    cJSON *body = cJSON_CreateObject();
+    cJSON_AddNullToObject(body, "data");
+    cJSON *error = rc_json_append_object(cJSON_AddArrayToObject(body, "errors"));
+    rc_json_add_text(error, "message", message);
+    return body;
+}
+
+static bool is_route(const rc_request *request, const char *method, const char *path)
+{
+    return strcmp(request->method, method) == 0 && strcmp(request->path, path) == 0;
+}
+
+static bool is_health(const rc_request *request)
+{
+    return is_route(request, "GET", "/health") || is_route(request, "HEAD", "/health");
+}
+
+/* Returns 0, or the status with which to refuse it. Release it either way. */
+static int read_query(query *q, const rc_request *request, rc_error *error)
+{
+    *q = (query){.json = rc_json_parse(rc_buf_text(&request->body), request->body.length)};
+    const char *text = rc_json_string(q->json, "query", NULL);
+    if (!text) {
+        rc_fail(error, "the body must be a JSON object with a string under \"query\"");
+        return 400;
+    }
+    q->document = rc_gql_parse(text, strlen(text), error);
+    if (q->document)
+        q->operation =
+            rc_gql_operation(q->document, rc_json_string(q->json, "operationName", NULL), error);
+    return q->operation ? 0 : 200;
+}
+
+static void release_query(query *q)
+{
+    rc_gql_free(q->document);
+    cJSON_Delete(q->json);
+}
+
+/* The first root field that is a call of its own. `budget` bounds fragments that form a cycle. */
+static rc_kind first_call(const query *q, const rc_gql_node *parent, int *budget)
+{
+    const rc_gql_node *node;
+    RC_EACH (node, &parent->selections) {
+        const rc_gql_node *target = rc_gql_follow(q->document, node);
+        rc_kind kind = RC_CALL_CAIDO_OTHER;
+        if (node->kind == RC_GQL_FIELD)
+            kind = rc_caido_field_kind(node->name);
+        else if (target && (*budget)-- > 0)
+            kind = first_call(q, target, budget);
+        if (kind != RC_CALL_CAIDO_OTHER)
+            return kind;
+    }
+    return RC_CALL_CAIDO_OTHER;
+}
+
+rc_kind rc_caido_classify(const rc_request *request)
+{
+    if (is_health(request))
+        return RC_CALL_CAIDO_HEALTH;
+    if (!is_route(request, "POST", "/graphql"))
+        return RC_CALL_CAIDO_OTHER;
+    query q;
+    rc_error ignored;
+    int budget = RC_GQL_MAX_DEPTH;
+    rc_kind kind = read_query(&q, request, &ignored) == 0 ? first_call(&q, q.operation, &budget)
+                                                          : RC_CALL_CAIDO_OTHER;
+    release_query(&q);
+    return kind;
+}
+
+/* Takes `what` over. */
+static rc_caido_reply lacking(char *what)
+{
+    char *message = rc_format("the fake Caido lacks %s", what);
+    rc_caido_reply reply = {.status = 501, .body = rc_caido_error(message), .lacking = what};
+    free(message);
+    return reply;
+}
+
+static cJSON *resolve(void *arg, const char *field, const cJSON *arguments, rc_error *error)
+{
+    visitor *who = arg;
+    if (who->authorized || rc_caido_field_kind(field) == RC_CALL_CAIDO_LOGIN)
+        return rc_caido_resolve(who->caido, field, arguments, error);
+    who->turned_away = true;
+    rc_fail(error, "Operation error: the token is missing or invalid");
+    return NULL;
+}
+
+static void blame_token(cJSON *body)
+{
+    cJSON *error = cJSON_GetObjectItemCaseSensitive(body, "errors")->child;
+    cJSON *detail = cJSON_AddObjectToObject(cJSON_AddObjectToObject(error, "extensions"), "CAIDO");
+    cJSON_AddStringToObject(detail, "code", "AUTHORIZATION");
+    cJSON_AddStringToObject(detail, "reason", "INVALID_TOKEN");
+}
+
+static rc_caido_reply run_query(const query *q, visitor *who)
+{
+    rc_error error;
+    rc_gql_validity validity = rc_gql_validate(q->document, q->operation, &error);
+    if (validity == RC_GQL_LACKING)
+        return lacking(rc_strdup(error.text));
+    rc_gql_execution execution = {q->document, q->operation, rc_json_get(q->json, "variables"),
+                                  resolve, who};
+    cJSON *data = validity == RC_GQL_VALID ? rc_gql_execute(&execution, &error) : NULL;
+    cJSON *body = data ? cJSON_CreateObject() : rc_caido_error(error.text);
+    if (data)
+        rc_json_set(body, "data", data);
+    if (who->turned_away)
+        blame_token(body);
+    return (rc_caido_reply){.status = 200, .body = body};
+}
+
+static rc_caido_reply answer_graphql(rc_caido *caido, const rc_request *request)
+{
+    const char *authorization = rc_headers_get(&request->headers, "Authorization");
+    visitor who = {.caido = caido, .authorized = rc_caido_authorized(caido, authorization)};
+    query q;
+    rc_error error;
+    int refusal = read_query(&q, request, &error);
+    rc_caido_reply reply =
+        refusal ? (rc_caido_reply){.status = refusal, .body = rc_caido_error(error.text)}
+                : run_query(&q, &who);
+    release_query(&q);
+    return reply;
+}
+
+static rc_caido_reply answer_health(void)
+{
+    cJSON *body = cJSON_CreateObject();
+    cJSON_AddStringToObject(body, "name", "caido");
+    cJSON_AddStringToObject(body, "version", RC_CAIDO_VERSION);
+    cJSON_AddTrueToObject(body, "ready");
+    return (rc_caido_reply){.status = 200, .body = body};
+}
+
+rc_caido_reply rc_caido_answer(rc_caido *caido, const rc_request *request)
+{
+    if (is_health(request))
+        return answer_health();
+    if (is_route(request, "POST", "/graphql"))
+        return answer_graphql(caido, request);
+    return lacking(rc_format("%s %s", request->method, request->path));
+}
