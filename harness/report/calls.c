@@ -1,0 +1,167 @@
+/* The trace as a table. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "base/text.h"
+#include "report/explain.h"
+#include "report/outline.h"
+#include "report/words.h"
+
+enum {
+    WIDEST_SUBJECT = 58,
+    TARGET_WIDTH = 28,
+    TEXT_WIDTH = 300,
+};
+
+typedef struct table {
+    rc_buf *out;
+    bool colour;
+    int time_width;
+    int seq_width;
+    size_t subject_width;
+    const cJSON *run;
+    const cJSON *last_call;
+} table;
+
+/* The trace may name a container by its id, which a reader would have to look up. */
+static const char *name_of(const cJSON *run, const char *target)
+{
+    const cJSON *resource;
+    cJSON_ArrayForEach (resource, rc_json_get(run, "resources")) {
+        if (rc_field_is(resource, "id", target) && !rc_field_is(resource, "name", ""))
+            return rc_json_string(resource, "name", "");
+    }
+    return target;
+}
+
+/* "container.delete web ?force=1". Returns its width. */
+static size_t put_subject(rc_buf *out, const cJSON *run, const cJSON *call)
+{
+    rc_buf subject = RC_BUF(RC_ACCOUNT_LIMIT);
+    const char *target = rc_json_string(call, "target", "");
+    const char *query = rc_json_string(call, "query", "");
+    const char *name = rc_json_string(call, "call", "?");
+    rc_put_printable(&subject, name);
+    if (!strchr(name, '.') || rc_ends_with(name, ".unknown")) {
+        rc_buf_printf(&subject, " %s %s", rc_json_string(call, "method", ""),
+                      rc_json_string(call, "path", ""));
+    } else if (*target) {
+        rc_buf id = RC_BUF(RC_ACCOUNT_LIMIT);
+        rc_put_id(&id, name_of(run, target));
+        rc_buf_puts(&subject, " ");
+        rc_put_clipped(&subject, rc_buf_text(&id), TARGET_WIDTH);
+        rc_buf_free(&id);
+    }
+    bool only_names_target = rc_starts_with(query, "name=") && !strchr(query, '&') && *target;
+    if (*query && !only_names_target)
+        rc_buf_printf(&subject, " ?%s", query);
+    size_t width = rc_put_clipped(out, rc_buf_text(&subject), WIDEST_SUBJECT);
+    rc_buf_free(&subject);
+    return width;
+}
+
+static void measure(table *t, const rc_outline *outline)
+{
+    rc_buf scratch = RC_BUF(RC_ACCOUNT_LIMIT);
+    for (size_t i = 0; i < outline->count; i++) {
+        const cJSON *entry = outline->rows[i].entry;
+        rc_buf_clear(&scratch);
+        rc_buf_printf(&scratch, "%.1f", rc_json_number(entry, "at_ms", 0));
+        if ((int)scratch.length > t->time_width)
+            t->time_width = (int)scratch.length;
+        if (!rc_field_is(entry, "type", "call"))
+            continue;
+        rc_buf_clear(&scratch);
+        rc_buf_printf(&scratch, "%.0f", rc_json_number(entry, "seq", 0));
+        if ((int)scratch.length > t->seq_width)
+            t->seq_width = (int)scratch.length;
+        size_t width = put_subject(&scratch, t->run, entry);
+        if (width > t->subject_width)
+            t->subject_width = width;
+    }
+    rc_buf_free(&scratch);
+}
+
+static void put_margin(const table *t, const cJSON *entry)
+{
+    rc_put_ink(t->out, t->colour, RC_DIM);
+    if (entry)
+        rc_buf_printf(t->out, "    %*.1f ms  ", t->time_width, rc_json_number(entry, "at_ms", 0));
+    else
+        rc_buf_printf(t->out, "    %*s     ", t->time_width, "");
+    if (rc_field_is(entry, "type", "call"))
+        rc_buf_printf(t->out, "#%-*.0f  ", t->seq_width, rc_json_number(entry, "seq", 0));
+    else
+        rc_buf_printf(t->out, " %*s  ", t->seq_width, "");
+    rc_put_ink(t->out, t->colour, RC_PLAIN);
+}
+
+static void put_call(table *t, const rc_row *row)
+{
+    size_t width = put_subject(t->out, t->run, row->entry);
+    rc_buf_printf(t->out, "%*s  ", (int)(t->subject_width - width), "");
+    if (!rc_field_is(row->entry, "outcome", "answered"))
+        rc_put_ink(t->out, t->colour, RC_YELLOW);
+    rc_put_outcome(t->out, row->entry);
+    if (row->made) {
+        rc_put_ink(t->out, t->colour, RC_RED);
+        rc_buf_printf(t->out, "  <- %s the ",
+                      rc_field_is(row->made, "kind", "socket") ? "opened" : "made");
+        rc_put_printable(t->out, rc_json_string(row->made, "kind", "?"));
+        rc_buf_puts(t->out, " that survived");
+    }
+    t->last_call = row->entry;
+}
+
+static void put_step(const table *t, const rc_row *row)
+{
+    rc_put_ink(t->out, t->colour, RC_YELLOW);
+    rc_buf_puts(t->out, "  ! ");
+    rc_put_clipped(t->out, rc_json_string(row->entry, "text", ""), TEXT_WIDTH);
+    if (row->call && row->call != t->last_call) {
+        rc_buf_printf(t->out, "  (on #%.0f ", rc_json_number(row->call, "seq", 0));
+        rc_put_printable(t->out, rc_json_string(row->call, "call", "?"));
+        rc_buf_puts(t->out, ")");
+    }
+}
+
+static void put_gap(const table *t, const rc_row *gap)
+{
+    rc_put_ink(t->out, t->colour, RC_DIM);
+    if (gap->period == 1)
+        rc_buf_printf(t->out, "... the line above, %zu more times", gap->skipped);
+    else if (gap->period > 1)
+        rc_buf_printf(t->out, "... the %zu lines above, %zu more times", gap->period,
+                      gap->skipped / gap->period);
+    else
+        rc_buf_printf(t->out, "... %zu more line%s, which --json keeps", gap->skipped,
+                      rc_plural(gap->skipped));
+}
+
+void rc_put_calls(rc_buf *out, const cJSON *run, bool colour)
+{
+    rc_outline outline = rc_outline_of(run);
+    table t = {.out = out, .colour = colour, .run = run};
+    measure(&t, &outline);
+    double dropped = rc_json_number(run, "trace_dropped", 0);
+    if (dropped > 0)
+        rc_buf_printf(out, "    ... the first %.0f entries were dropped\n", dropped);
+    for (size_t i = 0; i < outline.count; i++) {
+        const rc_row *row = &outline.rows[i];
+        put_margin(&t, row->entry);
+        if (!row->entry) {
+            put_gap(&t, row);
+        } else if (rc_field_is(row->entry, "type", "call")) {
+            put_call(&t, row);
+        } else if (rc_field_is(row->entry, "type", "step")) {
+            put_step(&t, row);
+        } else {
+            rc_buf_puts(out, "-- ");
+            rc_put_clipped(out, rc_json_string(row->entry, "text", ""), TEXT_WIDTH);
+        }
+        rc_put_ink(out, colour, RC_PLAIN);
+        rc_buf_puts(out, "\n");
+    }
+    free(outline.rows);
+}

@@ -1,0 +1,139 @@
+/* What a command prints while it runs. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/json.h"
+#include "report/explain.h"
+#include "report/outline.h"
+#include "report/report.h"
+#include "report/tally.h"
+#include "report/words.h"
+
+#define ERASE_LINE "\r\033[K"
+#define UNDER_TITLE "           "
+
+enum {
+    USUAL_COLUMNS = 80,
+    FEWEST_COLUMNS = 8,
+    REASON_WIDTH = 300,
+    FAILURES_LISTED = 20,
+};
+
+rc_console rc_console_open(FILE *out)
+{
+    const char *term = getenv("TERM");
+    const char *no_color = getenv("NO_COLOR");
+    bool interactive = isatty(fileno(out)) && !(term && strcmp(term, "dumb") == 0);
+    return (rc_console){
+        .out = out,
+        .colour = interactive && !(no_color && *no_color),
+        .interactive = interactive,
+    };
+}
+
+/* Frees the text. A console that has gone away must not stop the runs, so errors are let be. */
+static void show(rc_console *console, rc_buf *text)
+{
+    if (console->progress_shown)
+        fputs(ERASE_LINE, console->out);
+    console->progress_shown = false;
+    fputs(rc_buf_text(text), console->out);
+    fflush(console->out);
+    rc_buf_free(text);
+}
+
+static size_t columns(const rc_console *console)
+{
+    struct winsize size;
+    if (ioctl(fileno(console->out), TIOCGWINSZ, &size) != 0 || size.ws_col < FEWEST_COLUMNS)
+        return USUAL_COLUMNS;
+    return size.ws_col;
+}
+
+void rc_console_progress(rc_console *console, const char *line)
+{
+    if (!console->interactive)
+        return;
+    rc_buf text = RC_BUF(RC_ACCOUNT_LIMIT);
+    if (line)
+        rc_put_clipped(&text, line, columns(console) - 1); /* a wrapped line cannot be erased */
+    show(console, &text);
+    console->progress_shown = line != NULL;
+}
+
+/* What a reader must know of a run that gets no account. */
+static void put_remarks(rc_buf *out, const cJSON *run)
+{
+    if (*rc_first_reason(run)) {
+        rc_buf_puts(out, UNDER_TITLE);
+        rc_put_clipped(out, rc_first_reason(run), REASON_WIDTH);
+        rc_buf_puts(out, "\n");
+    }
+    size_t count = 0;
+    const cJSON *survivor;
+    cJSON_ArrayForEach (survivor, rc_json_get(run, "allowed")) {
+        if (count++ == RC_SURVIVORS_SHOWN) {
+            rc_buf_puts(out, ", ...");
+            break;
+        }
+        rc_buf_puts(out, count == 1 ? UNDER_TITLE "allowed to stay: " : ", ");
+        rc_put_resource(out, survivor);
+    }
+    rc_buf_puts(out, count ? "\n" : "");
+}
+
+void rc_console_run(rc_console *console, const cJSON *run, bool verbose)
+{
+    rc_buf text = RC_BUF(RC_ACCOUNT_LIMIT);
+    rc_put_headline(&text, run, console->colour);
+    if (verbose || rc_standing_of(run) == RC_FAILS) {
+        rc_put_account(&text, run, console->colour);
+        rc_buf_puts(&text, "\n");
+    } else {
+        put_remarks(&text, run);
+    }
+    show(console, &text);
+}
+
+/* Accounts are long, so the failures among many runs have scrolled away by the end. */
+static void put_failures(rc_buf *out, const cJSON *runs, bool colour)
+{
+    size_t count = 0;
+    const cJSON *run;
+    cJSON_ArrayForEach (run, runs) {
+        if (rc_standing_of(run) != RC_FAILS || count++ >= FAILURES_LISTED)
+            continue;
+        rc_buf_puts(out, count == 1 ? "Failed:\n  " : "  ");
+        rc_put_verdict(out, run, (int)strlen("crash  "), colour);
+        rc_put_title(out, run);
+        rc_buf_puts(out, "\n");
+    }
+    if (count > FAILURES_LISTED)
+        rc_buf_printf(out, "  ... and %zu more\n", count - FAILURES_LISTED);
+}
+
+void rc_console_summary(rc_console *console, const cJSON *runs, double seconds)
+{
+    rc_tally tally = rc_tally_of(runs);
+    rc_buf text = RC_BUF(RC_ACCOUNT_LIMIT);
+    if (tally.total > 1) {
+        rc_buf_puts(&text, "\n");
+        put_failures(&text, runs, console->colour);
+    }
+    const char *ink = tally.by_standing[RC_PASSES] ? RC_GREEN : RC_YELLOW;
+    rc_put_ink(&text, console->colour, tally.by_standing[RC_FAILS] ? RC_RED : ink);
+    rc_buf_printf(&text, "%zu run%s in ", tally.total, rc_plural(tally.total));
+    rc_put_time(&text, seconds * 1000);
+    rc_buf_puts(&text, tally.total ? ": " : "");
+    rc_put_tally(&text, &tally);
+    if (tally.by_standing[RC_UNTESTED] == tally.total)
+        rc_buf_puts(&text, ". Nothing was tested");
+    rc_put_ink(&text, console->colour, RC_PLAIN);
+    rc_buf_puts(&text, "\n");
+    /* The account of a lone failure has just said it. */
+    if (tally.total > 1 || tally.by_standing[RC_FAILS] == 0)
+        rc_put_unchecked(&text, runs, "");
+    show(console, &text);
+}

@@ -1,0 +1,111 @@
+/* The HTML report: one page with no script, which loads nothing. */
+#include "base/json.h"
+#include "report/explain.h"
+#include "report/markup.h"
+#include "report/tally.h"
+#include "report/words.h"
+
+/* More open timelines than this would bury the list of runs. */
+#define RUNS_OPEN 3
+
+static const char *const standing_classes[] = {
+    [RC_FAILS] = "fails", [RC_PASSES] = "passes", [RC_UNTESTED] = "untested"};
+
+static void put_head(rc_buf *out, const rc_tally *tally)
+{
+    rc_buf_puts(out, "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+                     "<meta http-equiv=\"Content-Security-Policy\""
+                     " content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
+                     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+                     "<title>reapcheck: ");
+    rc_put_tally(out, tally);
+    rc_buf_printf(out, "</title>\n<style>\n%s", rc_page_style);
+    for (size_t verdict = 0; verdict < RC_VERDICT_COUNT; verdict++)
+        rc_buf_printf(out, "#show-%zu:not(:checked)~main .v%zu{display:none}\n", verdict, verdict);
+    rc_buf_puts(out, "</style>\n</head>\n<body>\n");
+}
+
+static void put_heading(rc_buf *out, const rc_tally *tally, bool strict)
+{
+    size_t untested = tally->by_standing[RC_UNTESTED];
+    size_t failed = tally->by_standing[RC_FAILS];
+    const char *runs = tally->total == 1 ? "run" : "runs";
+    if (failed > 0)
+        rc_buf_printf(out, "<h1 class=\"fails\">%zu of %zu %s failed", failed, tally->total, runs);
+    else if (untested == tally->total)
+        rc_buf_puts(out, "<h1 class=\"untested\">Nothing was tested");
+    else if (untested > 0)
+        rc_buf_printf(out, "<h1 class=\"%s\">%zu of %zu runs passed; the rest tested nothing",
+                      strict ? "fails" : "untested", tally->total - untested, tally->total);
+    else
+        rc_buf_printf(out, "<h1 class=\"passes\">%zu %s passed", tally->total, runs);
+    rc_buf_puts(out, "</h1>\n");
+}
+
+static void put_summary(rc_buf *out, const cJSON *report, const rc_tally *tally)
+{
+    rc_buf phrase = RC_BUF(RC_ACCOUNT_LIMIT);
+    rc_buf_printf(&phrase, "reapcheck %s\n", rc_json_string(report, "version", ""));
+    size_t tried = rc_count(report, "tried");
+    if (tried > 0)
+        rc_buf_printf(&phrase, "%zu plan%s tried; the fault-free run and the findings are shown\n",
+                      tried, rc_plural(tried));
+    rc_put_unchecked(&phrase, rc_json_get(report, "runs"), "");
+    rc_buf_puts(out, "<p class=\"notes\">");
+    rc_flush_markup(out, &phrase);
+    rc_buf_puts(out, "</p>\n");
+    for (size_t verdict = 0; verdict < RC_VERDICT_COUNT; verdict++) {
+        if (tally->by_verdict[verdict] == 0)
+            continue;
+        rc_buf_printf(out,
+                      "<input type=\"checkbox\" id=\"show-%zu\" checked>"
+                      "<label for=\"show-%zu\" class=\"%s\" title=\"Show or hide these runs\">"
+                      "<b>%zu</b> %s</label>\n",
+                      verdict, verdict, standing_classes[rc_verdict_standing((rc_verdict)verdict)],
+                      tally->by_verdict[verdict], rc_verdict_names[verdict]);
+    }
+}
+
+static void put_run(rc_buf *out, const cJSON *run, bool open)
+{
+    rc_buf phrase = RC_BUF(RC_ACCOUNT_LIMIT);
+    rc_buf_printf(out, "<details class=\"v%d\"%s><summary><span class=\"verdict %s\">",
+                  (int)rc_verdict_of(run), open ? " open" : "",
+                  standing_classes[rc_standing_of(run)]);
+    rc_put_verdict(out, run, 0, false);
+    rc_buf_puts(out, "</span><b>");
+    rc_put_title(&phrase, run);
+    rc_flush_markup(out, &phrase);
+    rc_buf_puts(out, "</b><span class=\"why\">");
+    const char *reason = rc_first_reason(run);
+    rc_put_markup(out, *reason ? reason : rc_json_string(run, "about", ""));
+    rc_buf_puts(out, "</span><span class=\"took\">");
+    rc_put_time(out, rc_json_number(run, "duration_ms", 0));
+    rc_buf_puts(out, "</span></summary>\n");
+    rc_put_timeline(out, run);
+    rc_buf_puts(out, "<pre>");
+    rc_put_account(&phrase, run, false);
+    rc_flush_markup(out, &phrase);
+    rc_buf_puts(out, "</pre></details>\n");
+}
+
+void rc_put_html(rc_buf *out, const cJSON *report, bool strict)
+{
+    static const rc_standing order[] = {RC_FAILS, RC_UNTESTED, RC_PASSES};
+    const cJSON *runs = rc_json_get(report, "runs");
+    rc_tally tally = rc_tally_of(runs);
+    put_head(out, &tally);
+    put_heading(out, &tally, strict);
+    put_summary(out, report, &tally);
+    rc_buf_puts(out, "<main>\n");
+    for (size_t i = 0; i < RC_COUNT(order); i++) {
+        bool open =
+            tally.total == 1 || (order[i] == RC_FAILS && tally.by_standing[RC_FAILS] <= RUNS_OPEN);
+        const cJSON *run;
+        cJSON_ArrayForEach (run, runs) {
+            if (rc_standing_of(run) == order[i])
+                put_run(out, run, open);
+        }
+    }
+    rc_buf_puts(out, "</main>\n</body>\n</html>\n");
+}

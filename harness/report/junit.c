@@ -1,0 +1,113 @@
+/* JUnit XML: one test case a run. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "base/map.h"
+#include "report/markup.h"
+#include "report/report.h"
+#include "report/tally.h"
+#include "report/words.h"
+
+typedef enum result {
+    PASSED,
+    FAILURE,
+    ERROR,
+    SKIPPED,
+    RESULT_COUNT
+} result;
+
+static result result_of(const cJSON *run, bool strict)
+{
+    rc_standing standing = rc_standing_of(run);
+    if (rc_json_get(run, "error"))
+        return ERROR;
+    if (standing == RC_UNTESTED)
+        return strict ? FAILURE : SKIPPED;
+    return standing == RC_FAILS ? FAILURE : PASSED;
+}
+
+/* CI systems merge cases of one name, which would hide the one repeat that failed. */
+static void put_case_name(rc_buf *out, const cJSON *run, rc_map *seen)
+{
+    rc_buf name = RC_BUF(RC_ACCOUNT_LIMIT);
+    rc_put_title(&name, run);
+    size_t *count = rc_map_get(seen, rc_buf_text(&name));
+    if (!count) {
+        count = rc_alloc(sizeof(*count));
+        rc_map_put(seen, rc_buf_text(&name), count);
+    }
+    if (++*count > 1)
+        rc_buf_printf(&name, " #%zu", *count);
+    rc_flush_markup(out, &name);
+}
+
+static void put_case_body(rc_buf *out, const cJSON *run, result outcome)
+{
+    static const char *const tags[] = {
+        [PASSED] = "system-out", [FAILURE] = "failure", [ERROR] = "error", [SKIPPED] = "skipped"};
+    rc_buf_printf(out, "      <%s", tags[outcome]);
+    if (outcome == FAILURE || outcome == ERROR) {
+        rc_buf_puts(out, " type=\"");
+        rc_put_markup(out, rc_json_string(run, "verdict", "unknown"));
+        rc_buf_puts(out, "\"");
+    }
+    if (outcome != PASSED) {
+        rc_buf_puts(out, " message=\"");
+        rc_put_markup(out, rc_first_reason(run));
+        rc_buf_puts(out, "\"");
+    }
+    rc_buf_puts(out, ">");
+    rc_buf text = RC_BUF(RC_ACCOUNT_LIMIT);
+    if (outcome == PASSED && rc_verdict_of(run) == RC_VERDICT_CLEAN && !rc_count(run, "allowed")) {
+        rc_buf_puts(&text, "clean\n");
+        rc_put_unchecked(&text, run, "");
+    } else {
+        rc_report_explain(&text, run, false);
+    }
+    rc_flush_markup(out, &text);
+    rc_buf_printf(out, "</%s>\n", tags[outcome]);
+}
+
+/* Not with %f, whose decimal point follows the locale. */
+static void put_seconds(rc_buf *out, double ms)
+{
+    unsigned long whole = ms > 0 && ms < 1e12 ? (unsigned long)ms : 0;
+    rc_buf_printf(out, " time=\"%lu.%03lu\"", whole / 1000, whole % 1000);
+}
+
+static void put_suite_tag(rc_buf *out, const char *tag, const cJSON *runs, bool strict)
+{
+    size_t counts[RESULT_COUNT] = {0};
+    rc_tally tally = rc_tally_of(runs);
+    const cJSON *run;
+    cJSON_ArrayForEach (run, runs)
+        counts[result_of(run, strict)]++;
+    rc_buf_printf(out,
+                  "%s name=\"reapcheck\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\""
+                  " skipped=\"%zu\"",
+                  tag, tally.total, counts[FAILURE], counts[ERROR], counts[SKIPPED]);
+    put_seconds(out, tally.duration_ms);
+    rc_buf_puts(out, ">\n");
+}
+
+void rc_put_junit(rc_buf *out, const cJSON *report, bool strict)
+{
+    const cJSON *runs = rc_json_get(report, "runs");
+    rc_map seen = {0};
+    rc_buf_puts(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
+    put_suite_tag(out, "<testsuites", runs, strict);
+    put_suite_tag(out, "  <testsuite", runs, strict);
+    const cJSON *run;
+    cJSON_ArrayForEach (run, runs) {
+        rc_buf_puts(out, "    <testcase classname=\"reapcheck\" name=\"");
+        put_case_name(out, run, &seen);
+        rc_buf_puts(out, "\"");
+        put_seconds(out, rc_json_number(run, "duration_ms", 0));
+        rc_buf_puts(out, ">\n");
+        put_case_body(out, run, result_of(run, strict));
+        rc_buf_puts(out, "    </testcase>\n");
+    }
+    rc_buf_puts(out, "  </testsuite>\n</testsuites>\n");
+    rc_map_free(&seen, free);
+}

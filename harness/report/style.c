@@ -1,0 +1,56 @@
+/* The HTML report's style sheet. */
+#include "report/markup.h"
+
+const char rc_page_style[] =
+    ":root{color-scheme:light dark;--ink:#1c2128;--soft:#59636e;--paper:#fff;--panel:#f6f8fa;"
+    "--line:#d5dbe1;--red:#cf222e;--green:#1a7f37;--amber:#9a6700;--blue:#0b62c4;"
+    "--violet:#8250df;--grey:#6e7781}\n"
+    "@media(prefers-color-scheme:dark){:root{--ink:#e6edf3;--soft:#9da7b1;--paper:#0d1117;"
+    "--panel:#161b22;--line:#30363d;--red:#f85149;--green:#3fb950;--amber:#d29922;"
+    "--blue:#58a6ff;--violet:#bc8cff;--grey:#8b949e}}\n"
+    "*{box-sizing:border-box}\n"
+    "body{font:14px/1.45 system-ui,sans-serif;color:var(--ink);background:var(--paper);"
+    "max-width:1400px;margin:0 auto;padding:24px}\n"
+    ".fails{--c:var(--red)}.passes{--c:var(--green)}.untested{--c:var(--amber)}\n"
+    "h1{font-size:24px;margin:0;color:var(--c)}\n"
+    ".notes{white-space:pre-line;color:var(--soft);margin:4px 0 14px}\n"
+
+    /* The counts, which are also filters. */
+    "input{position:absolute;opacity:0}\n"
+    "label{display:inline-block;padding:4px 14px;margin:0 4px 14px 0;border-radius:16px;"
+    "border:1px solid var(--c);color:var(--c);cursor:pointer}\n"
+    "input:checked+label{background:var(--c);color:var(--paper)}\n"
+    "input:focus-visible+label{outline:2px solid var(--blue);outline-offset:2px}\n"
+
+    /* The list of runs. */
+    "details{border-top:1px solid var(--line)}\n"
+    "summary{display:flex;gap:12px;padding:6px 4px;cursor:pointer}\n"
+    "summary:hover{background:var(--panel)}\n"
+    "summary::before{content:'\\25B8';color:var(--soft)}\n"
+    "[open]>summary::before{content:'\\25BE'}\n"
+    "summary b{overflow-wrap:anywhere}\n"
+    ".verdict{flex:0 0 76px;font-weight:600;color:var(--c)}\n"
+    ".why{flex:1;color:var(--soft);overflow:hidden;text-overflow:ellipsis;white-space:nowrap}\n"
+    ".took{color:var(--soft);white-space:nowrap}\n"
+    "pre{font:12px/1.5 ui-monospace,monospace;background:var(--panel);margin:0 0 16px;"
+    "padding:12px 4px;border-radius:6px;white-space:pre-wrap;overflow-wrap:anywhere}\n"
+
+    /* The timeline. */
+    ".timeline{display:grid;grid-template-columns:190px 1fr;margin:6px 0 12px;"
+    "padding-right:40px;font-size:11px;overflow:hidden}\n"
+    ".timeline>span{padding:3px 8px 3px 4px;font-size:12px;color:var(--soft);overflow:hidden;"
+    "text-overflow:ellipsis;white-space:nowrap;border-top:1px solid var(--line)}\n"
+    ".lane{position:relative;min-height:24px;border-top:1px solid var(--line);"
+    "border-right:1px dashed var(--grey)}\n"
+    ".lane i{position:absolute;top:calc(3px + var(--row,0)*21px);height:18px;min-width:3px;"
+    "font-style:normal;line-height:18px;text-indent:3px;white-space:nowrap;overflow:hidden;"
+    "border-radius:3px;color:var(--paper);background:var(--c)}\n"
+    ".docker{--c:var(--blue)}.caido{--c:var(--violet)}.life{--c:var(--green)}\n"
+    ".faulted,.blocked{--c:var(--amber)}.program,.allowed,.alive{--c:var(--grey)}\n"
+    ".lane .leaks,.lane .blocked,.lane .allowed,.lane .alive{right:-40px;border-radius:3px 0 0 3px;"
+    "clip-path:polygon(0 0,calc(100% - 10px) 0,100% 50%,calc(100% - 10px) 100%,0 100%)}\n"
+    ".leaks{--c:var(--red)}\n"
+    ".lane .fault,.lane .signal,.lane .note,.lane .tick{background:none;color:var(--c);"
+    "border-radius:0;border-left:2px solid var(--c);text-overflow:ellipsis}\n"
+    ".fault{--c:var(--amber);font-weight:600}.signal{--c:var(--red);font-weight:600}\n"
+    ".note,.tick{--c:var(--soft)}.lane .tick{border-left-width:1px;overflow:visible}\n";

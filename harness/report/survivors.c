@@ -1,0 +1,115 @@
+/* What survived, in words. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "base/text.h"
+#include "report/explain.h"
+#include "report/outline.h"
+#include "report/words.h"
+
+enum {
+    FIRST_ATTEMPTS = 3, /* the last is shown too */
+    DETAIL_LINES = 12,
+    DETAIL_WIDTH = 200,
+    QUERY_WIDTH = 60,
+};
+
+static void put_call_name(rc_buf *out, const cJSON *call)
+{
+    rc_buf_printf(out, "#%.0f ", rc_json_number(call, "seq", 0));
+    rc_put_printable(out, rc_json_string(call, "call", "?"));
+}
+
+/* A state goes on the survivor's own line, and a stack under it. */
+static void put_detail(rc_buf *out, const char *detail)
+{
+    if (*detail && !strchr(detail, '\n')) {
+        rc_buf_puts(out, ": ");
+        rc_put_clipped(out, detail, DETAIL_WIDTH);
+        return;
+    }
+    for (int lines = 0; *detail && lines < DETAIL_LINES; lines++) {
+        size_t length = strcspn(detail, "\n");
+        char *line = rc_strndup(detail, length);
+        rc_buf_puts(out, "\n      ");
+        rc_put_clipped(out, line, DETAIL_WIDTH);
+        free(line);
+        detail += length + (detail[length] != '\0');
+    }
+}
+
+static void put_attempt(rc_buf *out, const cJSON *attempt)
+{
+    const char *query = rc_json_string(attempt, "query", "");
+    rc_buf_puts(out, "        ");
+    put_call_name(out, attempt);
+    rc_buf_puts(out, *query ? " ?" : "");
+    rc_put_clipped(out, query, QUERY_WIDTH);
+    rc_buf_puts(out, ": ");
+    rc_put_outcome(out, attempt);
+    if (rc_json_bool(attempt, "early", false))
+        rc_buf_puts(out, " (too early: it did not exist yet)");
+    rc_buf_puts(out, "\n");
+}
+
+static void put_attempts(rc_buf *out, const cJSON *survivor)
+{
+    size_t count = rc_count(survivor, "attempts");
+    if (count == 0) {
+        if (rc_field_is(survivor, "kind", "container") ||
+            rc_field_is(survivor, "kind", "network") || rc_field_is(survivor, "kind", "volume"))
+            rc_buf_puts(out, "      removal was never tried\n");
+        return;
+    }
+    if (count == 1)
+        rc_buf_puts(out, "      removal was tried once\n");
+    else
+        rc_buf_printf(out, "      removal was tried %zu times\n", count);
+    size_t at = 0;
+    const cJSON *attempt;
+    cJSON_ArrayForEach (attempt, rc_json_get(survivor, "attempts")) {
+        if (at < FIRST_ATTEMPTS || !attempt->next || count <= FIRST_ATTEMPTS + 2)
+            put_attempt(out, attempt);
+        else if (at == FIRST_ATTEMPTS)
+            rc_buf_printf(out, "        ... %zu more\n", count - FIRST_ATTEMPTS - 1);
+        at++;
+    }
+}
+
+static void put_survivor(rc_buf *out, const cJSON *survivor, bool colour)
+{
+    const char *id = rc_json_string(survivor, "id", "");
+    rc_buf_puts(out, "    ");
+    rc_put_ink(out, colour, RC_BOLD);
+    rc_put_resource(out, survivor);
+    rc_put_ink(out, colour, RC_PLAIN);
+    if (!rc_field_is(survivor, "name", "") && !rc_field_is(survivor, "name", id)) {
+        rc_buf_puts(out, " (");
+        rc_put_id(out, id);
+        rc_buf_puts(out, ")");
+    }
+    put_detail(out, rc_json_string(survivor, "detail", ""));
+    rc_buf_puts(out, "\n");
+    const cJSON *maker = rc_json_get(survivor, "made_by");
+    if (maker) {
+        bool socket = rc_field_is(survivor, "kind", "socket");
+        rc_buf_puts(out, socket ? "      first used for " : "      made by ");
+        put_call_name(out, maker);
+        rc_buf_puts(out, "\n");
+    }
+    put_attempts(out, survivor);
+}
+
+void rc_put_survivors(rc_buf *out, const cJSON *survivors, bool colour)
+{
+    size_t count = 0;
+    const cJSON *survivor;
+    cJSON_ArrayForEach (survivor, survivors) {
+        if (count++ < RC_SURVIVORS_SHOWN)
+            put_survivor(out, survivor, colour);
+    }
+    if (count > RC_SURVIVORS_SHOWN)
+        rc_buf_printf(out, "    ... and %zu more, which --json lists\n",
+                      count - RC_SURVIVORS_SHOWN);
+}

@@ -1,0 +1,34 @@
+#include "report/tally.h"
+
+#include "base/json.h"
+
+rc_standing rc_standing_of(const cJSON *run)
+{
+    rc_verdict verdict = rc_verdict_of(run);
+    return verdict == RC_VERDICT_COUNT ? RC_FAILS : rc_verdict_standing(verdict);
+}
+
+rc_tally rc_tally_of(const cJSON *runs)
+{
+    rc_tally tally = {0};
+    const cJSON *run;
+    cJSON_ArrayForEach (run, runs) {
+        tally.by_verdict[rc_verdict_of(run)]++;
+        tally.by_standing[rc_standing_of(run)]++;
+        tally.total++;
+        tally.duration_ms += rc_json_number(run, "duration_ms", 0);
+    }
+    return tally;
+}
+
+void rc_put_tally(rc_buf *out, const rc_tally *tally)
+{
+    const char *between = "";
+    for (size_t verdict = 0; verdict <= RC_VERDICT_COUNT; verdict++) {
+        if (tally->by_verdict[verdict] == 0)
+            continue;
+        rc_buf_printf(out, "%s%zu %s", between, tally->by_verdict[verdict],
+                      verdict < RC_VERDICT_COUNT ? rc_verdict_names[verdict] : "unknown");
+        between = ", ";
+    }
+}

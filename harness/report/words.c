@@ -1,0 +1,233 @@
+#include "report/words.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "base/text.h"
+#include "ledger/verdict.h"
+
+enum {
+    FULL_ID = 64,
+    SHORT_ID = 12,
+    NAME_WIDTH = 100,
+};
+
+void rc_put_ink(rc_buf *out, bool colour, const char *ink)
+{
+    if (colour)
+        rc_buf_printf(out, "\033[%sm", ink);
+}
+
+bool rc_field_is(const cJSON *object, const char *key, const char *value)
+{
+    return strcmp(rc_json_string(object, key, ""), value) == 0;
+}
+
+size_t rc_count(const cJSON *object, const char *key)
+{
+    return (size_t)cJSON_GetArraySize(rc_json_get(object, key));
+}
+
+const char *rc_text_of(const cJSON *node)
+{
+    const char *text = cJSON_GetStringValue(node);
+    return text ? text : "";
+}
+
+const char *rc_plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+size_t rc_put_clipped(rc_buf *out, const char *text, size_t most)
+{
+    size_t characters = 0;
+    size_t cut = 0; /* where to end so that the dots fit */
+    for (size_t at = 0; text[at] && characters <= most; at++) {
+        if (((unsigned char)text[at] & 0xC0) == 0x80)
+            continue;
+        if (characters++ + strlen("...") == most)
+            cut = at;
+    }
+    if (characters <= most) {
+        rc_put_printable(out, text);
+        return characters;
+    }
+    char *start = rc_strndup(text, cut);
+    rc_put_printable(out, start);
+    rc_buf_puts(out, "...");
+    free(start);
+    return most;
+}
+
+void rc_put_joined(rc_buf *out, const cJSON *strings, const char *between)
+{
+    const cJSON *item;
+    cJSON_ArrayForEach (item, strings) {
+        rc_put_printable(out, rc_text_of(item));
+        rc_buf_puts(out, item->next ? between : "");
+    }
+}
+
+void rc_put_time(rc_buf *out, double ms)
+{
+    if (ms < 999.5)
+        rc_buf_printf(out, "%.*f ms", ms < 9.95 ? 1 : 0, ms);
+    else
+        rc_buf_printf(out, "%.*f s", ms < 9995 ? 2 : 1, ms / 1000);
+}
+
+void rc_put_id(rc_buf *out, const char *id)
+{
+    if (strlen(id) == FULL_ID && strspn(id, "0123456789abcdef") == FULL_ID)
+        rc_buf_add(out, id, SHORT_ID);
+    else
+        rc_put_clipped(out, id, NAME_WIDTH);
+}
+
+void rc_put_resource(rc_buf *out, const cJSON *resource)
+{
+    const char *name = rc_json_string(resource, "name", "");
+    rc_put_printable(out, rc_json_string(resource, "kind", "?"));
+    rc_buf_puts(out, " ");
+    rc_put_id(out, *name ? name : rc_json_string(resource, "id", "?"));
+}
+
+void rc_put_outcome(rc_buf *out, const cJSON *call)
+{
+    static const char *const phrases[][2] = {
+        {"dropped", "connection broken"},     {"hung", "never answered"}, {"abandoned", "given up"},
+        {"aborted", "the service went away"}, {"open", "still open"},
+    };
+    const char *outcome = rc_json_string(call, "outcome", "open");
+    int status = rc_json_int(call, "status", 0);
+    bool answered = strcmp(outcome, "answered") == 0;
+    const char *phrase = outcome;
+    for (size_t i = 0; i < RC_COUNT(phrases); i++) {
+        if (strcmp(outcome, phrases[i][0]) == 0)
+            phrase = phrases[i][1];
+    }
+    if (status && answered) {
+        rc_buf_printf(out, "%d", status);
+    } else if (status && strcmp(outcome, "failed") == 0) {
+        rc_buf_printf(out, "failed with %d", status);
+    } else {
+        if (status)
+            rc_buf_printf(out, "%d, ", status);
+        rc_put_printable(out, phrase);
+    }
+    if (!answered && strcmp(outcome, "open") != 0 && rc_json_bool(call, "applied", false))
+        rc_buf_puts(out, ", but it took effect");
+    else if (answered && rc_json_bool(call, "left", false))
+        rc_buf_puts(out, ", after the client left");
+}
+
+void rc_put_ending(rc_buf *out, const cJSON *program)
+{
+    static const char *const names[] = {
+        [SIGHUP] = "SIGHUP",   [SIGINT] = "SIGINT",   [SIGILL] = "SIGILL",   [SIGABRT] = "SIGABRT",
+        [SIGBUS] = "SIGBUS",   [SIGFPE] = "SIGFPE",   [SIGKILL] = "SIGKILL", [SIGSEGV] = "SIGSEGV",
+        [SIGPIPE] = "SIGPIPE", [SIGTERM] = "SIGTERM",
+    };
+    int number = rc_json_int(program, "signal", 0);
+    if (number > 0 && (size_t)number < RC_COUNT(names) && names[number])
+        rc_buf_printf(out, "died of %s", names[number]);
+    else if (number > 0)
+        rc_buf_printf(out, "died of signal %d", number);
+    else if (rc_json_get(program, "exit"))
+        rc_buf_printf(out, "exited %d", rc_json_int(program, "exit", 0));
+    else
+        rc_buf_puts(out, "did not run to an end");
+}
+
+void rc_put_title(rc_buf *out, const cJSON *run)
+{
+    const char *name = rc_json_string(run, "name", "run");
+    rc_put_printable(out, name);
+    if (rc_json_get(run, "about") || rc_count(run, "faults") == 0)
+        return;
+    rc_buf rules = RC_BUF(RC_ACCOUNT_LIMIT);
+    rc_put_joined(&rules, rc_json_get(run, "faults"), "; ");
+    if (!strstr(name, rc_buf_text(&rules))) {
+        rc_buf_puts(out, " [");
+        rc_put_clipped(out, rc_buf_text(&rules), (size_t)2 * NAME_WIDTH);
+        rc_buf_puts(out, "]");
+    }
+    rc_buf_free(&rules);
+}
+
+const char *rc_first_reason(const cJSON *run)
+{
+    return rc_json_string(run, "error",
+                          rc_text_of(cJSON_GetArrayItem(rc_json_get(run, "reasons"), 0)));
+}
+
+void rc_put_verdict(rc_buf *out, const cJSON *run, int width, bool colour)
+{
+    static const char *const inks[] = {
+        [RC_FAILS] = RC_RED, [RC_PASSES] = RC_GREEN, [RC_UNTESTED] = RC_YELLOW};
+    rc_verdict verdict = rc_verdict_of(run);
+    bool known = verdict != RC_VERDICT_COUNT;
+    rc_put_ink(out, colour, known ? inks[rc_verdict_standing(verdict)] : RC_RED);
+    rc_buf_printf(out, "%-*s", width, known ? rc_verdict_names[verdict] : "unknown");
+    rc_put_ink(out, colour, RC_PLAIN);
+}
+
+static bool leaves_unchecked(const cJSON *run, const char *kind)
+{
+    const cJSON *item;
+    cJSON_ArrayForEach (item, rc_json_get(run, "unchecked")) {
+        if (strcmp(rc_text_of(item), kind) == 0)
+            return true;
+    }
+    return false;
+}
+
+static size_t count_unchecked(const cJSON *runs, const char *kind)
+{
+    if (!cJSON_IsArray(runs))
+        return leaves_unchecked(runs, kind);
+    size_t count = 0;
+    const cJSON *run;
+    cJSON_ArrayForEach (run, runs)
+        count += leaves_unchecked(run, kind);
+    return count;
+}
+
+void rc_put_unchecked(rc_buf *out, const cJSON *runs, const char *indent)
+{
+    static const struct {
+        const char *kind;
+        const char *things;
+        const char *remedy;
+    } kinds[] = {
+        {"container", "containers", NULL},
+        {"network", "networks", NULL},
+        {"volume", "volumes", NULL},
+        {"process", "processes", NULL},
+        {"socket", "sockets", "GET /_reapcheck/checkpoint after clean-up"},
+        {"memory", "memory", "--valgrind"},
+        {"descriptor", "descriptors", "--valgrind"},
+    };
+    size_t total = cJSON_IsArray(runs) ? (size_t)cJSON_GetArraySize(runs) : 1;
+    size_t counts[RC_COUNT(kinds)];
+    for (size_t i = 0; i < RC_COUNT(kinds); i++)
+        counts[i] = count_unchecked(runs, kinds[i].kind);
+    for (size_t i = 0; i < RC_COUNT(kinds); i++) {
+        const char *remedy = kinds[i].remedy;
+        if (counts[i] == 0)
+            continue;
+        rc_buf_printf(out, "%sNot checked: %s", indent, kinds[i].things);
+        if (remedy && i + 1 < RC_COUNT(kinds) && counts[i + 1] == counts[i] &&
+            strcmp(remedy, kinds[i + 1].remedy) == 0)
+            rc_buf_printf(out, " and %s", kinds[++i].things);
+        if (counts[i] < total)
+            rc_buf_printf(out, ", in %zu of %zu runs", counts[i], total);
+        /* The remedies are for a program that reapcheck starts. */
+        if (remedy && rc_json_get(cJSON_IsArray(runs) ? runs->child : runs, "program"))
+            rc_buf_printf(out, " (use %s)", remedy);
+        rc_buf_puts(out, "\n");
+    }
+}
