@@ -18,4 +18,7 @@ void rc_timer_start(rc_timer **slot, uv_loop_t *loop, uint64_t ms, rc_callback f
 /* Does nothing to an empty slot. */
 void rc_timer_cancel(rc_timer **slot);
 
+/* A close callback for a handle that is the first member of its own allocation. */
+void rc_handle_free(uv_handle_t *handle);
+
 #endif

@@ -1,0 +1,218 @@
+#include "base/doc.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "base/json.h"
+#include "base/map.h"
+#include "base/saved.h"
+#include "base/text.h"
+
+struct rc_doc {
+    char *name;
+    cJSON *root;
+    rc_buf lines; /* see rc_saved */
+};
+
+/* Counts the values that come before `wanted`. False if it is not under `node`. */
+static bool count_before(const cJSON *node, const cJSON *wanted, size_t *count)
+{
+    if (node == wanted)
+        return true;
+    ++*count;
+    for (const cJSON *child = node->child; child; child = child->next) {
+        if (count_before(child, wanted, count))
+            return true;
+    }
+    return false;
+}
+
+bool rc_doc_fail(const rc_doc *doc, const cJSON *node, rc_error *error, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    char *message = rc_vformat(format, args);
+    va_end(args);
+    size_t index = 0;
+    unsigned line = 1;
+    if (count_before(doc->root, node, &index) && index < doc->lines.length / sizeof line)
+        memcpy(&line, doc->lines.data + index * sizeof line, sizeof line);
+    rc_fail(error, "%s:%u: %s", doc->name, line, message);
+    free(message);
+    return false;
+}
+
+static bool check_keys_differ(const rc_doc *doc, cJSON *node, rc_error *error)
+{
+    rc_map seen = {0};
+    bool good = true;
+    for (cJSON *child = node->child; child && good; child = child->next) {
+        if (child->string && rc_map_put(&seen, child->string, child))
+            good = rc_doc_fail(doc, child, error, "the key \"%s\" stands twice", child->string);
+        else
+            good = check_keys_differ(doc, child, error);
+    }
+    rc_map_free(&seen, NULL);
+    return good;
+}
+
+static void explain_syntax(const char *name, const char *text, const char *at, rc_error *error)
+{
+    static const char space[] = " \t\r\n";
+    /* cJSON stops one byte into a key that lacks its quote, so go back to the word's start. */
+    while (at > text && *at && !strchr(" \t\r\n{[,:\"", at[-1]))
+        at--;
+    at += strspn(at, space);
+    unsigned line = 1;
+    for (const char *c = text; c < at && c[strspn(c, space)]; c++) {
+        const size_t blank = strspn(c, space);
+        for (size_t i = 0; i < blank; i++)
+            line += c[i] == '\n' || (c[i] == '\r' && c[i + 1] != '\n');
+        c += blank;
+    }
+    const size_t shown = strcspn(at, "\r\n");
+    if (!text[strspn(text, space)])
+        rc_fail(error, "%s:1: the file is empty", name);
+    else if (shown == 0)
+        rc_fail(error, "%s:%u: broken JSON: it ends too early", name, line);
+    else
+        rc_fail(error, "%s:%u: broken JSON at: %.*s", name, line, shown < 40 ? (int)shown : 40, at);
+}
+
+rc_doc *rc_doc_parse(const char *name, const char *bytes, size_t length, rc_error *error)
+{
+    if (length > RC_DOC_MAX_SIZE) {
+        rc_fail(error, "%s: the file is larger than 1 MiB", name);
+        return NULL;
+    }
+    rc_saved saved = rc_saved_read(bytes, length);
+    rc_doc *doc = rc_alloc(sizeof *doc);
+    doc->name = rc_strdup(name);
+    doc->lines = saved.lines;
+    const char *text = rc_buf_text(&saved.text);
+    const char *end = text;
+    if (saved.problem)
+        rc_fail(error, "%s:%u: %s", name, saved.line, saved.problem);
+    else if (!(doc->root = cJSON_ParseWithOpts(text, &end, true)))
+        explain_syntax(name, text, end, error);
+    rc_buf_free(&saved.text);
+    if (doc->root && check_keys_differ(doc, doc->root, error))
+        return doc;
+    rc_doc_free(doc);
+    return NULL;
+}
+
+rc_doc *rc_doc_read(const char *path, rc_error *error)
+{
+    rc_buf bytes = RC_BUF(RC_DOC_MAX_SIZE);
+    rc_doc *doc = NULL;
+    if (rc_file_read(&bytes, path, error))
+        doc = rc_doc_parse(path, rc_buf_text(&bytes), bytes.length, error);
+    rc_buf_free(&bytes);
+    return doc;
+}
+
+void rc_doc_free(rc_doc *doc)
+{
+    if (!doc)
+        return;
+    cJSON_Delete(doc->root);
+    rc_buf_free(&doc->lines);
+    free(doc->name);
+    free(doc);
+}
+
+const cJSON *rc_doc_root(const rc_doc *doc)
+{
+    return doc->root;
+}
+
+const char *rc_doc_name(const rc_doc *doc)
+{
+    return doc->name;
+}
+
+static unsigned types_of(const cJSON *value)
+{
+    uint64_t ms;
+    if (cJSON_IsBool(value))
+        return RC_JSON_BOOL;
+    if (cJSON_IsNumber(value))
+        return value->valueint >= 0 && value->valuedouble == value->valueint ? RC_JSON_COUNT : 0;
+    if (cJSON_IsString(value))
+        return RC_JSON_STRING | (rc_parse_duration(&ms, value->valuestring) ? RC_JSON_TIME : 0);
+    if (!cJSON_IsArray(value))
+        return cJSON_IsObject(value) ? RC_JSON_OBJECT : 0;
+    for (const cJSON *item = value->child; item; item = item->next) {
+        if (!cJSON_IsString(item))
+            return RC_JSON_ARRAY;
+    }
+    return RC_JSON_ARRAY | RC_JSON_STRINGS;
+}
+
+static bool check_type(const rc_doc *doc, const cJSON *value, unsigned types, rc_error *error)
+{
+    static const char *const names[] = {
+        "true or false",     "a whole number", "a string",  "a time such as \"200ms\" or \"2s\"",
+        "a list of strings", "a list",         "an object",
+    };
+    if (types_of(value) & types)
+        return true;
+    rc_buf wanted = RC_BUF(RC_KIB);
+    for (size_t i = 0; i < RC_COUNT(names); i++) {
+        if (types & (1U << i))
+            rc_buf_printf(&wanted, "%s%s", wanted.length ? " or " : "", names[i]);
+    }
+    rc_doc_fail(doc, value, error, "\"%s\" must be %s", value->string, rc_buf_text(&wanted));
+    rc_buf_free(&wanted);
+    return false;
+}
+
+static bool refuse_key(const rc_doc *doc, const cJSON *value, const rc_field *fields,
+                       rc_error *error)
+{
+    size_t count = 0;
+    while (fields[count].key)
+        count++;
+    const char **keys = rc_alloc((count + 1) * sizeof *keys);
+    for (size_t i = 0; i < count; i++)
+        keys[i] = fields[i].key;
+    rc_doc_fail(doc, value, error, "unknown key \"%.80s\"; did you mean \"%s\"?", value->string,
+                count ? rc_nearest(value->string, keys) : "");
+    free((void *)keys);
+    return false;
+}
+
+bool rc_doc_check(const rc_doc *doc, const cJSON *node, const rc_field *fields, rc_error *error)
+{
+    if (!cJSON_IsObject(node))
+        return rc_doc_fail(doc, node, error, "an object {...} is needed here");
+    const cJSON *value;
+    cJSON_ArrayForEach (value, node) {
+        const rc_field *field = fields;
+        while (field->key && strcmp(field->key, value->string) != 0)
+            field++;
+        if (!field->key)
+            return refuse_key(doc, value, fields, error);
+        if (!check_type(doc, value, field->types, error))
+            return false;
+    }
+    for (; fields->key; fields++) {
+        if (fields->required && !rc_json_get(node, fields->key))
+            return rc_doc_fail(doc, node, error, "the key \"%s\" is missing", fields->key);
+    }
+    return true;
+}
+
+bool rc_doc_check_word(const rc_doc *doc, const cJSON *node, const char *const *words,
+                       rc_error *error)
+{
+    const char *text = cJSON_IsString(node) ? node->valuestring : "";
+    for (const char *const *word = words; *word; word++) {
+        if (strcmp(*word, text) == 0)
+            return true;
+    }
+    return rc_doc_fail(doc, node, error, "unknown value \"%.80s\"; did you mean \"%s\"?", text,
+                       rc_nearest(text, words));
+}

@@ -1,0 +1,151 @@
+#include "base/files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    /* With the folder's and the socket's names, a path must fit sun_path's 108 bytes. */
+    LONGEST_TMPDIR = 70,
+    DEEPEST_FOLDER = 256,
+};
+
+bool rc_file_read(rc_buf *out, const char *path, rc_error *error)
+{
+    const int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return rc_fail(error, "cannot read %s: %s", path, strerror(errno));
+    char piece[16384];
+    ssize_t length;
+    bool fits = true;
+    while (fits && ((length = read(fd, piece, sizeof piece)) > 0 || (length < 0 && errno == EINTR)))
+        fits = length < 0 || rc_buf_add(out, piece, (size_t)length);
+    const int problem = errno;
+    close(fd);
+    if (!fits)
+        return rc_fail(error, "%s: the file is larger than %zu MiB", path, out->limit / RC_MIB);
+    return length == 0 || rc_fail(error, "cannot read %s: %s", path, strerror(problem));
+}
+
+bool rc_write_all(int fd, const void *data, size_t length)
+{
+    for (const char *rest = data; length > 0;) {
+        const ssize_t written = write(fd, rest, length);
+        if (written < 0 && errno != EINTR)
+            return false;
+        if (written > 0) {
+            rest += written;
+            length -= (size_t)written;
+        }
+    }
+    return true;
+}
+
+/* Returns 0 or an errno value. */
+static int fill(const char *path, int flags, const void *data, size_t length)
+{
+    const int fd = open(path, O_WRONLY | O_CLOEXEC | flags, 0666);
+    if (fd < 0)
+        return errno;
+    const int problem = rc_write_all(fd, data, length) ? 0 : errno;
+    return close(fd) == 0 || problem ? problem : errno;
+}
+
+static int replace(const char *path, const struct stat *old, const void *data, size_t length)
+{
+    unsigned salt = (unsigned)getpid();
+    if (getrandom(&salt, sizeof salt, 0) < 0)
+        return errno;
+    const char *slash = strrchr(path, '/');
+    char *draft = rc_format("%.*s.reapcheck-%08x", slash ? (int)(slash - path) + 1 : 0, path, salt);
+    int problem = fill(draft, O_CREAT | O_EXCL, data, length);
+    if (!problem && ((old && chmod(draft, old->st_mode & 0777) != 0) || rename(draft, path) != 0))
+        problem = errno;
+    if (problem && problem != EEXIST)
+        unlink(draft);
+    free(draft);
+    return problem;
+}
+
+static bool is_open_as(int fd, const struct stat *file)
+{
+    struct stat stream;
+    return fstat(fd, &stream) == 0 && stream.st_dev == file->st_dev &&
+           stream.st_ino == file->st_ino;
+}
+
+bool rc_file_write(const char *path, const void *data, size_t length, rc_error *error)
+{
+    struct stat old;
+    int problem;
+    if (stat(path, &old) != 0) {
+        problem = replace(path, NULL, data, length);
+    } else if (is_open_as(STDOUT_FILENO, &old)) {
+        problem = rc_write_all(STDOUT_FILENO, data, length) ? 0 : errno;
+    } else if (!S_ISREG(old.st_mode) || is_open_as(STDERR_FILENO, &old)) {
+        problem = fill(path, O_APPEND, data, length);
+    } else {
+        char *behind_links = realpath(path, NULL);
+        problem = replace(behind_links ? behind_links : path, &old, data, length);
+        free(behind_links);
+    }
+    return !problem || rc_fail(error, "cannot write %s: %s", path, strerror(problem));
+}
+
+/* The path goes into DOCKER_HOST, which clients read as a URL. */
+static bool suits_a_socket(const char *folder)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./";
+    return folder && folder[0] == '/' && strlen(folder) <= LONGEST_TMPDIR &&
+           folder[strspn(folder, plain)] == '\0';
+}
+
+char *rc_folder_make_private(rc_error *error)
+{
+    const char *parent = getenv("TMPDIR");
+    if (!suits_a_socket(parent))
+        parent = "/tmp";
+    char *path = rc_format("%s/reapcheck-XXXXXX", parent);
+    if (mkdtemp(path))
+        return path;
+    rc_fail(error, "cannot make a temporary folder in %s: %s", parent, strerror(errno));
+    free(path);
+    return NULL;
+}
+
+static void remove_entry(int parent, const char *name, dev_t device, int depth)
+{
+    struct stat status;
+    if (unlinkat(parent, name, 0) == 0 || unlinkat(parent, name, AT_REMOVEDIR) == 0 ||
+        fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISDIR(status.st_mode) ||
+        (depth > 0 && status.st_dev != device) || depth > DEEPEST_FOLDER)
+        return;
+    /* Build tools leave read-only folders behind. */
+    if ((status.st_mode & S_IRWXU) != S_IRWXU)
+        fchmodat(parent, name, S_IRWXU, 0);
+    const int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+    if (!folder) {
+        if (fd >= 0)
+            close(fd);
+        return;
+    }
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            remove_entry(fd, entry->d_name, status.st_dev, depth + 1);
+    }
+    closedir(folder);
+    unlinkat(parent, name, AT_REMOVEDIR);
+}
+
+void rc_folder_remove(const char *path)
+{
+    remove_entry(AT_FDCWD, path, 0, 0);
+}

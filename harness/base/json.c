@@ -1,0 +1,105 @@
+#include "base/json.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+
+const cJSON *rc_json_get(const cJSON *object, const char *key)
+{
+    return cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, key) : NULL;
+}
+
+const char *rc_json_string(const cJSON *object, const char *key, const char *otherwise)
+{
+    const cJSON *value = rc_json_get(object, key);
+    return cJSON_IsString(value) ? value->valuestring : otherwise;
+}
+
+double rc_json_number(const cJSON *object, const char *key, double otherwise)
+{
+    const cJSON *value = rc_json_get(object, key);
+    return cJSON_IsNumber(value) ? value->valuedouble : otherwise;
+}
+
+int rc_json_int(const cJSON *object, const char *key, int otherwise)
+{
+    const cJSON *value = rc_json_get(object, key);
+    return cJSON_IsNumber(value) ? value->valueint : otherwise;
+}
+
+bool rc_json_bool(const cJSON *object, const char *key, bool otherwise)
+{
+    const cJSON *value = rc_json_get(object, key);
+    return cJSON_IsBool(value) ? cJSON_IsTrue(value) : otherwise;
+}
+
+void rc_json_add_text(cJSON *parent, const char *key, const char *text)
+{
+    if (!text)
+        return;
+    char *valid = rc_utf8_copy(text, strlen(text));
+    if (key)
+        cJSON_AddStringToObject(parent, key, valid);
+    else
+        cJSON_AddItemToArray(parent, cJSON_CreateString(valid));
+    free(valid);
+}
+
+void rc_json_add_format(cJSON *parent, const char *key, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    char *text = rc_vformat(format, args);
+    va_end(args);
+    rc_json_add_text(parent, key, text);
+    free(text);
+}
+
+void rc_json_set(cJSON *object, const char *key, cJSON *value)
+{
+    const bool kept = rc_json_get(object, key)
+                          ? cJSON_ReplaceItemInObjectCaseSensitive(object, key, value)
+                          : cJSON_AddItemToObject(object, key, value);
+    if (!kept)
+        cJSON_Delete(value);
+}
+
+cJSON *rc_json_append_object(cJSON *array)
+{
+    cJSON *object = cJSON_CreateObject();
+    cJSON_AddItemToArray(array, object);
+    return object;
+}
+
+cJSON *rc_json_parse(const char *text, size_t length)
+{
+    const char *end = NULL;
+    cJSON *value = cJSON_ParseWithLengthOpts(text, length, &end, false);
+    for (; value && end < text + length; end++) {
+        if (*end != ' ' && *end != '\t' && *end != '\r' && *end != '\n') {
+            cJSON_Delete(value);
+            return NULL;
+        }
+    }
+    return value;
+}
+
+cJSON *rc_json_merge_patch(cJSON *target, const cJSON *patch)
+{
+    if (!cJSON_IsObject(patch) || !cJSON_IsObject(target)) {
+        cJSON_Delete(target);
+        if (!cJSON_IsObject(patch))
+            return cJSON_Duplicate(patch, true);
+        target = cJSON_CreateObject();
+    }
+    const cJSON *change;
+    cJSON_ArrayForEach (change, patch) {
+        cJSON *old = cJSON_DetachItemFromObjectCaseSensitive(target, change->string);
+        if (cJSON_IsNull(change))
+            cJSON_Delete(old);
+        else
+            rc_json_set(target, change->string, rc_json_merge_patch(old, change));
+    }
+    return target;
+}
