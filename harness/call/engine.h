@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/timer.h"
 #include "call/call.h"
+#include "wire/fetch.h"
 
 typedef struct rc_engine rc_engine;
 typedef struct rc_ledger rc_ledger;
@@ -41,13 +42,9 @@ struct rc_engine {
 };
 
 typedef struct rc_port rc_port;
-typedef struct rc_fetch rc_fetch;
 
 /* The port on which Caido listens inside a container. */
 #define RC_CAIDO_PORT 48080
-
-/* `status` is 0 if the connection broke. The body lives only during the callback. */
-typedef void (*rc_fetch_done)(void *arg, int status, const char *body, size_t length);
 
 typedef struct rc_host rc_host;
 struct rc_host {

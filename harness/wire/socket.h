@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/un.h>
 #include <uv.h>
 
 typedef struct rc_socket rc_socket;
@@ -37,6 +38,11 @@ bool rc_socket_peer_gone(const rc_socket *socket);
 /* Whether the peer has read all that was written. Over TCP: whether it has all arrived. */
 bool rc_socket_peer_caught_up(const rc_socket *socket);
 
+/* Whether the loop has yet to deliver something that has already arrived. */
+bool rc_socket_has_news(const rc_socket *socket);
+
+/* False, with errno set, if the path is too long. */
+bool rc_unix_address(struct sockaddr_un *address, const char *path);
 /* Connects to a Unix socket. Returns a non-blocking descriptor, or -1 with errno set. */
 int rc_connect_unix(const char *path);
 

@@ -1,0 +1,205 @@
+#include "base/processes.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/descriptors.h"
+#include "base/files.h"
+#include "base/text.h"
+
+enum {
+    PATH_SIZE = 96,
+    LONGEST_COMMAND = 512
+};
+
+/* Reads the start of a file as a string, which is empty if the file has gone. */
+RC_PRINTF(3, 4) static size_t read_start(char *text, size_t size, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    char *path = rc_vformat(format, args);
+    va_end(args);
+    const int fd = rc_descriptor_claim(open(path, O_RDONLY | O_CLOEXEC));
+    const ssize_t length = fd < 0 ? 0 : read(fd, text, size - 1);
+    if (fd >= 0)
+        close(fd);
+    free(path);
+    text[length > 0 ? length : 0] = '\0';
+    return length > 0 ? (size_t)length : 0;
+}
+
+static DIR *open_folder(pid_t pid, const char *name)
+{
+    char path[PATH_SIZE];
+    snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
+    DIR *folder = opendir(pid ? path : "/proc");
+    if (folder)
+        rc_descriptor_claim(dirfd(folder));
+    return folder;
+}
+
+/* The next entry that is a number. At the end it closes the folder and gives -1. Takes NULL. */
+static int next_number(DIR *folder)
+{
+    uint64_t number;
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        if (rc_parse_number(&number, entry->d_name, INT32_MAX))
+            return (int)number;
+    }
+    if (folder)
+        closedir(folder);
+    return -1;
+}
+
+static void add_process(rc_vec *found, pid_t pid)
+{
+    char text[512];
+    read_start(text, sizeof text, "/proc/%d/stat", pid);
+    const char *name = strchr(text, '(');
+    char *rest = strrchr(text, ')');
+    if (!name || !rest || strlen(rest) < 4)
+        return;
+    rc_process *process = rc_alloc(sizeof *process);
+    process->pid = pid;
+    snprintf(process->name, sizeof process->name, "%.*s", (int)(rest - name - 1), name + 1);
+    const bool zombie = rest[2] == 'Z' || rest[2] == 'X';
+    process->parent = (pid_t)strtol(rest + 3, &rest, 10);
+    process->group = (pid_t)strtol(rest, &rest, 10);
+    /* A main thread that has ended shows as a zombie while the others run on. */
+    for (int field = 6; field < 20; field++)
+        (void)strtoll(rest, &rest, 10);
+    process->ended = zombie && strtol(rest, NULL, 10) <= 1;
+    rc_vec_push(found, process);
+}
+
+static void add_listed_children(rc_vec *found, pid_t parent)
+{
+    DIR *threads = open_folder(parent, "task");
+    for (int thread; (thread = next_number(threads)) >= 0;) {
+        char path[PATH_SIZE];
+        rc_error ignored;
+        rc_buf list = RC_BUF(RC_MIB);
+        snprintf(path, sizeof path, "/proc/%d/task/%d/children", parent, thread);
+        rc_file_read(&list, path, &ignored);
+        char *rest = list.data;
+        for (long child; rest && (child = strtol(rest, &rest, 10)) > 0;)
+            add_process(found, (pid_t)child);
+        rc_buf_free(&list);
+    }
+}
+
+static void move_children(rc_vec *found, rc_vec *all, pid_t parent)
+{
+    size_t kept = 0;
+    rc_process *process;
+    RC_EACH (process, all) {
+        if (process->parent == parent)
+            rc_vec_push(found, process);
+        else
+            all->items[kept++] = process;
+    }
+    all->count = kept;
+}
+
+void rc_processes_below(rc_vec *found, pid_t root)
+{
+    /* Not every kernel lists a thread's children. Then all processes are read. */
+    const bool listed = access("/proc/thread-self/children", R_OK) == 0;
+    rc_vec all = {0};
+    DIR *everyone = listed ? NULL : open_folder(0, "");
+    for (int pid; (pid = next_number(everyone)) >= 0;)
+        add_process(&all, pid);
+    size_t next = found->count;
+    for (pid_t parent = root; parent > 0;) {
+        if (listed)
+            add_listed_children(found, parent);
+        else
+            move_children(found, &all, parent);
+        parent = next < found->count ? ((rc_process *)found->items[next++])->pid : 0;
+    }
+    rc_vec_free(&all, free);
+}
+
+void rc_process_put_command(rc_buf *out, pid_t pid)
+{
+    char text[LONGEST_COMMAND];
+    const size_t length = read_start(text, sizeof text, "/proc/%d/cmdline", pid);
+    for (size_t at = 0; at < length; at += strlen(text + at) + 1) {
+        rc_buf_puts(out, at ? " " : "");
+        rc_put_shell_word(out, text + at);
+    }
+}
+
+/* Adds to `activity` a number that changes whenever one of the threads has run. */
+static bool threads_sleep(pid_t pid, pid_t except, uint64_t *activity)
+{
+    static const char state_key[] = "\nState:\t";
+    static const char switches_key[] = "voluntary_ctxt_switches:";
+    bool asleep = true;
+    DIR *threads = open_folder(pid, "task");
+    for (int thread; (thread = next_number(threads)) >= 0;) {
+        char text[8192];
+        if (thread == except || !asleep)
+            continue;
+        read_start(text, sizeof text, "/proc/%d/task/%d/status", pid, thread);
+        const char *state = strstr(text, state_key);
+        asleep = state && !strchr("RD", state[sizeof state_key - 1]);
+        *activity += (uint64_t)thread;
+        for (const char *at = text; (at = strstr(at, switches_key)); at++)
+            *activity += strtoull(at + sizeof switches_key - 1, NULL, 10);
+    }
+    return asleep;
+}
+
+static bool look_below(pid_t group, uint64_t *activity)
+{
+    rc_vec below = {0};
+    bool asleep = true;
+    const rc_process *process;
+    rc_processes_below(&below, getpid());
+    RC_EACH (process, &below) {
+        if (asleep && (!group || process->group == group))
+            asleep = threads_sleep(process->pid, 0, activity);
+    }
+    rc_vec_free(&below, free);
+    return asleep;
+}
+
+bool rc_descendants_sleep(pid_t group)
+{
+    uint64_t first = 0;
+    uint64_t second = 0;
+    return look_below(group, &first) && look_below(group, &second) && first == second;
+}
+
+bool rc_other_threads_sleep(void)
+{
+    uint64_t first = 0;
+    uint64_t second = 0;
+    return threads_sleep(getpid(), gettid(), &first) &&
+           threads_sleep(getpid(), gettid(), &second) && first == second;
+}
+
+bool rc_socket_inode_is_open(uint32_t inode)
+{
+    char wanted[32];
+    const int wanted_length = snprintf(wanted, sizeof wanted, "socket:[%u]", inode);
+    bool found = false;
+    DIR *everyone = open_folder(0, "");
+    for (int pid; (pid = next_number(everyone)) >= 0;) {
+        DIR *descriptors = found ? NULL : open_folder(pid, "fd");
+        for (int fd; (fd = next_number(descriptors)) >= 0;) {
+            char name[16];
+            char target[sizeof wanted];
+            snprintf(name, sizeof name, "%d", fd);
+            found = found ||
+                    (readlinkat(dirfd(descriptors), name, target, sizeof target) == wanted_length &&
+                     memcmp(target, wanted, (size_t)wanted_length) == 0);
+        }
+    }
+    return found;
+}

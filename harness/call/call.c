@@ -1,0 +1,291 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "call/handling.h"
+
+#define HELD_CONGESTED (64 * RC_KIB)
+
+static void on_input(void *arg, const char *data, size_t length)
+{
+    const rc_call *call = arg;
+    if (call->events && call->events->input)
+        call->events->input(call->events_arg, data, length);
+}
+
+static void on_input_end(void *arg)
+{
+    const rc_call *call = arg;
+    if (call->events && call->events->input_end)
+        call->events->input_end(call->events_arg);
+}
+
+static void on_drained(void *arg)
+{
+    const rc_call *call = arg;
+    if (call->events && call->events->drained && !rc_call_congested(call))
+        call->events->drained(call->events_arg);
+}
+
+static void on_left(void *arg)
+{
+    const rc_call *call = arg;
+    call->hooks->left(call->hooks_arg);
+}
+
+static void on_exhausted(void *arg)
+{
+    rc_call *call = arg;
+    call->exhausted = true;
+    if (!call->events || call->told_hangup)
+        return;
+    call->told_hangup = true;
+    if (call->events->hangup)
+        call->events->hangup(call->events_arg);
+}
+
+static void on_news(void *arg)
+{
+    const rc_call *call = arg;
+    if (call->exhausted)
+        on_exhausted(arg);
+    else
+        on_drained(arg);
+}
+
+static void send_news(rc_call *call)
+{
+    if (call->events)
+        rc_timer_start(&call->news, call->loop, 0, on_news, call);
+}
+
+void rc_call_init(rc_call *call, uv_loop_t *loop, rc_conn *conn, const rc_request *request,
+                  rc_route route)
+{
+    static const rc_conn_events events = {on_input, on_input_end, on_drained, on_left,
+                                          on_exhausted};
+    *call = (rc_call){.loop = loop, .conn = conn, .request = *request, .route = route};
+    call->answer.body = RC_BUF(SIZE_MAX / 2);
+    rc_conn_watch(conn, &events, call);
+}
+
+void rc_call_set_hooks(rc_call *call, const rc_call_hooks *hooks, void *arg)
+{
+    call->hooks = hooks;
+    call->hooks_arg = arg;
+}
+
+void rc_call_destroy(rc_call *call)
+{
+    if (call->conn)
+        rc_conn_close(call->conn, false);
+    rc_timer_cancel(&call->news);
+    rc_request_free(&call->request);
+    rc_vec_free(&call->headers, free);
+    rc_buf_free(&call->answer.body);
+    free(call->answer.type);
+    free(call->route.target);
+    free(call->container);
+}
+
+rc_kind rc_call_kind(const rc_call *call)
+{
+    return call->route.kind;
+}
+
+const rc_request *rc_call_request(const rc_call *call)
+{
+    return &call->request;
+}
+
+const char *rc_call_target(const rc_call *call)
+{
+    return call->route.target ? call->route.target : "";
+}
+
+const char *rc_call_version(const rc_call *call)
+{
+    return call->route.version;
+}
+
+uint64_t rc_call_seq(const rc_call *call)
+{
+    return call->seq;
+}
+
+const char *rc_call_container(const rc_call *call)
+{
+    return call->container;
+}
+
+void rc_call_set_container(rc_call *call, const char *id)
+{
+    char *copy = rc_strdup_maybe(id);
+    free(call->container);
+    call->container = copy;
+}
+
+void rc_call_unsupported(rc_call *call, const char *what)
+{
+    call->hooks->unsupported(call->hooks_arg, what);
+}
+
+void rc_call_header(rc_call *call, const char *name, const char *value)
+{
+    rc_pairs_add(&call->headers, name, value);
+}
+
+rc_reply_head rc_call_head(const rc_call *call)
+{
+    return (rc_reply_head){call->answer.status, call->answer.type, &call->headers};
+}
+
+rc_conn *rc_call_take_conn(rc_call *call)
+{
+    rc_conn *conn = call->conn;
+    call->conn = NULL;
+    call->held = false;
+    call->exhausted = true;
+    send_news(call);
+    return conn;
+}
+
+/* Ends, for the client, an answer that the service has finished. */
+static void conclude(rc_call *call)
+{
+    if (!call->conn || call->held || (call->kept_open && call->answer.is_stream))
+        return;
+    if (call->answer.aborted)
+        rc_conn_close(call->conn, false);
+    else
+        rc_conn_end(call->conn);
+    call->conn = NULL;
+}
+
+/* The call may be gone afterwards. */
+static void finish(rc_call *call)
+{
+    call->finished = true;
+    call->events = NULL;
+    rc_timer_cancel(&call->news);
+    call->hooks->finished(call->hooks_arg);
+}
+
+void rc_call_reply(rc_call *call, int status, const char *type, const void *body, size_t length)
+{
+    call->answer.status = status;
+    if (call->held) {
+        call->answer.type = rc_strdup_maybe(type);
+        rc_buf_add(&call->answer.body, body, length);
+        call->hooks->answered(call->hooks_arg);
+    } else if (call->conn) {
+        rc_conn_reply(call->conn, &(rc_reply_head){status, type, &call->headers}, body, length);
+        call->conn = NULL;
+    }
+    finish(call);
+}
+
+void rc_call_reply_json(rc_call *call, int status, cJSON *json)
+{
+    char *text = cJSON_PrintUnformatted(json);
+    cJSON_Delete(json);
+    if (!text) {
+        rc_call_abort(call);
+        return;
+    }
+    const size_t length = strlen(text);
+    text[length] = '\n';
+    rc_call_reply(call, status, "application/json", text, length + 1);
+    cJSON_free(text);
+}
+
+void rc_call_reply_message(rc_call *call, int status, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    char *message = rc_vformat(format, args);
+    va_end(args);
+    cJSON *json = cJSON_CreateObject();
+    rc_json_add_text(json, "message", message);
+    free(message);
+    rc_call_reply_json(call, status, json);
+}
+
+void rc_call_begin(rc_call *call, int status, const char *type, rc_framing framing)
+{
+    call->answer.status = status;
+    call->answer.is_stream = true;
+    call->answer.framing = framing;
+    if (call->held) {
+        call->answer.type = rc_strdup_maybe(type);
+        call->hooks->answered(call->hooks_arg);
+    } else if (call->conn) {
+        rc_conn_begin(call->conn, &(rc_reply_head){status, type, &call->headers},
+                      framing == RC_HIJACKED);
+    }
+}
+
+void rc_call_write(rc_call *call, const void *data, size_t length)
+{
+    if (call->held)
+        rc_buf_add(&call->answer.body, data, length);
+    else if (call->conn)
+        rc_conn_write(call->conn, data, length);
+}
+
+bool rc_call_congested(const rc_call *call)
+{
+    if (call->held)
+        return call->answer.body.length >= HELD_CONGESTED;
+    return call->conn && rc_conn_congested(call->conn);
+}
+
+void rc_call_end(rc_call *call)
+{
+    conclude(call);
+    finish(call);
+}
+
+void rc_call_abort(rc_call *call)
+{
+    call->answer.aborted = true;
+    if (call->held && !call->answer.is_stream)
+        call->hooks->answered(call->hooks_arg);
+    rc_call_end(call);
+}
+
+void rc_call_release(rc_call *call)
+{
+    const rc_reply_head head = rc_call_head(call);
+    rc_answer *answer = &call->answer;
+    if (!call->held)
+        return;
+    call->held = false;
+    if (answer->is_stream) {
+        rc_conn_begin(call->conn, &head, answer->framing == RC_HIJACKED);
+        rc_conn_write(call->conn, answer->body.data, answer->body.length);
+        send_news(call);
+    } else if (answer->status) {
+        rc_conn_reply(call->conn, &head, answer->body.data, answer->body.length);
+        call->conn = NULL;
+    }
+    rc_buf_free(&answer->body);
+    if (call->finished)
+        conclude(call);
+}
+
+void rc_call_watch(rc_call *call, const rc_call_events *events, void *arg)
+{
+    call->events = events;
+    call->events_arg = arg;
+    if (call->exhausted)
+        send_news(call);
+    rc_call_pause_input(call, call->input_paused);
+}
+
+void rc_call_pause_input(rc_call *call, bool paused)
+{
+    call->input_paused = paused;
+    if (call->conn)
+        rc_conn_want_input(call->conn, call->events && !paused);
+}

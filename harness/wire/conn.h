@@ -1,0 +1,68 @@
+/* One HTTP connection, as the handler of its current request sees it.
+ *
+ * From the request until the handler calls rc_conn_reply, rc_conn_end or rc_conn_close, the
+ * connection is the handler's, also if the client has left: output then goes nowhere. Events come
+ * from the loop, never from inside a function declared here. */
+#ifndef RC_WIRE_CONN_H
+#define RC_WIRE_CONN_H
+
+#include <stdint.h>
+
+#include "wire/request.h"
+
+typedef struct rc_conn rc_conn;
+
+/* What is remembered of a connection for as long as its client holds it. */
+typedef struct rc_conn_label {
+    uint64_t number;    /* from 1; 0 for one that never left this process */
+    char service[16];   /* its listener's name */
+    uint64_t first_seq; /* the handler's to set, like all below */
+    const char *first_call;
+    bool exempt; /* no outage cuts it, and it never counts as held */
+} rc_conn_label;
+
+rc_conn_label *rc_conn_get_label(rc_conn *conn);
+
+/* Any of these may be NULL, and any may give the connection back. */
+typedef struct rc_conn_events {
+    void (*input)(void *arg, const char *data, size_t length);
+    void (*input_end)(void *arg);
+    void (*drained)(void *arg);
+    void (*left)(void *arg);      /* nobody listens any more; input may still be waiting */
+    void (*exhausted)(void *arg); /* after `left`: no more input will come */
+} rc_conn_events;
+
+/* A new watcher is told `left` and `exhausted` afresh. */
+void rc_conn_watch(rc_conn *conn, const rc_conn_events *events, void *arg);
+/* Input is a streamed body, or what follows the request once the reply is hijacked. It is held
+ * back until it is wanted. */
+void rc_conn_want_input(rc_conn *conn, bool wanted);
+/* Asks the kernel, without waiting for the loop to notice. */
+bool rc_conn_has_left(const rc_conn *conn);
+/* Whether it was our side that cut the connection. */
+bool rc_conn_was_severed(const rc_conn *conn);
+
+typedef struct rc_reply_head {
+    int status;
+    const char *type;      /* may be NULL */
+    const rc_vec *headers; /* rc_pair; may be NULL */
+} rc_reply_head;
+
+void rc_conn_reply(rc_conn *conn, const rc_reply_head *head, const void *body, size_t length);
+/* Sends a reply whose body breaks off after `sent` bytes, and closes. */
+void rc_conn_reply_truncated(rc_conn *conn, const rc_reply_head *head, const void *body,
+                             size_t length, size_t sent);
+
+/* A stream is chunked unless it is hijacked. Hijacked output is held until the client has read the
+ * head, because some clients lose bytes that arrive with it. */
+void rc_conn_begin(rc_conn *conn, const rc_reply_head *head, bool hijack);
+/* Before rc_conn_begin, the bytes go out as they are. */
+void rc_conn_write(rc_conn *conn, const void *data, size_t length);
+bool rc_conn_congested(const rc_conn *conn);
+void rc_conn_end(rc_conn *conn);
+
+/* Closes after what has been written; or with `reset` at once, by an RST where the protocol has
+ * one. */
+void rc_conn_close(rc_conn *conn, bool reset);
+
+#endif

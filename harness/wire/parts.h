@@ -1,0 +1,96 @@
+/* What server.c, conn.c and output.c share. */
+#ifndef RC_WIRE_PARTS_H
+#define RC_WIRE_PARTS_H
+
+#include <sys/types.h>
+
+#include "base/list.h"
+#include "base/timer.h"
+#include "wire/http.h"
+#include "wire/server.h"
+#include "wire/socket.h"
+
+struct rc_server {
+    uv_loop_t *loop;
+    const rc_server_events *events;
+    void *arg;
+    rc_link listeners;
+    rc_vec ghosts; /* connections that we closed and a client still held */
+    size_t sweep_at;
+    uint64_t accepted;
+    int diag;
+    bool suspended;
+};
+
+struct rc_listener {
+    rc_link link;
+    rc_server *server;
+    const rc_handler *handler;
+    void *arg;
+    char name[16];
+    char *path; /* of a Unix socket */
+    ino_t inode;
+    int fd;
+    uv_poll_t *poll;
+    rc_timer *retry;
+    rc_link conns;
+    bool inside;
+};
+
+typedef enum rc_conn_state {
+    RC_CONN_READING, /* a request is awaited or being read */
+    RC_CONN_HANDLED, /* the handler has the connection */
+    RC_CONN_CLOSING, /* it closes once the output has gone */
+    RC_CONN_DEAF,    /* input is thrown away until the client closes */
+} rc_conn_state;
+
+struct rc_conn {
+    rc_link link;
+    uv_loop_t *loop;
+    rc_listener *listener; /* NULL once the socket is closed */
+    rc_socket *socket;
+    rc_conn_label label;
+    rc_conn_state state;
+    rc_http *http;
+    rc_buf input;
+    rc_request request;
+    const rc_conn_events *events;
+    void *arg;
+    rc_timer *later;
+    rc_timer *probe;
+    rc_timer *hold; /* runs while hijacked output is held */
+    rc_buf held;
+    uint64_t hold_ms;
+    bool pumping;
+    bool input_over; /* the client sends no more */
+    bool gone;
+    bool severed;
+    bool body_pending; /* a streamed body has not all been parsed */
+    /* These belong to the current request. */
+    bool keep_alive;
+    bool head_only;
+    bool wants_input;
+    bool chunked;
+    bool hijacked;
+    bool told_input_end;
+    bool told_left;
+    bool told_exhausted;
+    bool owes_drained;
+};
+
+/* Takes over the descriptor. */
+void rc_conn_open(rc_listener *listener, int fd, uint64_t number);
+/* Closes the socket now. A handler that has the connection is told that the client has left. */
+void rc_conn_sever(rc_conn *conn);
+/* Has the connection looked at again from the loop. */
+void rc_conn_wake(rc_conn *conn);
+/* The handler is done with the connection. */
+void rc_conn_give_back(rc_conn *conn, bool close);
+/* Answers with an error in the handler's place. */
+void rc_conn_refuse(rc_conn *conn, int status, const char *why);
+
+/* Call just before a connection's socket is closed. */
+void rc_server_remember(rc_server *server, const rc_conn *conn);
+void rc_server_forget_all(rc_server *server);
+
+#endif

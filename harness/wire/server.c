@@ -1,0 +1,274 @@
+#include <arpa/inet.h>
+#include <errno.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/descriptors.h"
+#include "wire/parts.h"
+
+#define SOCKET_TYPE (SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC)
+
+enum {
+    ACCEPT_RETRY_MS = 50
+};
+
+rc_server *rc_server_new(uv_loop_t *loop, const rc_server_events *events, void *arg)
+{
+    rc_server *server = rc_alloc(sizeof *server);
+    *server = (rc_server){.loop = loop, .events = events, .arg = arg, .diag = -1};
+    rc_list_init(&server->listeners);
+    return server;
+}
+
+void rc_server_free(rc_server *server)
+{
+    for (rc_link *link; (link = rc_list_shift(&server->listeners));)
+        rc_listener_close(RC_OWNER(link, rc_listener, link));
+    rc_server_forget_all(server);
+    if (server->diag >= 0)
+        close(server->diag);
+    free(server);
+}
+
+static void report(const rc_server *server, const char *what)
+{
+    char why[200];
+    snprintf(why, sizeof why, "%s: %s%s", what, strerror(errno),
+             errno == EMFILE ? " (raise the limit with ulimit -n)" : "");
+    server->events->trouble(server->arg, why);
+}
+
+static void on_connection(uv_poll_t *poll, int status, int ready);
+
+static void start_accepting(void *arg)
+{
+    const rc_listener *listener = arg;
+    uv_poll_start(listener->poll, UV_READABLE, on_connection);
+}
+
+/* False when there is none to take. */
+static bool accept_one(rc_listener *listener)
+{
+    rc_server *server = listener->server;
+    const int fd = accept4(listener->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    if (fd >= 0) {
+        rc_conn_open(listener, fd, ++server->accepted);
+        if (server->suspended)
+            rc_conn_sever(RC_OWNER(listener->conns.previous, rc_conn, link));
+    } else if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
+        report(server, "cannot accept a connection");
+        uv_poll_stop(listener->poll);
+        rc_timer_start(&listener->retry, server->loop, ACCEPT_RETRY_MS, start_accepting, listener);
+    }
+    return fd >= 0;
+}
+
+static void on_connection(uv_poll_t *poll, int status, int ready)
+{
+    (void)status;
+    (void)ready;
+    accept_one(poll->data);
+}
+
+static bool is_readable(int fd)
+{
+    return poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, 0) > 0;
+}
+
+/* Connections that were waiting are taken first, so that their clients can be followed. */
+static void stop_listening(rc_listener *listener)
+{
+    if (!listener->poll)
+        return;
+    while (is_readable(listener->fd) && accept_one(listener))
+        continue;
+    rc_timer_cancel(&listener->retry);
+    uv_close((uv_handle_t *)listener->poll, rc_handle_free);
+    close(listener->fd);
+    listener->poll = NULL;
+}
+
+static bool give_up(int fd)
+{
+    const int problem = errno;
+    if (fd >= 0)
+        close(fd);
+    errno = problem;
+    return false;
+}
+
+static bool listen_on(rc_listener *listener, int fd)
+{
+    if (listen(fd, SOMAXCONN) != 0)
+        return give_up(fd);
+    listener->fd = rc_descriptor_claim(fd);
+    listener->poll = rc_alloc(sizeof *listener->poll);
+    uv_poll_init(listener->server->loop, listener->poll, fd);
+    listener->poll->data = listener;
+    start_accepting(listener);
+    return true;
+}
+
+/* Nobody can connect before listen(), by which time the mode is set. */
+static bool bind_path(rc_listener *listener)
+{
+    struct sockaddr_un address;
+    struct stat status;
+    const int fd = rc_unix_address(&address, listener->path) ? socket(AF_UNIX, SOCKET_TYPE, 0) : -1;
+    if (fd < 0 || bind(fd, (const struct sockaddr *)&address, sizeof address) != 0 ||
+        chmod(listener->path, S_IRUSR | S_IWUSR) != 0 || stat(listener->path, &status) != 0)
+        return give_up(fd);
+    listener->inode = status.st_ino;
+    return listen_on(listener, fd);
+}
+
+/* Another server may have taken the path since. */
+static void unlink_path(const rc_listener *listener)
+{
+    struct stat status;
+    if (listener->inode && lstat(listener->path, &status) == 0 && status.st_ino == listener->inode)
+        unlink(listener->path);
+}
+
+static rc_listener *add_listener(rc_server *server, const char *name, const rc_handler *handler,
+                                 void *arg)
+{
+    rc_listener *listener = rc_alloc(sizeof *listener);
+    listener->server = server;
+    listener->handler = handler;
+    listener->arg = arg;
+    snprintf(listener->name, sizeof listener->name, "%s", name);
+    rc_list_init(&listener->conns);
+    rc_list_append(&server->listeners, &listener->link);
+    return listener;
+}
+
+static rc_listener *keep_if(bool listening, rc_listener *listener)
+{
+    if (listening)
+        return listener;
+    const int problem = errno;
+    rc_listener_close(listener);
+    errno = problem;
+    return NULL;
+}
+
+rc_listener *rc_listen_unix(rc_server *server, const char *path, const char *name,
+                            const rc_handler *handler, void *arg)
+{
+    rc_listener *listener = add_listener(server, name, handler, arg);
+    listener->path = rc_strdup(path);
+    return keep_if(bind_path(listener), listener);
+}
+
+static bool bind_port(rc_listener *listener, const char *address, int *port)
+{
+    const int on = 1;
+    union {
+        struct sockaddr any;
+        struct sockaddr_in v4;
+        struct sockaddr_in6 v6;
+    } end;
+    const bool v6 = strchr(address, ':') != NULL;
+    if (v6 ? uv_ip6_addr(address, *port, &end.v6) : uv_ip4_addr(address, *port, &end.v4)) {
+        errno = EINVAL;
+        return false;
+    }
+    socklen_t size = v6 ? sizeof end.v6 : sizeof end.v4;
+    const int fd = socket(end.any.sa_family, SOCKET_TYPE, 0);
+    /* With SO_REUSEADDR, two runs that ask for any port at one moment could be given the same. */
+    if (fd < 0 || setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) != 0 ||
+        (*port && setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0) ||
+        bind(fd, &end.any, size) != 0 || getsockname(fd, &end.any, &size) != 0)
+        return give_up(fd);
+    *port = ntohs(end.v4.sin_port);
+    return listen_on(listener, fd);
+}
+
+rc_listener *rc_listen_tcp(rc_server *server, const char *address, int *port, const char *name,
+                           const rc_handler *handler, void *arg)
+{
+    rc_listener *listener = add_listener(server, name, handler, arg);
+    return keep_if(bind_port(listener, address, port), listener);
+}
+
+rc_listener *rc_listen_inside(rc_server *server, const rc_handler *handler, void *arg)
+{
+    rc_listener *listener = add_listener(server, "", handler, arg);
+    listener->inside = true;
+    return listener;
+}
+
+int rc_listener_connect(rc_listener *listener)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCKET_TYPE, 0, ends) != 0) {
+        report(listener->server, "cannot open a connection inside a container");
+        return -1;
+    }
+    rc_conn_open(listener, ends[0], 0);
+    return ends[1];
+}
+
+static void sever_conns(const rc_listener *listener, bool exempt_too)
+{
+    for (rc_link *link = listener->conns.next; link != &listener->conns;) {
+        rc_conn *conn = RC_OWNER(link, rc_conn, link);
+        link = link->next;
+        if (exempt_too || !conn->label.exempt)
+            rc_conn_sever(conn);
+    }
+}
+
+void rc_listener_close(rc_listener *listener)
+{
+    if (!listener)
+        return;
+    stop_listening(listener);
+    sever_conns(listener, true);
+    unlink_path(listener);
+    rc_list_remove(&listener->link);
+    free(listener->path);
+    free(listener);
+}
+
+/* A Unix socket's file stays, with nobody behind it. A port is kept, lest another take it, and
+ * closes what it accepts. */
+void rc_server_suspend(rc_server *server, bool suspended)
+{
+    if (server->suspended == suspended)
+        return;
+    server->suspended = suspended;
+    for (rc_link *link = server->listeners.next; link != &server->listeners; link = link->next) {
+        rc_listener *listener = RC_OWNER(link, rc_listener, link);
+        if (suspended) {
+            if (listener->path)
+                stop_listening(listener);
+            sever_conns(listener, false);
+        } else if (listener->path) {
+            unlink_path(listener);
+            if (!bind_path(listener))
+                report(server, "cannot listen again after an outage");
+        }
+    }
+}
+
+bool rc_server_is_quiet(const rc_server *server)
+{
+    for (rc_link *at = server->listeners.next; at != &server->listeners; at = at->next) {
+        const rc_listener *listener = RC_OWNER(at, rc_listener, link);
+        if (listener->poll && !listener->retry && is_readable(listener->fd))
+            return false;
+        for (rc_link *link = listener->conns.next; link != &listener->conns; link = link->next) {
+            const rc_conn *conn = RC_OWNER(link, rc_conn, link);
+            if (conn->later || rc_socket_has_news(conn->socket))
+                return false;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,53 @@
+/* Listeners, their connections, and which of those a client still holds. */
+#ifndef RC_WIRE_SERVER_H
+#define RC_WIRE_SERVER_H
+
+#include <uv.h>
+
+#include "wire/conn.h"
+
+typedef struct rc_server rc_server;
+typedef struct rc_listener rc_listener;
+
+typedef struct rc_handler {
+    /* Whether this request's body is to be streamed. NULL: never. */
+    bool (*streams)(void *arg, const rc_request *request);
+    /* Takes over the request's contents, and the connection. */
+    void (*request)(void *arg, rc_conn *conn, rc_request *request);
+} rc_handler;
+
+typedef struct rc_server_events {
+    /* A request was not HTTP, or was past a limit, and has been answered so. */
+    void (*refused)(void *arg, const char *why);
+    /* The server could not do its job, such as for lack of descriptors. */
+    void (*trouble)(void *arg, const char *why);
+} rc_server_events;
+
+rc_server *rc_server_new(uv_loop_t *loop, const rc_server_events *events, void *arg);
+/* Closes the listeners that are left. */
+void rc_server_free(rc_server *server);
+
+/* Each returns NULL with errno set on failure. With no handler, connections are only accepted. A
+ * Unix socket is its owner's alone. `*port` 0 asks for any, and receives it. */
+rc_listener *rc_listen_unix(rc_server *server, const char *path, const char *name,
+                            const rc_handler *handler, void *arg);
+rc_listener *rc_listen_tcp(rc_server *server, const char *address, int *port, const char *name,
+                           const rc_handler *handler, void *arg);
+/* A listener with no address, for rc_listener_connect. Outages pass it by. */
+rc_listener *rc_listen_inside(rc_server *server, const rc_handler *handler, void *arg);
+/* Returns the client's end of a new connection, or -1 with errno set. */
+int rc_listener_connect(rc_listener *listener);
+/* Cuts its connections too. Takes NULL. */
+void rc_listener_close(rc_listener *listener);
+
+/* Cuts all connections and refuses new ones, or takes them again. */
+void rc_server_suspend(rc_server *server, bool suspended);
+/* Whether all that clients have sent so far has been handled, or is held back on purpose. */
+bool rc_server_is_quiet(const rc_server *server);
+
+/* Visits each connection that a client still holds. `closed` says that we have closed our end. */
+void rc_server_each_held(rc_server *server,
+                         void (*visit)(void *arg, const rc_conn_label *label, bool closed),
+                         void *arg);
+
+#endif
