@@ -1,7 +1,7 @@
-/* The rule language:  CALL {"[" KEY=VALUE "]"} ["#ifndef RC_INJECT_RULE_H
+/* The rule language:  CALL {"[" KEY=VALUE "]"} ["@" (N | N+ | N..M)] ":" STEP {"," STEP} */
+#ifndef RC_INJECT_RULE_H
 #define RC_INJECT_RULE_H
 
-@
 #include <cJSON.h>
 #include <stdint.h>
 
@@ -36,6 +36,9 @@ typedef enum rc_step_kind {
     RC_STEP_KIND_COUNT
 } rc_step_kind;
 /* clang-format on */
+
+/* By kind, and NULL-terminated. */
+extern const char *const rc_step_words[];
 
 typedef enum rc_drop {
     RC_DROP_RESET,
@@ -108,6 +111,12 @@ bool rc_rule_matches(const rc_rule *rule, rc_kind kind, const rc_request *reques
 bool rc_rule_has_step(const rc_rule *rule, rc_step_kind kind);
 /* Whether every call that it names goes to Caido. */
 bool rc_rule_needs_caido(const rc_rule *rule);
+/* Why a step cannot apply to a call, or NULL if it can. */
+const char *rc_step_misfit(const rc_step *step, rc_kind kind);
+bool rc_step_ends_call(const rc_step *step);
+/* Whether it means nothing once the call has ended. */
+bool rc_step_needs_call(const rc_step *step);
+
 /* Reads a CALL, which may hold `*`. */
 bool rc_kind_set_parse(rc_kind_set *set, const char *pattern, rc_error *error);
 

@@ -1,0 +1,234 @@
+#include "inject/rule.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/text.h"
+#include "inject/cursor.h"
+
+#define MAX_COUNT ((uint64_t)UINT32_MAX)
+
+/* Appends the query keys of the rule's calls, those of booleans with their `?`. */
+static void list_keys(rc_vec *keys, const rc_rule *rule)
+{
+    for (rc_kind kind = 0; kind < RC_CALL_KIND_COUNT; kind++) {
+        for (const char *at = rc_kinds[kind].keys; rule->calls.has[kind] && *at;) {
+            const size_t length = strcspn(at, " ");
+            rc_vec_push(keys, rc_strndup(at, length));
+            at += length + (at[length] == ' ');
+        }
+    }
+}
+
+static bool read_key(rc_cursor *cursor, const rc_rule *rule, rc_condition *condition)
+{
+    rc_vec marked = {0};
+    rc_vec keys = {0};
+    const char *key;
+    int index = 0;
+    list_keys(&marked, rule);
+    RC_EACH (key, &marked)
+        rc_vec_push(&keys, rc_strndup(key, strcspn(key, "?")));
+    rc_vec_push(&keys, NULL);
+    const bool known =
+        marked.count > 0 ? rc_cursor_choice(cursor, &index, "key", (const char *const *)keys.items)
+                         : rc_cursor_fail(cursor, "this call has no query parameter to match");
+    if (known && marked.count > 0) {
+        condition->key = rc_strdup(keys.items[index]);
+        condition->is_flag = rc_ends_with(marked.items[index], "?");
+    }
+    rc_vec_free(&marked, free);
+    rc_vec_free(&keys, free);
+    return condition->key != NULL;
+}
+
+static bool read_value(rc_cursor *cursor, rc_condition *condition)
+{
+    static const char *const flags[] = {"true", "false", "1", "0", "yes", "no", "none", NULL};
+    if (rc_cursor_at_quote(cursor)) {
+        condition->value = rc_cursor_quoted(cursor);
+    } else {
+        size_t length = strcspn(cursor->at, "]");
+        while (length > 0 && strchr(" \t", cursor->at[length - 1]))
+            length--;
+        condition->value = rc_strndup(cursor->at, length);
+        cursor->at += length;
+    }
+    if (!condition->value || !condition->is_flag)
+        return condition->value != NULL;
+    const char *nearest = rc_nearest(condition->value, flags);
+    if (*condition->value && strcasecmp(nearest, condition->value) != 0)
+        return rc_cursor_fail(cursor, "%s is true or false, not \"%.40s\"; did you mean \"%s\"?",
+                              condition->key, condition->value, nearest);
+    const bool value = rc_flag_value(condition->value);
+    free(condition->value);
+    condition->value = rc_strdup(value ? "true" : "false");
+    return true;
+}
+
+static bool read_condition(rc_cursor *cursor, rc_rule *rule)
+{
+    rc_condition *condition = rc_alloc(sizeof *condition);
+    rc_vec_push(&rule->conditions, condition);
+    if (!read_key(cursor, rule, condition))
+        return false;
+    const rc_condition *other;
+    RC_EACH (other, &rule->conditions) {
+        if (other != condition && strcmp(other->key, condition->key) == 0)
+            return rc_cursor_fail(cursor, "the key \"%s\" stands twice", other->key);
+    }
+    if (!rc_cursor_take(cursor, "="))
+        return rc_cursor_expected(cursor, "\"=\"");
+    return read_value(cursor, condition) &&
+           (rc_cursor_take(cursor, "]") || rc_cursor_expected(cursor, "\"]\""));
+}
+
+static bool read_counts(rc_cursor *cursor, rc_rule *rule)
+{
+    if (!rc_cursor_number(cursor, &rule->first, "a count", 1, MAX_COUNT))
+        return false;
+    if (rc_cursor_take(cursor, ".."))
+        return rc_cursor_number(cursor, &rule->last, "the last count", rule->first, MAX_COUNT);
+    rule->last = rc_cursor_take(cursor, "+") ? UINT64_MAX : rule->first;
+    return true;
+}
+
+static bool read_rule(rc_cursor *cursor, rc_rule *rule, rc_buf *spelling)
+{
+    if (!rc_cursor_calls(cursor, &rule->calls, spelling))
+        return false;
+    while (rc_cursor_take(cursor, "[")) {
+        if (!read_condition(cursor, rule))
+            return false;
+    }
+    if (rc_cursor_take(cursor, "@") && !read_counts(cursor, rule))
+        return false;
+    if (!rc_cursor_take(cursor, ":"))
+        return rc_cursor_expected(cursor, "a colon and the steps");
+    do {
+        if (!rc_step_parse(cursor, rule))
+            return false;
+    } while (rc_cursor_take(cursor, ","));
+    return !rc_cursor_peek(cursor) || rc_cursor_expected(cursor, "a comma or the end of the rule");
+}
+
+static int by_key(const void *a, const void *b)
+{
+    return strcmp((*(rc_condition *const *)a)->key, (*(rc_condition *const *)b)->key);
+}
+
+static void spell(rc_buf *out, rc_rule *rule)
+{
+    const rc_condition *condition;
+    const rc_step *step;
+    if (rule->conditions.count > 1)
+        qsort(rule->conditions.items, rule->conditions.count, sizeof(void *), by_key);
+    RC_EACH (condition, &rule->conditions) {
+        rc_buf_printf(out, "[%s=", condition->key);
+        if (strpbrk(condition->value, "]'\" \t\r\n\v\f\xc2"))
+            rc_put_quoted(out, condition->value);
+        else
+            rc_buf_puts(out, condition->value);
+        rc_buf_puts(out, "]");
+    }
+    if (rule->first > 1 || rule->last != UINT64_MAX)
+        rc_buf_printf(out, "@%" PRIu64 "%s", rule->first, rule->last == UINT64_MAX ? "+" : "");
+    if (rule->last != UINT64_MAX && rule->last != rule->first)
+        rc_buf_printf(out, "..%" PRIu64, rule->last);
+    RC_EACH (step, &rule->steps)
+        rc_buf_printf(out, "%s %s", step_at ? "," : ":", step->spelling);
+}
+
+rc_rule *rc_rule_parse(const char *text, rc_error *error)
+{
+    rc_cursor cursor = {.text = text, .at = text, .token = text, .error = error};
+    rc_buf spelling = RC_BUF(SIZE_MAX / 2);
+    rc_rule *rule = rc_alloc(sizeof *rule);
+    rule->first = 1;
+    rule->last = UINT64_MAX;
+    const bool good = read_rule(&cursor, rule, &spelling);
+    if (good)
+        spell(&spelling, rule);
+    rule->spelling = rc_buf_take(&spelling);
+    if (good)
+        return rule;
+    rc_rule_free(rule);
+    return NULL;
+}
+
+static void free_condition(void *arg)
+{
+    rc_condition *condition = arg;
+    free(condition->key);
+    free(condition->value);
+    free(condition);
+}
+
+void rc_rule_free(void *rule)
+{
+    rc_rule *each = rule;
+    if (!each)
+        return;
+    rc_vec_free(&each->conditions, free_condition);
+    rc_vec_free(&each->steps, rc_step_free);
+    free(each->spelling);
+    free(each);
+}
+
+/* "9", "kill" and "SIGKILL" are one signal. */
+static const char *signal_name(const char *value)
+{
+    static const char *const names[] = {
+        [SIGHUP] = "HUP",   [SIGINT] = "INT",   [SIGQUIT] = "QUIT", [SIGKILL] = "KILL",
+        [SIGUSR1] = "USR1", [SIGUSR2] = "USR2", [SIGTERM] = "TERM"};
+    uint64_t number;
+    if (rc_parse_number(&number, value, RC_COUNT(names) - 1) && names[number])
+        return names[number];
+    return strncasecmp(value, "SIG", 3) == 0 ? value + 3 : value;
+}
+
+static bool holds(const rc_condition *condition, rc_kind kind, const rc_request *request)
+{
+    const char *value = rc_request_param(request, condition->key);
+    if (condition->is_flag)
+        return rc_flag_value(value) == rc_flag_value(condition->value);
+    if (strcmp(condition->key, "signal") != 0)
+        return strcmp(value ? value : "", condition->value) == 0;
+    if (!value || !*value)
+        value = kind == RC_CALL_CONTAINER_KILL ? "KILL" : "TERM";
+    return strcasecmp(signal_name(value), signal_name(condition->value)) == 0;
+}
+
+bool rc_rule_matches(const rc_rule *rule, rc_kind kind, const rc_request *request)
+{
+    const rc_condition *condition;
+    if (!rule->calls.has[kind])
+        return false;
+    RC_EACH (condition, &rule->conditions) {
+        if (!holds(condition, kind, request))
+            return false;
+    }
+    return true;
+}
+
+bool rc_rule_has_step(const rc_rule *rule, rc_step_kind kind)
+{
+    const rc_step *step;
+    RC_EACH (step, &rule->steps) {
+        if (step->kind == kind)
+            return true;
+    }
+    return false;
+}
+
+bool rc_rule_needs_caido(const rc_rule *rule)
+{
+    for (rc_kind kind = 0; kind < RC_CALL_KIND_COUNT; kind++) {
+        if (rule->calls.has[kind] && !rc_kind_has(kind, RC_CAIDO))
+            return false;
+    }
+    return true;
+}

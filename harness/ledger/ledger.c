@@ -1,0 +1,301 @@
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "base/text.h"
+#include "ledger/books.h"
+
+enum {
+    SHORT_ID = 12,
+    MAX_GONE = 10000,
+    MAX_ATTEMPTS = 100,
+    MAX_MISSES = 100,
+    MAX_SENTENCES = 100,
+};
+
+const char *const rc_resource_names[] = {
+#define X(id, name) name,
+    RC_RESOURCE_KINDS(X)
+#undef X
+        NULL};
+
+typedef struct short_id {
+    char text[SHORT_ID + 1];
+} short_id;
+
+static short_id shorten(const char *id)
+{
+    short_id key = {{0}};
+    memcpy(key.text, id, strnlen(id, SHORT_ID));
+    return key;
+}
+
+rc_ledger *rc_ledger_new(void)
+{
+    rc_ledger *ledger = rc_alloc(sizeof *ledger);
+    rc_trace_init(&ledger->trace);
+    rc_list_init(&ledger->alive);
+    rc_list_init(&ledger->gone);
+    rc_list_init(&ledger->secrets);
+    return ledger;
+}
+
+static void release(void *arg);
+
+/* Lets go of all that only a survivor needs. */
+static void strip(rc_resource *resource)
+{
+    cJSON_Delete(resource->labels);
+    resource->labels = NULL;
+    rc_vec_free(&resource->attempts, rc_entry_release);
+    rc_vec_free(&resource->holds, release);
+}
+
+static void release(void *arg)
+{
+    rc_resource *resource = arg;
+    if (--resource->references > 0)
+        return;
+    strip(resource);
+    free(resource->id);
+    free(resource->name);
+    free(resource);
+}
+
+void rc_ledger_free(rc_ledger *ledger)
+{
+    for (rc_link *link;
+         (link = rc_list_shift(&ledger->alive)) || (link = rc_list_shift(&ledger->gone));)
+        release(RC_OWNER(link, rc_resource, link));
+    for (size_t kind = 0; kind < RC_ENGINE_KINDS; kind++) {
+        rc_map_free(&ledger->by_short_id[kind], NULL);
+        rc_map_free(&ledger->by_name[kind], NULL);
+    }
+    rc_vec_free(&ledger->misses, rc_entry_release);
+    rc_vec_free(&ledger->touches, free);
+    rc_vec_free(&ledger->unsupported, free);
+    rc_ledger_forget_secrets(ledger);
+    rc_trace_free(&ledger->trace);
+    free(ledger->trouble);
+    free(ledger);
+}
+
+static void unfile(rc_map *index, const char *key, const rc_resource *resource)
+{
+    if (key && rc_map_get(index, key) == resource)
+        rc_map_remove(index, key);
+}
+
+/* As the engine does: by name, and then by id or the start of one. */
+static rc_resource *look_up(const rc_ledger *ledger, rc_resource_kind kind, const char *target)
+{
+    target += *target == '/';
+    rc_resource *found = rc_map_get(&ledger->by_name[kind], target);
+    if (found || kind == RC_RESOURCE_VOLUME || !*target ||
+        target[strspn(target, "0123456789abcdef")])
+        return found;
+    if (strlen(target) >= SHORT_ID && !ledger->short_ids_clash) {
+        found = rc_map_get(&ledger->by_short_id[kind], shorten(target).text);
+        return found && rc_starts_with(found->id, target) ? found : NULL;
+    }
+    for (rc_link *at = ledger->alive.next; at != &ledger->alive; at = at->next) {
+        found = RC_OWNER(at, rc_resource, link);
+        if (found->kind == kind && rc_starts_with(found->id, target))
+            return found;
+    }
+    return NULL;
+}
+
+/* Past the limit, each new entry takes the place of the one before. */
+static void add_attempt(rc_resource *resource, rc_entry *entry)
+{
+    if (resource->attempts.count == MAX_ATTEMPTS)
+        rc_entry_release(resource->attempts.items[--resource->attempts.count]);
+    rc_vec_push(&resource->attempts, rc_entry_hold(entry));
+}
+
+/* The kind of thing that a call could remove, or RC_RESOURCE_KIND_COUNT. */
+static rc_resource_kind prey_of(rc_kind kind)
+{
+    switch (kind) {
+    case RC_CALL_CONTAINER_DELETE:
+    case RC_CALL_CONTAINER_STOP:
+    case RC_CALL_CONTAINER_KILL:
+        return RC_RESOURCE_CONTAINER;
+    case RC_CALL_NETWORK_DELETE:
+        return RC_RESOURCE_NETWORK;
+    case RC_CALL_VOLUME_DELETE:
+        return RC_RESOURCE_VOLUME;
+    default:
+        return RC_RESOURCE_KIND_COUNT;
+    }
+}
+
+static void record_attempt(rc_ledger *ledger, rc_entry *entry, const rc_request *request)
+{
+    const bool deletes = rc_kind_has(entry->call.kind, RC_REMOVES);
+    rc_resource *resource = look_up(ledger, prey_of(entry->call.kind), entry->call.target);
+    if (!resource && deletes) {
+        if (ledger->misses.count == MAX_MISSES) {
+            rc_entry *oldest = ledger->misses.items[0];
+            rc_vec_remove(&ledger->misses, oldest);
+            rc_entry_release(oldest);
+        }
+        rc_vec_push(&ledger->misses, rc_entry_hold(entry));
+    }
+    if (!resource || !(deletes || resource->auto_remove))
+        return;
+    add_attempt(resource, entry);
+    rc_resource *held;
+    RC_EACH (held, &resource->holds) {
+        if (held->anonymous && !held->gone && (!deletes || rc_request_flag(request, "v")))
+            add_attempt(held, entry);
+    }
+}
+
+rc_entry *rc_ledger_call(rc_ledger *ledger, rc_kind kind, const rc_request *request,
+                         const char *target)
+{
+    cJSON *body = NULL;
+    if (kind == RC_CALL_CONTAINER_CREATE) {
+        target = rc_request_param(request, "name");
+    } else if (rc_kind_has(kind, RC_CREATES)) {
+        body = rc_json_parse(rc_buf_text(&request->body), request->body.length);
+        target = rc_json_string(body, "Name", NULL);
+    }
+    rc_entry *entry = rc_trace_call(&ledger->trace, kind, request, target ? target : "");
+    cJSON_Delete(body);
+    if (prey_of(kind) != RC_RESOURCE_KIND_COUNT)
+        record_attempt(ledger, entry, request);
+    rc_ledger_collect_secrets(ledger, kind, request);
+    return entry;
+}
+
+/* A delete by name that overtook the create. */
+static void claim_misses(const rc_ledger *ledger, rc_resource *resource)
+{
+    rc_entry *miss;
+    RC_EACH (miss, &ledger->misses) {
+        if (miss->seq > resource->made_seq && prey_of(miss->call.kind) == resource->kind &&
+            strcmp(miss->call.target, resource->name) == 0)
+            add_attempt(resource, miss);
+    }
+    resource->early_attempts = resource->attempts.count;
+}
+
+rc_resource *rc_ledger_made(rc_ledger *ledger, const rc_birth *birth)
+{
+    const rc_entry *maker = birth->seq ? rc_trace_find(&ledger->trace, birth->seq) : NULL;
+    rc_resource *resource = rc_alloc(sizeof *resource);
+    *resource = (rc_resource){
+        .references = 1,
+        .kind = birth->kind,
+        .origin = birth->origin,
+        .id = rc_strdup(birth->id),
+        .labels =
+            birth->labels && birth->labels->child ? cJSON_Duplicate(birth->labels, true) : NULL,
+        .anonymous = birth->anonymous,
+        .auto_remove = birth->auto_remove,
+        .made_seq = birth->seq,
+        .made_by = maker && maker->type == RC_ENTRY_CALL ? maker->call.kind : RC_CALL_SYSTEM_OTHER,
+        .made_us = rc_trace_now_us(&ledger->trace),
+    };
+    rc_list_append(&ledger->alive, &resource->link);
+    if (birth->kind == RC_RESOURCE_VOLUME)
+        rc_map_put(&ledger->by_name[birth->kind], birth->id, resource);
+    else if (rc_map_put(&ledger->by_short_id[birth->kind], shorten(birth->id).text, resource))
+        ledger->short_ids_clash = true;
+    if (birth->name) {
+        rc_ledger_renamed(ledger, resource, birth->name);
+        claim_misses(ledger, resource);
+    }
+    ledger->had_work = ledger->had_work || birth->origin != RC_BYSTANDER;
+    return resource;
+}
+
+void rc_ledger_gone(rc_ledger *ledger, rc_resource *resource, uint64_t seq)
+{
+    resource->touched = false;
+    rc_ledger_touched(ledger, resource, seq, "removed");
+    unfile(&ledger->by_name[resource->kind], resource->name, resource);
+    unfile(&ledger->by_name[resource->kind], resource->id, resource);
+    unfile(&ledger->by_short_id[resource->kind], shorten(resource->id).text, resource);
+    resource->gone = true;
+    resource->gone_us = rc_trace_now_us(&ledger->trace);
+    strip(resource);
+    rc_list_remove(&resource->link);
+    rc_list_append(&ledger->gone, &resource->link);
+    if (ledger->gone_count == MAX_GONE)
+        release(RC_OWNER(rc_list_shift(&ledger->gone), rc_resource, link));
+    else
+        ledger->gone_count++;
+}
+
+void rc_ledger_touched(rc_ledger *ledger, rc_resource *resource, uint64_t seq, const char *how)
+{
+    if (resource->origin != RC_BYSTANDER || !seq || resource->touched ||
+        ledger->touches.count == MAX_SENTENCES)
+        return;
+    resource->touched = true;
+    rc_vec_push(&ledger->touches,
+                rc_format("the %s %s belongs to someone else, and call #%" PRIu64 " %s it",
+                          rc_resource_names[resource->kind],
+                          resource->name ? resource->name : resource->id, seq, how));
+}
+
+void rc_ledger_renamed(rc_ledger *ledger, rc_resource *resource, const char *name)
+{
+    char *copy = rc_strdup(name);
+    unfile(&ledger->by_name[resource->kind], resource->name, resource);
+    free(resource->name);
+    resource->name = copy;
+    rc_map_put(&ledger->by_name[resource->kind], copy, resource);
+}
+
+void rc_ledger_running(rc_ledger *ledger, rc_resource *container, bool running)
+{
+    (void)ledger;
+    container->running = running;
+}
+
+void rc_ledger_holds(rc_ledger *ledger, rc_resource *container, rc_resource *held, bool holds)
+{
+    (void)ledger;
+    held->references += holds;
+    if (rc_vec_remove(&container->holds, held))
+        release(held);
+    if (holds)
+        // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the reference taken above keeps it alive
+        rc_vec_push(&container->holds, held);
+}
+
+void rc_ledger_unsupported(rc_ledger *ledger, const char *what)
+{
+    const char *known;
+    RC_EACH (known, &ledger->unsupported) {
+        if (strcmp(known, what) == 0)
+            return;
+    }
+    if (ledger->unsupported.count < MAX_SENTENCES)
+        rc_vec_push(&ledger->unsupported, rc_strdup(what));
+}
+
+void rc_ledger_trouble(rc_ledger *ledger, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    if (!ledger->trouble)
+        ledger->trouble = rc_vformat(format, args);
+    va_end(args);
+}
+
+void rc_ledger_note(rc_ledger *ledger, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    char *text = rc_vformat(format, args);
+    va_end(args);
+    rc_trace_note(&ledger->trace, text);
+    free(text);
+}
