@@ -1,0 +1,27 @@
+/* Making the Caido in a sandbox ready for use: a guest login, then a project. */
+#ifndef SM_CAIDO_CAIDO_H
+#define SM_CAIDO_CAIDO_H
+
+#include <sandman/backend.h>
+
+#include "base/http.h"
+#include "base/log.h"
+
+typedef struct sm_caido {
+    const sandman_manager_options *settings;
+    const sm_progress *progress;
+    const sandman_backend *backend;
+    void *sandbox;
+
+    char address[SM_AUTHORITY_SIZE];
+    char url[SM_AUTHORITY_SIZE + 8];
+    char token[SM_TOKEN_SIZE];
+} sm_caido;
+
+/* Fills in `address` and `url`. */
+sandman_code sm_caido_locate(sm_caido *caido, const sandman_cancel *cancel, sandman_error *error);
+/* Fills in `token`. After a cancel the sandbox must be removed: a login may be left running. */
+sandman_code sm_caido_bootstrap(sm_caido *caido, const sandman_cancel *cancel,
+                                sandman_error *error);
+
+#endif

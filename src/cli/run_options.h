@@ -1,0 +1,25 @@
+/* The command line of sandman run. */
+#ifndef SM_CLI_RUN_OPTIONS_H
+#define SM_CLI_RUN_OPTIONS_H
+
+#include "cli/cli.h"
+
+typedef struct cli_run_options {
+    sandman_manager_options manager;
+    sandman_session_options session;
+    sandman_exec_options exec; /* `argv` is NULL if there is no command */
+    const char *scan_id;       /* may be NULL */
+    bool quiet;
+    bool verbose;
+
+    /* What the options above point into. */
+    sandman_source *sources;
+    const char **environment;
+    const char **labels;
+} cli_run_options;
+
+/* Returns CLI_GO_ON or an exit status. It cuts up the strings of `argv`. Free either way. */
+int cli_run_options_parse(cli_run_options *options, int argc, char **argv);
+void cli_run_options_free(cli_run_options *options);
+
+#endif

@@ -1,0 +1,25 @@
+/* The default backend: a sandbox is a container. */
+#ifndef SM_DOCKER_BACKEND_H
+#define SM_DOCKER_BACKEND_H
+
+#include <sandman/backend.h>
+
+#include "docker/client.h"
+#include "orphans/guardian.h"
+#include "orphans/owner.h"
+
+/* What the sandboxes of one manager share. */
+typedef struct sm_docker {
+    sandman_backend backend;
+    sm_client client;
+    sm_owner owner;
+    sm_guardian guardian;
+    atomic_bool reap_due;
+} sm_docker;
+
+/* Finds the engine and starts the guardian. `settings` must outlive it. Close it either way. */
+sandman_code sm_docker_open(sm_docker *docker, const sandman_manager_options *settings,
+                            sandman_error *error);
+void sm_docker_close(sm_docker *docker);
+
+#endif

@@ -1,0 +1,213 @@
+#include "docker/exec.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/json.h"
+#include "docker/attach.h"
+
+#define MARK_PREFIX "SANDMAN_EXEC="
+
+enum {
+    MARK_DIGITS = 24,
+    INSPECT_TRIES = 3
+};
+
+/* The engine has no call that ends an exec, so each command carries a mark in its environment. This
+ * kills every process that has the mark ($1), or shares a session with one that has, until it finds
+ * none. Each exec starts a session of its own. */
+static const char stop_script[] =
+    "sessions=' '; for round in 1 2 3 4 5 6 7 8 9 10; do found=; for p in /proc/[0-9]*; do "
+    "{ read -r stat <$p/stat; } 2>/dev/null || continue; mark=$1; set -- ${stat##*) }; "
+    "state=$1 session=$4; set -- \"$mark\"; [ $state = Z ] && continue; "
+    "case $sessions in *\" $session \"*) ;; *) grep -qsF -e \"$mark\" $p/environ || continue; "
+    "[ $session -gt 1 ] && sessions=\"$sessions$session \";; esac; "
+    "found=1; kill -9 ${p#/proc/} 2>/dev/null; done; [ -z \"$found\" ] && exit 0; done; exit 1";
+
+typedef struct command {
+    const sm_client *client;
+    const char *container;
+    const sandman_exec_options *options;
+    char mark[sizeof MARK_PREFIX + MARK_DIGITS]; /* "" for none */
+    char id[SM_ID_SIZE];
+    sm_start start;
+} command;
+
+static char *describe(const command *self)
+{
+    const sandman_exec_options *options = self->options;
+    sm_json json = sm_json_begin();
+    cJSON *environment = sm_json_add_array(&json, json.root, "Env");
+
+    sm_json_add_strings(&json, environment, options->environment);
+    if (self->mark[0])
+        sm_json_add_string(&json, environment, NULL, self->mark);
+    sm_json_add_strings(&json, sm_json_add_array(&json, json.root, "Cmd"), options->argv);
+    sm_json_add_bool(&json, json.root, "AttachStdin", sm_exec_has_input(options));
+    sm_json_add_bool(&json, json.root, "AttachStdout", true);
+    sm_json_add_bool(&json, json.root, "AttachStderr", true);
+    if (options->directory)
+        sm_json_add_string(&json, json.root, "WorkingDir", options->directory);
+    if (options->user)
+        sm_json_add_string(&json, json.root, "User", options->user);
+    return sm_json_finish(&json);
+}
+
+static sandman_code create(command *self, const sm_limit *limit, sandman_error *error)
+{
+    const sm_limit answer = sm_limit_within(limit, self->client->settings->request_timeout_ms);
+    char *body = describe(self);
+    sm_reply reply;
+
+    if (!body)
+        return sm_fail_memory(error);
+    sm_client_request(&reply, self->client, sm_post_json(body), &answer, "/containers/%s/exec",
+                      self->container);
+    if (!sm_reply_ok(&reply) || !sm_read_id(self->id, reply.body.bytes, reply.body.length))
+        sm_client_fail(error, sm_limit_expired(limit) ? SANDMAN_E_TIMEOUT : SANDMAN_E_EXEC,
+                       "cannot create the command", &reply);
+    sm_reply_free(&reply);
+    cJSON_free(body);
+    return error->code;
+}
+
+/* SANDMAN_E_EXITED if the exec went with its container. */
+static sandman_code inspect(sm_exec_state *state, const command *self, const sm_limit *limit,
+                            sandman_error *error)
+{
+    sm_reply reply;
+
+    *state = (sm_exec_state){0};
+    sm_client_request(&reply, self->client, SM_METHOD("GET"), limit, "/exec/%s/json", self->id);
+    if (reply.status == 404)
+        sm_fail(error, SANDMAN_E_EXITED, "the container went while the command ran");
+    else if (!sm_reply_ok(&reply) || !sm_read_exec(state, reply.body.bytes, reply.body.length))
+        sm_client_fail(error, SANDMAN_E_EXEC, "cannot get the command's exit code", &reply);
+    sm_reply_free(&reply);
+    return error->code;
+}
+
+/* The exit code may be recorded a moment after the stream has ended. */
+static sandman_code await_exit(int *exit_code, const command *self, const sm_limit *limit,
+                               sandman_error *error)
+{
+    const sandman_manager_options *settings = self->client->settings;
+    const sm_limit answer = sm_limit_within(limit, settings->request_timeout_ms);
+    uint32_t pause_ms = 1;
+
+    for (int failures = 0;;) {
+        sandman_error failure = {0};
+        sm_exec_state state;
+        const sandman_code code = inspect(&state, self, &answer, &failure);
+
+        if (code == SANDMAN_OK && state.phase == SM_EXEC_ENDED) {
+            *exit_code = state.exit_code;
+            return SANDMAN_OK;
+        }
+        if (code == SANDMAN_E_EXITED || (code != SANDMAN_OK && ++failures == INSPECT_TRIES))
+            return sm_fail(error, code, "%s", failure.message);
+        if (!sm_limit_sleep(&answer, pause_ms))
+            break;
+        pause_ms =
+            pause_ms < settings->poll_interval_ms / 2 ? 2 * pause_ms : settings->poll_interval_ms;
+    }
+    if (sm_limit_cancelled(limit))
+        return sm_fail_cancelled(error);
+    return sm_fail(error, sm_limit_expired(limit) ? SANDMAN_E_TIMEOUT : SANDMAN_E_EXEC,
+                   "the command's stream ended, but no exit code came");
+}
+
+static sandman_code run(int *exit_code, command *self, const sm_limit *limit, sandman_error *error)
+{
+    if (create(self, limit, error) == SANDMAN_OK &&
+        sm_attach(&self->start, self->client, self->id, self->options, limit, error) == SANDMAN_OK)
+        await_exit(exit_code, self, limit, error);
+    return error->code;
+}
+
+/* As the command's own user: even root may not read another user's environment in a container. */
+static bool run_stop_script(const command *target, const sm_limit *limit)
+{
+    const char *const argv[] = {"sh", "-c", stop_script, "sandman-stop", target->mark, NULL};
+    const sandman_exec_options options = {.argv = argv, .user = target->options->user};
+    command stopper = {
+        .client = target->client, .container = target->container, .options = &options};
+    sandman_error ignored = {0};
+    int exit_code = -1;
+
+    return run(&exit_code, &stopper, limit, &ignored) == SANDMAN_OK && exit_code == 0;
+}
+
+static bool container_has_stopped(const command *self, const sm_limit *limit, sandman_error *cause)
+{
+    sm_container_state state;
+
+    *cause = (sandman_error){0};
+    return sm_client_check(&state, self->client, self->container, "", limit, cause) ==
+           SANDMAN_E_EXITED;
+}
+
+/* True once nothing of the command is known to run. */
+static bool stop(const command *self, const sm_limit *limit)
+{
+    bool swept = false;
+
+    for (bool first = true;; first = false) {
+        sandman_error error = {0};
+        sm_exec_state state;
+
+        if (inspect(&state, self, limit, &error) == SANDMAN_E_EXITED)
+            return true;
+        if (error.code == SANDMAN_OK && state.phase == SM_EXEC_UNSTARTED) {
+            if (self->start == SM_START_OVER)
+                return true;
+        } else if (state.phase == SM_EXEC_ENDED && swept) {
+            return true;
+        } else {
+            /* Even a command that has ended may have left children. */
+            swept = run_stop_script(self, limit);
+            if (swept ? state.phase == SM_EXEC_ENDED : container_has_stopped(self, limit, &error))
+                return true;
+        }
+        if (!sm_limit_sleep(limit, first ? 0 : self->client->settings->poll_interval_ms))
+            return false;
+    }
+}
+
+/* A refusal or a broken stream is often only the sign of a container that has stopped. */
+static void blame_container(const command *self, const sm_limit *limit, sandman_error *error)
+{
+    const sm_limit answer = sm_limit_within(limit, self->client->settings->request_timeout_ms);
+    sandman_error cause;
+
+    if (container_has_stopped(self, &answer, &cause))
+        *error = cause;
+}
+
+sandman_code sm_exec(int *exit_code, const sm_client *client, const char *container,
+                     const sandman_exec_options *options, const sandman_cancel *cancel,
+                     const sandman_cancel *closing, sandman_error *error)
+{
+    command self = {
+        .client = client, .container = container, .options = options, .mark = MARK_PREFIX};
+    sm_limit limit = sm_limit_in(options->timeout_ms, cancel);
+
+    limit.tokens[1] = closing;
+    if (!sm_text_random(self.mark + strlen(MARK_PREFIX), MARK_DIGITS + 1))
+        return sm_fail_errno(error, SANDMAN_E_SYSTEM, "cannot get random bytes", errno);
+    if (run(exit_code, &self, &limit, error) == SANDMAN_E_EXEC)
+        blame_container(&self, &limit, error);
+    if (error->code == SANDMAN_OK || error->code == SANDMAN_E_EXITED ||
+        self.start == SM_START_UNSENT || sandman_cancel_fired(closing))
+        return error->code;
+
+    limit = sm_limit_in(client->settings->exec_stop_timeout_ms, closing);
+    if (!stop(&self, &limit) && !sandman_cancel_fired(closing)) {
+        sandman_error failure = {0};
+        sm_fail(&failure, SANDMAN_E_STILL_RUNNING, "'%s' may still be running in container %s",
+                options->argv[0], container);
+        sm_error_add_cleanup(error, &failure);
+    }
+    return error->code;
+}

@@ -1,0 +1,88 @@
+#include "docker/remove.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/log.h"
+
+typedef enum attempt {
+    DELETED,
+    ABSENT,
+    FAILED
+} attempt;
+
+/* After a 409: true if someone else's removal ends before the limit. Its state shows only once the
+ * container has stopped; before that, only the refusal's words (`announced`) do. */
+static bool watch_removal(const sm_client *client, const char *container, bool announced,
+                          const sm_limit *limit)
+{
+    for (;;) {
+        sm_container_state state;
+        sandman_error error = {0};
+        if (sm_client_inspect(&state, client, container, "", limit, &error) == SANDMAN_E_EXITED)
+            return true;
+        if (error.code != SANDMAN_OK || !(state.removing || announced) ||
+            !sm_limit_sleep(limit, client->settings->poll_interval_ms))
+            return false;
+    }
+}
+
+static attempt try_delete(const sm_client *client, const char *container, sandman_error *failure)
+{
+    const sm_limit limit = sm_limit_in(client->settings->delete_timeout_ms, NULL);
+    attempt result = FAILED;
+    sm_reply reply;
+
+    sm_client_request(&reply, client, SM_METHOD("DELETE"), &limit,
+                      "/containers/%s?force=true&v=true", container);
+    const bool announced = strstr(sm_buf_text(&reply.body), "in progress") != NULL;
+    if (reply.status == 404) {
+        result = ABSENT;
+    } else if (reply.status / 100 == 2 ||
+               (reply.status == 409 && watch_removal(client, container, announced, &limit))) {
+        result = DELETED;
+    } else {
+        *failure = (sandman_error){0};
+        sm_client_fail(failure, SANDMAN_E_SURVIVED, "the delete failed", &reply);
+        sm_log(client->settings, SANDMAN_LOG_INFO, "container %s: %s", container, failure->message);
+    }
+    sm_reply_free(&reply);
+    return result;
+}
+
+static void pause_for(uint64_t ms)
+{
+    const sm_limit limit = sm_limit_in(ms, NULL);
+
+    sm_limit_sleep(&limit, ms);
+}
+
+sm_removal sm_remove_container(const sm_client *client, const char *container, bool may_land,
+                               sandman_error *error)
+{
+    const sandman_manager_options *settings = client->settings;
+    const sm_limit settling = sm_limit_in(may_land ? settings->create_settle_ms : 0, NULL);
+    sandman_error failure = {0};
+    uint32_t failures = 0;
+
+    for (;;) {
+        /* Only a try that began after the time was up may be the last. */
+        const bool settled = sm_limit_expired(&settling);
+        const attempt result = try_delete(client, container, &failure);
+
+        if (result == DELETED)
+            return SM_REMOVED;
+        if (result == ABSENT && settled)
+            return may_land ? SM_NEVER_APPEARED : SM_REMOVED;
+        if (result == ABSENT) {
+            sm_limit_sleep(&settling, settings->poll_interval_ms);
+            continue;
+        }
+        if (++failures >= settings->delete_tries && settled)
+            break;
+        pause_for((uint64_t)settings->delete_backoff_ms << (failures > 3 ? 3 : failures - 1));
+    }
+    sm_fail(error, SANDMAN_E_SURVIVED, "container %s survived %u tries: %s", container, failures,
+            failure.message);
+    return SM_SURVIVED;
+}

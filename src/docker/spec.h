@@ -1,0 +1,27 @@
+/* From a session's options to the body of a create. */
+#ifndef SM_DOCKER_SPEC_H
+#define SM_DOCKER_SPEC_H
+
+#include <sandman/sandman.h>
+
+#include "base/buf.h"
+#include "orphans/owner.h"
+
+#define SM_NETWORK_SIZE 256
+
+typedef struct sm_spec {
+    char *create; /* JSON */
+    sm_buf files; /* a tar, or nothing */
+} sm_spec;
+
+const char *sm_spec_image(const sandman_session_options *options);
+
+/* Refuses bad options with SANDMAN_E_INVALID. The image's name is then fit for a URL. Free the spec
+ * either way. */
+sandman_code sm_spec_build(sm_spec *spec, const sandman_session_options *options,
+                           const sm_owner *owner, const char *name, const char *scan_id,
+                           sandman_error *error);
+/* Safe to repeat. */
+void sm_spec_free(sm_spec *spec);
+
+#endif

@@ -1,0 +1,252 @@
+#include "docker/workspace.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/error.h"
+
+#define WORKSPACE "/workspace"
+
+/* A path in the container, and what the caller wants there. */
+typedef struct place {
+    char *target;
+    char *host_path; /* of a source */
+    const sandman_source *source;
+    const sandman_file *file;
+} place;
+
+/* Writes /workspace/NAME without empty and "." parts. False if it is not below /workspace. */
+static bool resolve_target(char target[PATH_MAX], const char *name)
+{
+    size_t used = strlen(WORKSPACE);
+
+    if (name[0] == '/' || !sm_text_is_printable(name))
+        return false;
+    memcpy(target, WORKSPACE, sizeof WORKSPACE);
+    for (size_t length; *name; name += length + (name[length] == '/')) {
+        length = strcspn(name, "/");
+        if (length == 0 || (length == 1 && name[0] == '.'))
+            continue;
+        if ((length == 2 && sm_text_starts_with(name, "..")) || length > NAME_MAX ||
+            !sm_format(target + used, PATH_MAX - used, "/%.*s", (int)length, name))
+            return false;
+        used += 1 + length;
+    }
+    return used > strlen(WORKSPACE);
+}
+
+static sandman_code place_source(place *out, const sandman_source *source, sandman_error *error)
+{
+    char host_path[PATH_MAX];
+    char target[PATH_MAX];
+    struct stat status;
+
+    if (!source->path)
+        return sm_fail(error, SANDMAN_E_INVALID, "a source has no path");
+    sm_format(target, sizeof target, "source '%s'", source->path);
+    if (!realpath(source->path, host_path) || stat(host_path, &status) != 0)
+        return sm_fail_errno(error, SANDMAN_E_INVALID, target, errno);
+    if (!S_ISDIR(status.st_mode))
+        return sm_fail_errno(error, SANDMAN_E_INVALID, target, ENOTDIR);
+    if (!sm_text_is_utf8(host_path))
+        return sm_fail(error, SANDMAN_E_INVALID, "%s: its path is not UTF-8", target);
+    if (source->flags & ~(unsigned)(SANDMAN_SOURCE_READ_ONLY | SANDMAN_SOURCE_PROTECT_METADATA))
+        return sm_fail(error, SANDMAN_E_INVALID, "%s has unknown flags", target);
+
+    const char *name = source->name ? source->name : strrchr(host_path, '/') + 1;
+    if (!resolve_target(target, name))
+        return sm_fail(error, SANDMAN_E_INVALID,
+                       "source '%s': the name '%s' is not a relative path inside " WORKSPACE,
+                       source->path, name);
+    *out = (place){.target = strdup(target), .host_path = strdup(host_path), .source = source};
+    return out->target && out->host_path ? SANDMAN_OK : sm_fail_memory(error);
+}
+
+static sandman_code place_file(place *out, const sandman_file *file, sandman_error *error)
+{
+    const char *name = file->path ? file->path : "";
+    char target[PATH_MAX];
+
+    if (sm_text_starts_with(name, WORKSPACE "/"))
+        name += strlen(WORKSPACE "/");
+    if (!resolve_target(target, name) || name[strlen(name) - 1] == '/')
+        return sm_fail(error, SANDMAN_E_INVALID, "file '%s' is not a file inside " WORKSPACE,
+                       file->path ? file->path : "");
+    if (!file->bytes && file->length > 0)
+        return sm_fail(error, SANDMAN_E_INVALID, "file '%s' has a length but no bytes", file->path);
+    if (file->mode > 0777)
+        return sm_fail(error, SANDMAN_E_INVALID, "file '%s': mode 0%o is more than 0777",
+                       file->path, file->mode);
+    *out = (place){.target = strdup(target), .file = file};
+    return out->target ? SANDMAN_OK : sm_fail_memory(error);
+}
+
+static int rank(char character)
+{
+    return character == '/' ? 1 : (unsigned char)character;
+}
+
+/* With '/' first, what is inside a folder comes straight after it. */
+static int by_target(const void *left, const void *right)
+{
+    const char *a = ((const place *)left)->target;
+    const char *b = ((const place *)right)->target;
+
+    while (*a && *a == *b)
+        a++, b++;
+    return rank(*a) - rank(*b);
+}
+
+static bool is_within(const char *path, const char *folder)
+{
+    const size_t length = strlen(folder);
+
+    return strncmp(path, folder, length) == 0 && (path[length] == '\0' || path[length] == '/');
+}
+
+/* Sources may nest. Nothing else may overlap: a file inside a source would land on the host. */
+static sandman_code refuse_overlaps(const place *places, size_t count, sandman_error *error)
+{
+    const place *outer = places;
+
+    for (const place *next = places + 1; next < places + count; next++) {
+        if (strcmp(next->target, next[-1].target) == 0)
+            return sm_fail(error, SANDMAN_E_INVALID, "%s is given twice", next->target);
+        if (!is_within(next->target, outer->target))
+            outer = next;
+        else if (next->file || outer->file)
+            return sm_fail(error, SANDMAN_E_INVALID, "the %s %s overlaps the %s %s",
+                           next->file ? "file" : "source", next->target,
+                           outer->file ? "file" : "source", outer->target);
+    }
+    return SANDMAN_OK;
+}
+
+static void add_mount(sm_json *json, cJSON *mounts, const char *host_path, const char *target,
+                      bool read_only)
+{
+    cJSON *mount = sm_json_add_object(json, mounts, NULL);
+
+    sm_json_add_string(json, mount, "Type", "bind");
+    sm_json_add_string(json, mount, "Source", host_path);
+    sm_json_add_string(json, mount, "Target", target);
+    sm_json_add_bool(json, mount, "ReadOnly", read_only);
+}
+
+static void add_source(sm_json *json, cJSON *mounts, const place *self, const place *places,
+                       size_t count)
+{
+    static const char *const metadata[] = {".git", ".agents", ".codex"};
+    const unsigned flags = self->source->flags;
+
+    add_mount(json, mounts, self->host_path, self->target, flags & SANDMAN_SOURCE_READ_ONLY);
+    for (size_t i = 0; flags == SANDMAN_SOURCE_PROTECT_METADATA && i < SM_COUNT(metadata); i++) {
+        char host_path[PATH_MAX + 16];
+        char target[PATH_MAX + 16];
+        struct stat status;
+
+        sm_format(host_path, sizeof host_path, "%s/%s", self->host_path, metadata[i]);
+        sm_format(target, sizeof target, "%s/%s", self->target, metadata[i]);
+        /* The engine would follow a link, and so show the sandbox whatever it points to. */
+        if (lstat(host_path, &status) == 0 && !S_ISLNK(status.st_mode) &&
+            !bsearch(&(place){.target = target}, places, count, sizeof *places, by_target))
+            add_mount(json, mounts, host_path, target, true);
+    }
+}
+
+static la_ssize_t keep_tar_bytes(struct archive *archive, void *tar, const void *bytes,
+                                 size_t length)
+{
+    /* A failure shows in the buffer afterwards; told of it, libarchive would leak its own. */
+    (void)archive;
+    sm_buf_add(tar, bytes, length);
+    return (la_ssize_t)length;
+}
+
+static bool pack_file(struct archive *archive, const place *self)
+{
+    struct archive_entry *entry = archive_entry_new();
+    const sandman_file *file = self->file;
+
+    if (!entry)
+        return false;
+    archive_entry_copy_pathname(entry, self->target + 1);
+    archive_entry_set_mode(entry, S_IFREG | (file->mode ? file->mode : 0644));
+    archive_entry_set_size(entry, (la_int64_t)file->length);
+    archive_entry_set_uid(entry, getuid());
+    archive_entry_set_gid(entry, getgid());
+    archive_entry_set_mtime(entry, time(NULL), 0);
+
+    const bool packed =
+        archive_write_header(archive, entry) == ARCHIVE_OK &&
+        (file->length == 0 || archive_write_data(archive, file->bytes, file->length) >= 0);
+    archive_entry_free(entry);
+    return packed;
+}
+
+/* GNU's format keeps a name's bytes as they are, whatever the locale. */
+static sandman_code pack_files(sm_buf *tar, const place *places, size_t count, sandman_error *error)
+{
+    struct archive *archive = archive_write_new();
+    bool packed = archive && archive_write_set_format_gnutar(archive) == ARCHIVE_OK &&
+                  archive_write_open(archive, tar, NULL, keep_tar_bytes, NULL) == ARCHIVE_OK;
+
+    for (size_t i = 0; packed && i < count; i++)
+        packed = !places[i].file || pack_file(archive, &places[i]);
+    packed = archive_write_free(archive) == ARCHIVE_OK && packed;
+    if (tar->state == SM_BUF_FULL)
+        return sm_fail(error, SANDMAN_E_INVALID, "the extra files come to more than %zu MiB",
+                       tar->ceiling / SM_MIB);
+    return packed && tar->state == SM_BUF_OK ? SANDMAN_OK : sm_fail_memory(error);
+}
+
+static sandman_code place_all(place *places, const sandman_session_options *options,
+                              sandman_error *error)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < options->source_count && error->code == SANDMAN_OK; i++)
+        place_source(&places[count++], &options->sources[i], error);
+    for (size_t i = 0; i < options->file_count && error->code == SANDMAN_OK; i++)
+        place_file(&places[count++], &options->files[i], error);
+    if (error->code != SANDMAN_OK)
+        return error->code;
+    qsort(places, count, sizeof *places, by_target);
+    return refuse_overlaps(places, count, error);
+}
+
+sandman_code sm_workspace_plan(sm_json *json, cJSON *mounts, sm_buf *tar,
+                               const sandman_session_options *options, sandman_error *error)
+{
+    const size_t count = options->source_count + options->file_count;
+
+    if ((options->source_count && !options->sources) || (options->file_count && !options->files))
+        return sm_fail(error, SANDMAN_E_INVALID, "sources or files have a count but no array");
+    if (count == 0)
+        return SANDMAN_OK;
+
+    place *places = calloc(count, sizeof *places);
+    if (!places)
+        return sm_fail_memory(error);
+    if (place_all(places, options, error) == SANDMAN_OK) {
+        for (size_t i = 0; i < count; i++) {
+            if (places[i].source)
+                add_source(json, mounts, &places[i], places, count);
+        }
+        if (options->file_count > 0)
+            pack_files(tar, places, count, error);
+    }
+    for (size_t i = 0; i < count; i++) {
+        free(places[i].target);
+        free(places[i].host_path);
+    }
+    free(places);
+    return error->code;
+}

@@ -1,0 +1,44 @@
+/* The owner's side of the guardian (src/guardian), and what the two say to each other.
+ *
+ * The guardian's standard input is one end of a packet socket pair. The owner sends a hello, gets
+ * one byte back, and then sends a note whenever a container's standing changes. When the owner
+ * dies or closes its end, the guardian removes every container that is not gone, and exits. */
+#ifndef SM_ORPHANS_GUARDIAN_H
+#define SM_ORPHANS_GUARDIAN_H
+
+#include "docker/client.h"
+#include "orphans/owner.h"
+
+typedef struct sm_guard_hello {
+    char version[16]; /* both sides must come from one release */
+    pid_t owner;
+    sm_endpoint endpoint;
+    sandman_manager_options settings; /* without its pointers */
+} sm_guard_hello;
+
+typedef enum sm_guard_news {
+    SM_GUARD_CREATING, /* comes before the create is sent */
+    SM_GUARD_CREATED,  /* the create has been answered */
+    SM_GUARD_GONE
+} sm_guard_news;
+
+typedef struct sm_guard_note {
+    sm_guard_news news;
+    int api;
+    char name[SM_NAME_SIZE];
+} sm_guard_note;
+
+typedef struct sm_guardian {
+    int fd; /* -1 if there is no guardian */
+    pid_t owner;
+    const sm_client *client;
+} sm_guardian;
+
+/* Returns once the guardian is listening. Release it either way. */
+sandman_code sm_guardian_start(sm_guardian *guardian, const sm_client *client,
+                               sandman_error *error);
+/* Any thread may. A guardian that has gone is only logged: the labels still allow reaping. */
+void sm_guardian_tell(const sm_guardian *guardian, sm_guard_news news, const char *name);
+void sm_guardian_release(sm_guardian *guardian);
+
+#endif

@@ -1,0 +1,245 @@
+/* sandman_create_or_reuse(): taking turns, reuse, bring-up and rollback. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "session/options.h"
+#include "session/registry.h"
+
+typedef struct request {
+    sandman_manager *manager;
+    const char *scan_id;
+    sandman_session_options options;
+    const sandman_backend *backend;
+    const sandman_cancel *cancel;
+} request;
+
+static sandman_code check_request(request *self, sandman_error *error)
+{
+    const char *id = self->scan_id;
+
+    if (!id || !id[0] || strlen(id) >= SM_SCAN_ID_SIZE || !sm_text_is_printable(id))
+        return sm_fail(error, SANDMAN_E_INVALID,
+                       "a scan id is 1 to %d bytes of UTF-8 without control characters",
+                       SM_SCAN_ID_SIZE - 1);
+    for (const sandman_backend **backend = self->manager->backends; *backend; backend++) {
+        if (strcmp((*backend)->name, self->options.backend) == 0)
+            self->backend = *backend;
+    }
+    if (!self->backend)
+        return sm_fail(error, SANDMAN_E_INVALID, "there is no backend '%s'", self->options.backend);
+    return SANDMAN_OK;
+}
+
+/* With the lock held. Survivors are never reused, and hold nobody up. */
+static sandman_session *find_current(const request *self)
+{
+    for (sandman_session *session = self->manager->sessions; session; session = session->next) {
+        if (session->state <= SM_CLOSING && session->removal.code == SANDMAN_OK &&
+            strcmp(session->progress.scan_id, self->scan_id) == 0)
+            return session;
+    }
+    return NULL;
+}
+
+/* With the lock held. Gives the scan's LIVE session, or NULL if it has none or on failure. */
+static sandman_session *await_turn(const request *self, sandman_error *error)
+{
+    for (;;) {
+        sandman_session *current = find_current(self);
+
+        if (self->manager->closed)
+            sm_fail(error, SANDMAN_E_CLOSED, "the manager has been shut down");
+        else if (sandman_cancel_fired(self->cancel))
+            sm_fail_cancelled(error);
+        if (error->code != SANDMAN_OK)
+            return NULL;
+        if (!current || current->state == SM_LIVE)
+            return current;
+        sm_wait(&self->manager->monitor, self->cancel);
+    }
+}
+
+/* With the lock held. Lists a STARTING session, with a reference for the caller. */
+static sandman_session *enlist(const request *self, sandman_error *error)
+{
+    sandman_manager *manager = self->manager;
+    sandman_session *session = calloc(1, sizeof *session);
+
+    if (!session) {
+        sm_fail_memory(error);
+        return NULL;
+    }
+    if (sm_cancel_init(&session->closing, error) != SANDMAN_OK) {
+        free(session);
+        return NULL;
+    }
+    sm_progress_init(&session->progress, self->scan_id, &self->options);
+    session->manager = manager;
+    session->backend = self->backend;
+    session->mode = self->options.caido;
+    session->state = SM_STARTING;
+    session->references = 2;
+    session->birth = ++manager->births;
+    session->next = manager->sessions;
+    manager->sessions = session;
+    manager->references++;
+    return session;
+}
+
+static void *bootstrap_in_background(void *arg)
+{
+    sandman_session *session = arg;
+    sm_monitor *monitor = &session->manager->monitor;
+    sandman_error error = {0};
+
+    sm_caido_bootstrap(&session->caido, &session->closing, &error);
+
+    sm_lock(monitor);
+    const bool rolls_back = error.code != SANDMAN_OK && session->state == SM_LIVE;
+    if (rolls_back)
+        sm_session_claim(session);
+    sm_session_leave(session);
+    sm_unlock(monitor);
+    if (rolls_back)
+        sm_session_tear_down(session, &error);
+
+    /* Whoever collects the session joins this thread first. */
+    sm_lock(monitor);
+    session->bootstrap = error;
+    session->bootstrapped = true;
+    sm_wake_all(monitor);
+    sm_unlock(monitor);
+    return NULL;
+}
+
+static void start_sandbox(sandman_session *session, const request *self,
+                          const sandman_cancel *cancel, sandman_error *error)
+{
+    const sandman_backend *backend = session->backend;
+    void *sandbox = NULL;
+
+    if (sm_error_adopt(error, backend->open(&sandbox, backend->data, self->scan_id, &self->options,
+                                            error)) != SANDMAN_OK)
+        return;
+    session->sandbox = sandbox;
+    session->is_open = true;
+    sm_error_adopt(error, backend->start(sandbox, &self->options, cancel, error));
+
+    const char *id = backend->id(sandbox);
+    sm_format(session->id, sizeof session->id, "%s", id ? id : "");
+    session->caido = (sm_caido){.settings = &self->manager->settings,
+                                .progress = &session->progress,
+                                .backend = backend,
+                                .sandbox = sandbox};
+    if (error->code == SANDMAN_OK && session->mode != SANDMAN_CAIDO_NONE)
+        sm_caido_locate(&session->caido, cancel, error);
+    if (error->code == SANDMAN_OK && session->mode == SANDMAN_CAIDO_WAIT)
+        sm_caido_bootstrap(&session->caido, cancel, error);
+    if (error->code == SANDMAN_OK)
+        sm_progress_say(&session->progress, SANDMAN_PHASE_READY, "the sandbox is ready");
+}
+
+/* With the lock held, so that no clean-up slips between the last look at the tokens and LIVE. */
+static sandman_code publish(sandman_session *session, const request *self, sandman_error *error)
+{
+    if (sandman_cancel_fired(&session->closing) || sandman_cancel_fired(self->cancel))
+        return sm_fail_cancelled(error);
+    if (session->mode == SANDMAN_CAIDO_BACKGROUND) {
+        const int number =
+            sm_thread_start(&session->bootstrapper, bootstrap_in_background, session);
+        if (number != 0)
+            return sm_fail_errno(error, SANDMAN_E_SYSTEM, "cannot start a thread", number);
+        session->has_bootstrapper = true;
+        session->users++;
+    }
+    session->bootstrapped = !session->has_bootstrapper;
+    session->state = SM_LIVE;
+    sm_wake_all(&self->manager->monitor);
+    return SANDMAN_OK;
+}
+
+static sandman_code bring_up(sandman_session *session, const request *self, sandman_error *error)
+{
+    sandman_cancel either;
+
+    if (sm_cancel_init_either(&either, &session->closing, self->cancel, error) == SANDMAN_OK)
+        start_sandbox(session, self, &either, error);
+    sm_cancel_close(&either);
+
+    sm_lock(&self->manager->monitor);
+    if (error->code != SANDMAN_OK || publish(session, self, error) != SANDMAN_OK)
+        sm_session_claim(session);
+    sm_unlock(&self->manager->monitor);
+    if (error->code != SANDMAN_OK)
+        sm_session_tear_down(session, error);
+    return error->code;
+}
+
+/* For a session that the caller has entered. False, with no error, if it needs replacing. */
+static bool reuse(sandman_session *session, const request *self, sandman_error *error)
+{
+    sandman_error health = {0};
+    sandman_cancel either;
+
+    if (sm_cancel_init_either(&either, &session->closing, self->cancel, &health) == SANDMAN_OK)
+        sm_error_adopt(&health, session->backend->check(session->sandbox, &either, &health));
+    sm_cancel_close(&either);
+
+    sm_lock(&self->manager->monitor);
+    const bool is_live = session->state == SM_LIVE;
+    const bool has_died = is_live && health.code == SANDMAN_E_EXITED;
+    if (has_died)
+        sm_session_claim(session);
+    sm_session_leave(session);
+    sm_unlock(&self->manager->monitor);
+
+    if (has_died) {
+        sm_log(&self->manager->settings, SANDMAN_LOG_WARNING, "scan %s: replacing the sandbox: %s",
+               self->scan_id, health.message);
+        sm_session_tear_down(session, NULL);
+    } else if (is_live) {
+        *error = health;
+    }
+    return is_live && health.code == SANDMAN_OK;
+}
+
+/* Gives NULL, with no error, if it is to be called again. */
+static sandman_session *try_once(const request *self, sandman_error *error)
+{
+    sm_lock(&self->manager->monitor);
+    sandman_session *session = await_turn(self, error);
+    const bool exists = session && sm_session_enter(session);
+    if (exists)
+        session->references++;
+    else if (error->code == SANDMAN_OK)
+        session = enlist(self, error);
+    sm_unlock(&self->manager->monitor);
+
+    if (!session ||
+        (exists ? reuse(session, self, error) : bring_up(session, self, error) == SANDMAN_OK))
+        return session;
+    sandman_session_release(session);
+    return NULL;
+}
+
+sandman_code sandman_create_or_reuse(sandman_session **session, sandman_manager *manager,
+                                     const char *scan_id, const sandman_session_options *options,
+                                     const sandman_cancel *cancel, sandman_error *error)
+{
+    request self = {.manager = manager, .scan_id = scan_id, .cancel = cancel};
+    sandman_error spare;
+
+    error = sm_error_begin(error, &spare);
+    if (session)
+        *session = NULL;
+    if (!session || !manager)
+        return sm_fail(error, SANDMAN_E_INVALID,
+                       "there is no manager, or no place for the session");
+    if (sm_take_session_options(&self.options, options, error) == SANDMAN_OK)
+        check_request(&self, error);
+    while (error->code == SANDMAN_OK && !*session)
+        *session = try_once(&self, error);
+    sm_registry_collect(manager, false);
+    return error->code;
+}

@@ -1,0 +1,114 @@
+#include "session/options.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+#include "base/error.h"
+
+/* The size that a struct had in the first release, whose last field is named. */
+#define FIRST_SIZE(type, last) (offsetof(type, last) + sizeof(((type *)0)->last))
+
+enum {
+    FEWEST_DELETE_TRIES = 6,
+    LARGEST_STRUCT = 4096
+};
+
+static sandman_code copy(void *options, size_t size, size_t first_size, const void *given,
+                         const char *type, sandman_error *error)
+{
+    const unsigned char *bytes = given;
+    size_t given_size = size;
+
+    memset(options, 0, size);
+    if (given)
+        memcpy(&given_size, given, sizeof given_size);
+    if (given_size < first_size || given_size > LARGEST_STRUCT)
+        return sm_fail(error, SANDMAN_E_INVALID, "a %s must start from its _INIT macro", type);
+    for (size_t i = size; i < given_size; i++) {
+        if (bytes[i] != 0)
+            return sm_fail(error, SANDMAN_E_INVALID,
+                           "the %s sets an option that version " SM_VERSION " does not have", type);
+    }
+    if (given)
+        memcpy(options, given, given_size < size ? given_size : size);
+    memcpy(options, &size, sizeof size);
+    return SANDMAN_OK;
+}
+
+#define COPY(type, last) copy(options, sizeof(type), FIRST_SIZE(type, last), given, #type, error)
+
+static void set_default(uint32_t *field, uint32_t value)
+{
+    if (*field == 0)
+        *field = value;
+}
+
+sandman_code sm_take_manager_options(sandman_manager_options *options,
+                                     const sandman_manager_options *given, sandman_error *error)
+{
+    COPY(sandman_manager_options, exec_stop_timeout_ms);
+    set_default(&options->request_timeout_ms, 30000);
+    set_default(&options->pull_timeout_ms, 1800000);
+    set_default(&options->create_timeout_ms, 60000);
+    set_default(&options->create_settle_ms, 3000);
+    set_default(&options->port_timeout_ms, 10000);
+    set_default(&options->health_timeout_ms, 30000);
+    set_default(&options->poll_interval_ms, 50);
+    set_default(&options->login_tries, 10);
+    set_default(&options->login_timeout_ms, 15000);
+    set_default(&options->login_backoff_ms, 2000);
+    set_default(&options->delete_timeout_ms, 10000);
+    set_default(&options->delete_backoff_ms, 100);
+    set_default(&options->exec_timeout_ms, 600000);
+    set_default(&options->exec_stop_timeout_ms, 5000);
+    if (options->delete_tries < FEWEST_DELETE_TRIES)
+        options->delete_tries = FEWEST_DELETE_TRIES;
+    return error->code;
+}
+
+sandman_code sm_take_session_options(sandman_session_options *options,
+                                     const sandman_session_options *given, sandman_error *error)
+{
+    COPY(sandman_session_options, pids);
+    if (!options->backend)
+        options->backend = "docker";
+    if ((unsigned)options->caido > SANDMAN_CAIDO_NONE)
+        sm_fail(error, SANDMAN_E_INVALID, "%d is no Caido mode", (int)options->caido);
+    return error->code;
+}
+
+static void check_texts(const sandman_exec_options *options, sandman_error *error)
+{
+    for (size_t i = 0; options->argv && options->argv[i]; i++) {
+        if (!sm_text_is_utf8(options->argv[i]))
+            sm_fail(error, SANDMAN_E_INVALID, "argv[%zu] is not UTF-8", i);
+    }
+    for (size_t i = 0; options->environment && options->environment[i]; i++) {
+        const char *pair = options->environment[i];
+        if (pair[0] == '=' || !strchr(pair, '=') || !sm_text_is_utf8(pair))
+            sm_fail(error, SANDMAN_E_INVALID, "environment[%zu] is not NAME=VALUE in UTF-8", i);
+    }
+    if (options->directory &&
+        (options->directory[0] != '/' || !sm_text_is_utf8(options->directory)))
+        sm_fail(error, SANDMAN_E_INVALID, "the directory '%s' is not an absolute path",
+                options->directory);
+    if (options->user && !sm_text_is_printable(options->user))
+        sm_fail(error, SANDMAN_E_INVALID, "'%s' is not a user", options->user);
+}
+
+sandman_code sm_take_exec_options(sandman_exec_options *options, const sandman_exec_options *given,
+                                  const sandman_manager_options *settings, sandman_error *error)
+{
+    COPY(sandman_exec_options, timeout_ms);
+    set_default(&options->timeout_ms, settings->exec_timeout_ms);
+    if (!options->argv || !options->argv[0] || !options->argv[0][0])
+        sm_fail(error, SANDMAN_E_INVALID, "there is no command");
+    if (!options->input && options->input_length > 0)
+        sm_fail(error, SANDMAN_E_INVALID, "the input has a length but no bytes");
+    if (options->input)
+        options->use_input_fd = false;
+    if (options->use_input_fd && fcntl(options->input_fd, F_GETFD) < 0)
+        sm_fail(error, SANDMAN_E_INVALID, "the input descriptor %d is not open", options->input_fd);
+    check_texts(options, error);
+    return error->code;
+}

@@ -1,0 +1,83 @@
+/* The manager's list of sessions, and the states that they go through.
+ *
+ *     STARTING --> LIVE --> CLOSING --> GONE
+ *         |                 ^  ^  |
+ *         +-----------------+  |  v
+ *                            SURVIVED
+ *
+ * A session is listed before anything is created, and until its sandbox is gone. The thread that
+ * makes it STARTING or CLOSING owns it, and alone moves it on. A scan has at most one session that
+ * is STARTING or LIVE. One lock guards the list and every session, and is never held during a call
+ * to a backend or a callback. */
+#ifndef SM_SESSION_REGISTRY_H
+#define SM_SESSION_REGISTRY_H
+
+#include "base/thread.h"
+#include "caido/caido.h"
+#include "docker/backend.h"
+
+typedef enum sm_state {
+    SM_STARTING,
+    SM_LIVE,
+    SM_CLOSING,
+    SM_SURVIVED_TEARDOWN,
+    SM_GONE
+} sm_state;
+
+struct sandman_manager {
+    sandman_manager_options settings;
+    const sandman_backend **backends; /* ends with NULL; Docker is first */
+    sm_docker docker;
+
+    sm_monitor monitor;
+    sandman_session *sessions;
+    uint64_t births;
+    size_t references; /* the caller's, and one for each session */
+    bool closed;
+};
+
+struct sandman_session {
+    sandman_manager *manager;
+    const sandman_backend *backend;
+    void *sandbox; /* the backend's record */
+    bool is_open;  /* and whether there is one */
+    sm_progress progress;
+    sandman_caido_mode mode;
+    sm_caido caido;
+    char id[128];
+
+    /* Guarded by the manager's lock. */
+    sandman_session *next;
+    uint64_t birth;
+    sm_state state;
+    size_t references;      /* the list's, and the callers' */
+    size_t users;           /* calls to the backend that teardown must wait for */
+    sandman_cancel closing; /* ends them */
+    sandman_error removal;  /* of the latest teardown */
+    sandman_session *next_claimed;
+
+    pthread_t bootstrapper;
+    bool has_bootstrapper;
+    bool bootstrapped;
+    sandman_error bootstrap;
+};
+
+/* With the lock held. `enter` is false unless the session is LIVE; else it stays until `leave`. */
+bool sm_session_enter(sandman_session *session);
+void sm_session_leave(sandman_session *session);
+
+/* With the lock held: makes the session CLOSING, and the caller its owner. */
+void sm_session_claim(sandman_session *session);
+/* The one teardown, for a session that the caller has claimed. Without the lock. The session may be
+ * freed by the time this returns, unless the caller holds a reference. `failure` may be NULL. */
+void sm_session_tear_down(sandman_session *session, sandman_error *failure);
+
+/* These go without the lock. */
+
+/* Tears down the sessions of one scan, or with NULL of all, side by side. */
+sandman_code sm_registry_sweep(sandman_manager *manager, const char *scan_id, sandman_error *error);
+/* Drops from the list the sessions that are GONE and, with `survivors_too`, those that are not. */
+void sm_registry_collect(sandman_manager *manager, bool survivors_too);
+void sm_manager_release(sandman_manager *manager);
+
+#endif
