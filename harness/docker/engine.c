@@ -1,0 +1,190 @@
+/* The fake as an rc_engine: opening, dispatch, mishaps and closing. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+
+#include "base/json.h"
+#include "docker/container.h"
+#include "docker/docker.h"
+#include "docker/events.h"
+#include "docker/exec.h"
+#include "docker/files.h"
+#include "docker/image.h"
+#include "docker/network.h"
+#include "docker/reply.h"
+#include "docker/routes.h"
+#include "docker/system.h"
+#include "docker/volume.h"
+
+#define KILLED 137
+
+static const struct {
+    void (*of_engine)(dk_engine *engine, rc_call *call);
+    void (*of_container)(dk_container *container, rc_call *call);
+} routes[RC_CALL_KIND_COUNT] = {
+/* clang-format off */
+#define X(kind, function) [RC_CALL_##kind] = {function, NULL},
+    DK_ENGINE_ROUTES(X)
+#undef X
+#define X(kind, function) [RC_CALL_##kind] = {NULL, function},
+    DK_CONTAINER_ROUTES(X)
+#undef X
+    /* clang-format on */
+};
+
+int dk_api(const dk_engine *engine, const rc_call *call)
+{
+    const char *version = call ? rc_call_version(call) : "";
+    return *version ? dk_api_parse(version) : engine->api_max;
+}
+
+uint64_t dk_seq(const rc_call *call)
+{
+    return call ? rc_call_seq(call) : 0;
+}
+
+static void serve(rc_engine *base, rc_call *call)
+{
+    dk_engine *engine = (dk_engine *)base;
+    const rc_kind kind = rc_call_kind(call);
+    const int api = dk_api(engine, call);
+    rc_call_header(call, "Api-Version", engine->api_header);
+    rc_call_header(call, "Docker-Experimental", "false");
+    rc_call_header(call, "Ostype", "linux");
+    rc_call_header(call, "Server", engine->server_header);
+    if (api > engine->api_max) {
+        dk_refuse(call, 400, "client version %s is too new. Maximum supported API version is 1.%d",
+                  rc_call_version(call), engine->api_max);
+    } else if (api < engine->api_min) {
+        dk_refuse(call, 400,
+                  "client version %s is too old. Minimum supported API version is 1.%d, please "
+                  "upgrade your client to a newer version",
+                  rc_call_version(call), engine->api_min);
+    } else if (routes[kind].of_engine) {
+        routes[kind].of_engine(engine, call);
+    } else if (routes[kind].of_container) {
+        dk_container *container = dk_container_find(engine, call, rc_call_target(call));
+        if (container)
+            routes[kind].of_container(container, call);
+    } else {
+        const rc_request *request = rc_call_request(call);
+        char *what = rc_format("%s %s", request->method, request->path);
+        dk_lack(call, what);
+        free(what);
+    }
+}
+
+static dk_container *container_of(const dk_engine *engine, const rc_call *call)
+{
+    const rc_kind kind = rc_call_kind(call);
+    const char *id = rc_call_container(call);
+    if (!id &&
+        (kind == RC_CALL_EXEC_START || kind == RC_CALL_EXEC_RESIZE || kind == RC_CALL_EXEC_INSPECT))
+        return dk_exec_container(engine, rc_call_target(call));
+    return dk_container_find(engine, NULL, id ? id : rc_call_target(call));
+}
+
+static void disturb(rc_engine *base, const rc_call *call, rc_mishap mishap, int code,
+                    rc_callback done, void *arg)
+{
+    dk_container *container = container_of((dk_engine *)base, call);
+    if (!container) {
+        /* There is nothing to change. */
+    } else if (mishap == RC_MISHAP_VANISH) {
+        dk_container_remove(container, 0, true);
+    } else if (mishap == RC_MISHAP_DEAD) {
+        dk_container_halt(container, KILLED, DK_DEAD);
+    } else if (mishap == RC_MISHAP_REMOVING) {
+        container->doomed = true;
+    } else if (container->process) {
+        dk_container_exit(container, code);
+    }
+    done(arg);
+}
+
+/* As the engine comes back it removes every AutoRemove container, and starts those whose restart
+ * policy says so. */
+static void restart(rc_engine *base)
+{
+    dk_engine *engine = (dk_engine *)base;
+    for (rc_link *link = engine->containers.next, *next; link != &engine->containers; link = next) {
+        next = link->next;
+        dk_container *container = RC_OWNER(link, dk_container, link);
+        const char *policy = dk_string(dk_get(container->host_config, "RestartPolicy"), "Name");
+        const bool again = strcmp(policy, "always") == 0 ||
+                           (!container->stay_stopped && (strcmp(policy, "unless-stopped") == 0 ||
+                                                         strcmp(policy, "on-failure") == 0));
+        if (dk_container_live(container))
+            dk_container_halt(container, KILLED, DK_EXITED);
+        if (container->state == DK_DEAD)
+            continue;
+        if (container->auto_remove)
+            dk_container_remove(container, 0, true);
+        else if (again && container->state == DK_EXITED &&
+                 (container->exit_code != 0 || strcmp(policy, "on-failure") != 0))
+            dk_container_start(container, NULL);
+    }
+    dk_events_reset(engine);
+}
+
+static void settle(rc_engine *base, bool final, rc_callback done, void *arg)
+{
+    if (final)
+        dk_stops_hurry((dk_engine *)base);
+    done(arg);
+}
+
+static void engine_free(dk_engine *engine)
+{
+    dk_events_reset(engine);
+    dk_uploads_abort(engine);
+    for (rc_link *link; (link = rc_list_shift(&engine->containers));)
+        dk_container_free(RC_OWNER(link, dk_container, link));
+    rc_map_free(&engine->container_names, NULL);
+    dk_networks_free(engine);
+    dk_volumes_free(engine);
+    dk_pulls_abort(engine);
+    dk_images_free(engine);
+    free(engine);
+}
+
+static void close_engine(rc_engine *base, rc_callback done, void *arg)
+{
+    engine_free((dk_engine *)base);
+    done(arg);
+}
+
+rc_engine *rc_docker_open(rc_host *host, const cJSON *world, rc_error *error)
+{
+    static const rc_engine_ops ops = {serve, disturb, restart, settle, close_engine};
+    dk_engine *engine = rc_alloc(sizeof *engine);
+    engine->base.ops = &ops;
+    engine->host = host;
+    engine->ledger = host->ledger;
+    engine->world = world;
+    rc_link *const lists[] = {&engine->containers, &engine->stops,       &engine->ended_execs,
+                              &engine->images,     &engine->pulls,       &engine->networks,
+                              &engine->volumes,    &engine->subscribers, &engine->uploads};
+    for (size_t i = 0; i < RC_COUNT(lists); i++)
+        rc_list_init(lists[i]);
+    if (getrandom(&engine->random, sizeof engine->random, GRND_NONBLOCK) < 0)
+        engine->random = (uint64_t)dk_now() ^ (uintptr_t)engine;
+
+    const char *min = rc_json_string(rc_json_get(world, "api"), "min", NULL);
+    const char *max = rc_json_string(rc_json_get(world, "api"), "max", NULL);
+    engine->api_min = min ? dk_api_parse(min) : DK_API_OLDEST;
+    engine->api_max = max ? dk_api_parse(max) : DK_API_NEWEST;
+    snprintf(engine->api_header, sizeof engine->api_header, "1.%d", engine->api_max % 100);
+    snprintf(engine->server_header, sizeof engine->server_header, "Docker/%s (linux)",
+             dk_release(engine));
+
+    dk_networks_init(engine);
+    dk_images_init(engine);
+    if (engine->api_min > engine->api_max)
+        rc_fail(error, "the worlds leave no API version: 'min' is %s and 'max' is %s", min, max);
+    else if (dk_populate(engine, error))
+        return &engine->base;
+    engine_free(engine);
+    return NULL;
+}

@@ -1,0 +1,372 @@
+#include "docker/image.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "base/text.h"
+#include "docker/container.h"
+#include "docker/events.h"
+#include "docker/filters.h"
+#include "docker/reply.h"
+#include "docker/routes.h"
+#include "docker/system.h"
+
+#define CREATED INT64_C(1735689600)
+#define SIZE 4194304
+#define ID_LEAD "sha256:"
+
+const cJSON *dk_image_spec(const dk_engine *engine, const char *normal)
+{
+    const cJSON *spec;
+    cJSON_ArrayForEach (spec, rc_json_get(engine->world, "images")) {
+        if (dk_reference_fits(rc_json_string(spec, "name", ""), normal))
+            return spec;
+    }
+    return NULL;
+}
+
+static cJSON *config_of(const cJSON *spec)
+{
+    static const char *const copied[][2] = {
+        {"entrypoint", "Entrypoint"}, {"command", "Cmd"}, {"env", "Env"},
+        {"workdir", "WorkingDir"},    {"user", "User"},   {"labels", "Labels"}};
+    cJSON *config = cJSON_CreateObject();
+    for (size_t i = 0; i < RC_COUNT(copied); i++) {
+        const cJSON *value = rc_json_get(spec, copied[i][0]);
+        if (value)
+            cJSON_AddItemToObject(config, copied[i][1], cJSON_Duplicate(value, true));
+    }
+    if (!dk_get(config, "Cmd") && !dk_get(config, "Entrypoint"))
+        cJSON_AddItemToArray(cJSON_AddArrayToObject(config, "Cmd"), cJSON_CreateString("/bin/sh"));
+    cJSON *env =
+        dk_get(config, "Env") ? dk_get(config, "Env") : cJSON_AddArrayToObject(config, "Env");
+    if (!dk_env_get(env, "PATH", strlen("PATH")))
+        rc_json_add_text(env, NULL,
+                         "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin");
+    const cJSON *ports = rc_json_get(spec, "ports");
+    const cJSON *volumes = rc_json_get(spec, "volumes");
+    cJSON *exposed = ports ? cJSON_AddObjectToObject(config, "ExposedPorts") : NULL;
+    cJSON *paths = volumes ? cJSON_AddObjectToObject(config, "Volumes") : NULL;
+    const cJSON *item;
+    cJSON_ArrayForEach (item, ports) {
+        char *key =
+            rc_format("%s%s", item->valuestring, strchr(item->valuestring, '/') ? "" : "/tcp");
+        rc_json_set(exposed, key, cJSON_CreateObject());
+        free(key);
+    }
+    cJSON_ArrayForEach (item, volumes)
+        rc_json_set(paths, item->valuestring, cJSON_CreateObject());
+    return config;
+}
+
+static void untag(dk_engine *engine, const char *normal)
+{
+    dk_image *image = rc_map_remove(&engine->image_tags, normal);
+    rc_map_put(&engine->absent_images, normal, engine);
+    for (size_t i = 0; image && i < image->tags.count; i++) {
+        char *tag = image->tags.items[i];
+        if (strcmp(tag, normal) == 0) {
+            rc_vec_remove(&image->tags, tag);
+            free(tag);
+            return;
+        }
+    }
+}
+
+static void tag(dk_engine *engine, dk_image *image, const char *normal)
+{
+    if (rc_map_get(&engine->image_tags, normal))
+        untag(engine, normal);
+    rc_map_remove(&engine->absent_images, normal);
+    rc_map_put(&engine->image_tags, normal, image);
+    rc_vec_push(&image->tags, rc_strdup(normal));
+}
+
+dk_image *dk_image_provide(dk_engine *engine, const char *normal)
+{
+    /* A name always gives the same id. */
+    uint64_t seed = 0;
+    for (const char *letter = normal; *letter; letter++)
+        seed = dk_random(&seed) ^ (unsigned char)*letter;
+    dk_id id;
+    dk_id_make(id, &seed);
+    dk_image *image = dk_index_find(&engine->image_ids, id, NULL);
+    if (!image) {
+        image = rc_alloc(sizeof *image);
+        memcpy(image->id, id, sizeof id);
+        image->spec = dk_image_spec(engine, normal);
+        image->config = config_of(image->spec);
+        rc_list_append(&engine->images, &image->link);
+        dk_index_add(&engine->image_ids, image);
+    }
+    tag(engine, image, normal);
+    return image;
+}
+
+static dk_image *by_id(const dk_engine *engine, const char *reference)
+{
+    reference += rc_starts_with(reference, ID_LEAD) ? strlen(ID_LEAD) : 0;
+    return dk_index_find(&engine->image_ids, reference, NULL);
+}
+
+dk_image *dk_image_peek(const dk_engine *engine, const char *reference)
+{
+    dk_image *image = rc_map_get(&engine->image_tags, reference);
+    char *normal = image ? NULL : dk_reference_normal(reference);
+    if (normal)
+        image = rc_map_get(&engine->image_tags, normal);
+    free(normal);
+    return image ? image : by_id(engine, reference);
+}
+
+dk_image *dk_image_find(dk_engine *engine, rc_call *call, const char *reference)
+{
+    dk_image *image = dk_image_peek(engine, reference);
+    if (image)
+        return image;
+    const bool is_id = rc_starts_with(reference, ID_LEAD) ||
+                       (dk_is_hex(reference) && strlen(reference) >= DK_SHORT_ID);
+    char *normal = dk_reference_normal(reference);
+    if (!normal)
+        dk_refuse(call, 400, "invalid reference format");
+    else if (is_id || rc_map_get(&engine->absent_images, normal) ||
+             rc_json_bool(dk_image_spec(engine, normal), "missing", false))
+        dk_refuse(call, 404, "No such image: %s", is_id ? reference : normal);
+    else
+        image = dk_image_provide(engine, normal);
+    free(normal);
+    return image;
+}
+
+bool dk_image_fits(const dk_image *image, const char *glob)
+{
+    const char *name;
+    RC_EACH (name, &image->tags) {
+        if (dk_reference_fits(glob, name))
+            return true;
+    }
+    return false;
+}
+
+void dk_images_init(dk_engine *engine)
+{
+    const cJSON *spec;
+    cJSON_ArrayForEach (spec, rc_json_get(engine->world, "images")) {
+        const char *name = rc_json_string(spec, "name", "");
+        if (!dk_is_glob(name))
+            dk_image_find(engine, NULL, name);
+    }
+}
+
+static void free_if_unused(dk_image *image)
+{
+    if (!image->deleted || image->users > 0)
+        return;
+    rc_vec_free(&image->tags, free);
+    cJSON_Delete(image->config);
+    free(image);
+}
+
+void dk_image_release(dk_image *image)
+{
+    image->users--;
+    free_if_unused(image);
+}
+
+static void discard(dk_engine *engine, dk_image *image)
+{
+    rc_list_remove(&image->link);
+    dk_index_remove(&engine->image_ids, image);
+    image->deleted = true;
+    free_if_unused(image);
+}
+
+void dk_images_free(dk_engine *engine)
+{
+    for (rc_link *link; (link = rc_list_shift(&engine->images));)
+        discard(engine, RC_OWNER(link, dk_image, link));
+    rc_map_free(&engine->image_tags, NULL);
+    rc_map_free(&engine->absent_images, NULL);
+}
+
+void dk_image_event(dk_engine *engine, const char *action, const char *id, const char *name)
+{
+    char *full = rc_format(dk_is_hex(id) ? ID_LEAD "%s" : "%s", id);
+    rc_buf attributes = DK_TEXT;
+    dk_put(&attributes, "'name':%q", name ? name : full);
+    dk_event(engine, "image", action, full, &attributes);
+    free(full);
+}
+
+static void put_names(rc_buf *out, const dk_image *image)
+{
+    dk_put(out, "'Id':'" ID_LEAD "%s'", image->id);
+    for (int digests = 0; digests < 2; digests++) {
+        dk_put(out, digests ? ",'RepoDigests':[" : ",'RepoTags':[");
+        const char *name;
+        RC_EACH (name, &image->tags) {
+            if ((strchr(name, '@') != NULL) == digests)
+                dk_put(out, "%,%q", name);
+        }
+        dk_put(out, "]");
+    }
+}
+
+void dk_serve_image_inspect(dk_engine *engine, rc_call *call)
+{
+    const dk_image *image = dk_image_find(engine, call, rc_call_target(call));
+    if (!image)
+        return;
+    rc_buf out = DK_TEXT;
+    dk_put(&out, "{");
+    put_names(&out, image);
+    dk_put(&out, ",'Parent':'','Comment':'','Created':%t,'DockerVersion':'','Author':'','Config':",
+           CREATED * DK_SECOND);
+    dk_put_fields(&out, image->config, dk_create_fields);
+    dk_put(&out,
+           ",'Architecture':%q,'Os':'linux','Size':%d,'VirtualSize':%d,'GraphDriver':{'Data':{},"
+           "'Name':'overlay2'},'RootFS':{'Type':'layers','Layers':['" ID_LEAD "%s']},"
+           "'Metadata':{'LastTagTime':%t}}",
+           dk_architecture(), SIZE, SIZE, image->id, INT64_C(0));
+    dk_send(call, 200, &out);
+}
+
+static bool has_reference(const char *value, const void *image)
+{
+    return dk_image_fits(image, value);
+}
+
+void dk_serve_image_list(dk_engine *engine, rc_call *call)
+{
+    dk_filters filters;
+    rc_error error;
+    int dangling;
+    if (!dk_filters_parse(&filters, dk_param(call, "filters"),
+                          " before dangling label reference since until ", &error) ||
+        !dk_filters_bool(&dangling, &filters, "dangling", &error)) {
+        dk_filters_free(&filters);
+        dk_refuse(call, 400, "%s", error.text);
+        return;
+    }
+    /* A client may look for one image this way, and any image is present. */
+    const char *name;
+    for (size_t i = 0; (name = dk_filters_value(&filters, "reference", i)); i++)
+        dk_image_find(engine, NULL, name);
+    /* All images are of one age. */
+    const bool by_age =
+        dk_filters_value(&filters, "before", 0) || dk_filters_value(&filters, "since", 0);
+    rc_buf out = DK_TEXT;
+    dk_put(&out, "[");
+    for (rc_link *link = engine->images.previous; link != &engine->images; link = link->previous) {
+        const dk_image *image = RC_OWNER(link, dk_image, link);
+        const cJSON *labels = dk_get(image->config, "Labels");
+        if (by_age || dangling == (image->tags.count > 0) ||
+            !dk_filters_labels(&filters, "label", labels) ||
+            !dk_filters_any(&filters, "reference", has_reference, image))
+            continue;
+        dk_put(&out, "%,{");
+        put_names(&out, image);
+        dk_put(&out,
+               ",'ParentId':'','Created':%l,'Size':%d,'SharedSize':-1,'VirtualSize':%d,"
+               "'Labels':%j,'Containers':%d}",
+               CREATED, SIZE, SIZE, labels, dk_api(engine, call) >= 51 ? (int)image->users : -1);
+    }
+    dk_put(&out, "]");
+    dk_filters_free(&filters);
+    dk_send(call, 200, &out);
+}
+
+void dk_serve_image_tag(dk_engine *engine, rc_call *call)
+{
+    const char *suffix = dk_param(call, "tag");
+    const char *repository = dk_param(call, "repo");
+    const char *end = *suffix ? dk_reference_suffix(repository) : strchr(repository, '\0');
+    char *name =
+        rc_format("%.*s%s%s", (int)(end - repository), repository, *suffix ? ":" : "", suffix);
+    char *normal = dk_reference_normal(name);
+    dk_image *image = dk_image_find(engine, call, rc_call_target(call));
+    if (image && (!normal || strchr(normal, '@'))) {
+        dk_refuse(call, 400, "invalid reference format");
+    } else if (image) {
+        tag(engine, image, normal);
+        dk_image_event(engine, "tag", image->id, normal);
+        dk_send_empty(call, 201);
+    }
+    free(normal);
+    free(name);
+}
+
+/* A container of the image, a live one if there is any. */
+static const dk_container *user_of(const dk_engine *engine, const dk_image *image)
+{
+    const dk_container *user = NULL;
+    for (rc_link *link = engine->containers.next; image->users && link != &engine->containers;
+         link = link->next) {
+        const dk_container *container = RC_OWNER(link, dk_container, link);
+        if (container->image == image && (!user || dk_container_live(container)))
+            user = container;
+    }
+    return user;
+}
+
+static bool in_one_repository(const dk_image *image)
+{
+    const char *name;
+    RC_EACH (name, &image->tags) {
+        const size_t length = (size_t)(dk_reference_suffix(name) - name);
+        if (strncmp(name, image->tags.items[0], length + 1) != 0)
+            return false;
+    }
+    return true;
+}
+
+static void put_untagged(rc_buf *out, dk_engine *engine, const dk_image *image, const char *normal)
+{
+    dk_put(out, "%,{'Untagged':%q}", normal);
+    dk_image_event(engine, "untag", image->id, NULL);
+    untag(engine, normal);
+}
+
+void dk_serve_image_delete(dk_engine *engine, rc_call *call)
+{
+    const char *target = rc_call_target(call);
+    dk_image *image = dk_image_find(engine, call, target);
+    if (!image)
+        return;
+    const bool force = dk_param_flag(call, "force");
+    const bool whole = by_id(engine, target) == image;
+    const dk_container *user = user_of(engine, image);
+    const bool running = user && dk_container_live(user);
+    if (user && (whole ? running || !force : image->tags.count == 1 && !force)) {
+        dk_refuse(call, 409,
+                  "conflict: unable to delete %s (%s be forced) - image is being used by %s "
+                  "container %.12s",
+                  target, whole && running ? "cannot" : "must", running ? "running" : "stopped",
+                  user->id);
+        return;
+    }
+    if (whole && !force && !in_one_repository(image)) {
+        dk_refuse(call, 409,
+                  "conflict: unable to delete %.12s (must be forced) - image is referenced in "
+                  "multiple repositories",
+                  image->id);
+        return;
+    }
+    rc_buf out = DK_TEXT;
+    dk_put(&out, "[");
+    while (whole && image->tags.count > 0)
+        put_untagged(&out, engine, image, image->tags.items[0]);
+    if (!whole) {
+        char *normal = dk_reference_normal(target);
+        put_untagged(&out, engine, image, normal);
+        free(normal);
+    }
+    if (image->tags.count == 0 && !running) {
+        dk_put(&out, "%,{'Deleted':'" ID_LEAD "%s'}", image->id);
+        dk_image_event(engine, "delete", image->id, NULL);
+        discard(engine, image);
+    }
+    dk_put(&out, "]");
+    dk_send(call, 200, &out);
+}

@@ -1,0 +1,189 @@
+#include "docker/reply.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "docker/names.h"
+
+static void put_escaped(rc_buf *out, const char *text)
+{
+    const char *end = text + strlen(text);
+    while (text < end) {
+        const char *plain = text;
+        while (*text >= ' ' && *text <= '~' && *text != '"' && *text != '\\')
+            text++;
+        rc_buf_add(out, plain, (size_t)(text - plain));
+        if (text == end)
+            return;
+        const size_t length = rc_utf8_length(text, (size_t)(end - text));
+        if (length > 1)
+            rc_buf_add(out, text, length);
+        else if (*text == '"' || *text == '\\' || *text == '\n')
+            rc_buf_add(out, (char[]){'\\', (char)(*text == '\n' ? 'n' : *text)}, 2);
+        else
+            rc_buf_printf(out, "\\u%04x", length ? (unsigned)*text : 0xfffdU);
+        text += length ? length : 1;
+    }
+}
+
+static void put_quoted(rc_buf *out, const char *text)
+{
+    rc_buf_add(out, "\"", 1);
+    put_escaped(out, text ? text : "");
+    rc_buf_add(out, "\"", 1);
+}
+
+static void put_integer(rc_buf *out, int64_t number)
+{
+    char text[24];
+    char *first = text + sizeof text;
+    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
+    do
+        *--first = (char)('0' + rest % 10);
+    while (rest /= 10);
+    if (number < 0)
+        *--first = '-';
+    rc_buf_add(out, first, (size_t)(text + sizeof text - first));
+}
+
+/* Whole numbers never get an exponent, which Go's clients would refuse. */
+static void put_number(rc_buf *out, double number)
+{
+    if (number > -9e18 && number < 9e18 && (double)(int64_t)number == number) {
+        put_integer(out, (int64_t)number);
+        return;
+    }
+    const cJSON alone = {.type = cJSON_Number, .valuedouble = number};
+    char text[64] = "0";
+    cJSON_PrintPreallocated((cJSON *)&alone, text, sizeof text, false);
+    rc_buf_puts(out, text);
+}
+
+static void put_json(rc_buf *out, const cJSON *value)
+{
+    const bool object = cJSON_IsObject(value);
+    if (object || cJSON_IsArray(value)) {
+        rc_buf_add(out, object ? "{" : "[", 1);
+        for (const cJSON *item = value->child; item; item = item->next) {
+            if (item != value->child)
+                rc_buf_add(out, ",", 1);
+            if (object) {
+                put_quoted(out, item->string);
+                rc_buf_add(out, ":", 1);
+            }
+            put_json(out, item);
+        }
+        rc_buf_add(out, object ? "}" : "]", 1);
+    } else if (cJSON_IsString(value)) {
+        put_quoted(out, value->valuestring);
+    } else if (cJSON_IsNumber(value)) {
+        put_number(out, value->valuedouble);
+    } else {
+        rc_buf_puts(out, cJSON_IsTrue(value) ? "true" : cJSON_IsFalse(value) ? "false" : "null");
+    }
+}
+
+// NOLINTBEGIN(clang-analyzer-valist.Uninitialized): the analyser loses track of va_start
+static void put_argument(rc_buf *out, char directive, va_list *args)
+{
+    char time[DK_TIME_SIZE];
+    const cJSON *json;
+    switch (directive) {
+    case 'q':
+        put_quoted(out, va_arg(*args, const char *));
+        break;
+    case 'e':
+        put_escaped(out, va_arg(*args, const char *));
+        break;
+    case 's':
+        rc_buf_puts(out, va_arg(*args, const char *));
+        break;
+    case 'd':
+        put_integer(out, (int64_t)va_arg(*args, int));
+        break;
+    case 'l':
+        put_integer(out, va_arg(*args, int64_t));
+        break;
+    case 'b':
+        rc_buf_puts(out, va_arg(*args, int) ? "true" : "false");
+        break;
+    case 't':
+        dk_time_format(time, va_arg(*args, int64_t));
+        put_quoted(out, time);
+        break;
+    case 'j':
+    case 'o':
+        json = va_arg(*args, const cJSON *);
+        if (json)
+            put_json(out, json);
+        else
+            rc_buf_puts(out, directive == 'o' ? "{}" : "null");
+        break;
+    default:
+        if (out->length > 0 && !strchr("[{", out->data[out->length - 1]))
+            rc_buf_add(out, ",", 1);
+    }
+}
+// NOLINTEND(clang-analyzer-valist.Uninitialized)
+
+void dk_put(rc_buf *out, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    while (*format) {
+        const size_t length = (size_t)(strchrnul(format, '%') - format);
+        if (length > 0 && rc_buf_add(out, format, length)) {
+            char *added = out->data + out->length - length;
+            for (size_t i = 0; i < length; i++)
+                added[i] = (char)(added[i] == '\'' ? '"' : added[i]);
+        }
+        format += length;
+        if (*format) {
+            put_argument(out, format[1], &args);
+            format += 2;
+        }
+    }
+    va_end(args);
+}
+
+void dk_send(rc_call *call, int status, rc_buf *out)
+{
+    rc_buf_add(out, "\n", 1);
+    rc_call_reply(call, status, "application/json", out->data, out->length);
+    rc_buf_free(out);
+}
+
+void dk_send_empty(rc_call *call, int status)
+{
+    rc_call_reply(call, status, NULL, NULL, 0);
+}
+
+void dk_stream(rc_call *call, rc_buf *out)
+{
+    if (out->length > 0)
+        rc_call_write(call, out->data, out->length);
+    rc_buf_free(out);
+}
+
+bool dk_refuse(rc_call *call, int status, const char *format, ...)
+{
+    if (!call)
+        return false;
+    va_list args;
+    va_start(args, format);
+    char *message = rc_vformat(format, args);
+    va_end(args);
+    rc_buf out = DK_TEXT;
+    dk_put(&out, "{'message':%q}", message);
+    free(message);
+    dk_send(call, status, &out);
+    return false;
+}
+
+void dk_lack(rc_call *call, const char *what)
+{
+    rc_call_unsupported(call, what);
+    dk_refuse(call, 501, "reapcheck's fake engine does not support %s", what);
+}

@@ -1,0 +1,27 @@
+/* Writes JSON straight into a buffer, which is several times as fast as building a tree. */
+#ifndef RC_DOCKER_REPLY_H
+#define RC_DOCKER_REPLY_H
+
+#include "call/call.h"
+
+/* A buffer for one reply. What it holds is bounded by the state that it describes. */
+#define DK_TEXT RC_BUF(SIZE_MAX / 2)
+
+/* Appends `format`, in which ' stands for " and these take arguments:
+ *   %q  a string, quoted; NULL as ""      %d  an int           %t  a time, quoted
+ *   %e  the same without the quotes       %l  an int64_t       %j  a cJSON; NULL as null
+ *   %s  JSON text, as it is               %b  a bool           %o  a cJSON; NULL as {}
+ *   %,  a comma, unless an array or object has just been opened */
+void dk_put(rc_buf *out, const char *format, ...);
+
+/* Sends the buffer as a JSON reply, and frees it. */
+void dk_send(rc_call *call, int status, rc_buf *out);
+void dk_send_empty(rc_call *call, int status);
+/* Writes the buffer to a stream, and frees it. */
+void dk_stream(rc_call *call, rc_buf *out);
+/* Replies with an error, unless `call` is NULL, and returns false. */
+RC_PRINTF(3, 4) bool dk_refuse(rc_call *call, int status, const char *format, ...);
+/* Replies 501, and has the report name what is lacking. */
+void dk_lack(rc_call *call, const char *what);
+
+#endif
