@@ -11,19 +11,33 @@
 
 enum {
     MARK_DIGITS = 24,
-    INSPECT_TRIES = 3
+    INSPECT_TRIES = 3,
+    SWEEP_TRIES = 3
 };
 
 /* The engine has no call that ends an exec, so each command carries a mark in its environment. This
  * kills every process that has the mark ($1), or shares a session with one that has, until it finds
  * none. Each exec starts a session of its own. */
 static const char stop_script[] =
-    "sessions=' '; for round in 1 2 3 4 5 6 7 8 9 10; do found=; for p in /proc/[0-9]*; do "
-    "{ read -r stat <$p/stat; } 2>/dev/null || continue; mark=$1; set -- ${stat##*) }; "
-    "state=$1 session=$4; set -- \"$mark\"; [ $state = Z ] && continue; "
-    "case $sessions in *\" $session \"*) ;; *) grep -qsF -e \"$mark\" $p/environ || continue; "
-    "[ $session -gt 1 ] && sessions=\"$sessions$session \";; esac; "
-    "found=1; kill -9 ${p#/proc/} 2>/dev/null; done; [ -z \"$found\" ] && exit 0; done; exit 1";
+    "mark=$1 sessions=' '\n"
+    "command -v tr >/dev/null || exit 1\n"
+    "for round in 1 2 3 4 5 6 7 8 9 10; do\n"
+    "  found=\n"
+    "  for p in /proc/[0-9]*; do\n"
+    "    read -r stat <$p/stat || continue\n"
+    "    set -- ${stat##*) }\n"
+    "    state=$1 session=$4\n"
+    "    [ \"$state\" = Z ] && continue\n"
+    "    case $sessions in *\" $session \"*) ;; *)\n"
+    "      case $(tr '\\0' ' ' <$p/environ) in *\"$mark\"*) ;; *) continue;; esac\n"
+    "      [ \"$session\" -gt 1 ] && sessions=\"$sessions$session \";;\n"
+    "    esac\n"
+    "    found=1\n"
+    "    kill -9 ${p#/proc/}\n"
+    "  done\n"
+    "  [ -z \"$found\" ] && exit 0\n"
+    "done\n"
+    "exit 1";
 
 typedef struct command {
     const sm_client *client;
@@ -153,7 +167,8 @@ static bool stop(const command *self, const sm_limit *limit)
 {
     bool swept = false;
 
-    for (bool first = true;; first = false) {
+    for (int sweeps = 0;;) {
+        uint32_t pause_ms = self->client->settings->poll_interval_ms;
         sandman_error error = {0};
         sm_exec_state state;
 
@@ -164,13 +179,16 @@ static bool stop(const command *self, const sm_limit *limit)
                 return true;
         } else if (state.phase == SM_EXEC_ENDED && swept) {
             return true;
-        } else {
+        } else if (sweeps++ < SWEEP_TRIES) {
             /* Even a command that has ended may have left children. */
             swept = run_stop_script(self, limit);
-            if (swept ? state.phase == SM_EXEC_ENDED : container_has_stopped(self, limit, &error))
+            if (!swept && container_has_stopped(self, limit, &error))
                 return true;
+            pause_ms = sweeps == 1 ? 0 : pause_ms;
+        } else if (!swept) {
+            return false;
         }
-        if (!sm_limit_sleep(limit, first ? 0 : self->client->settings->poll_interval_ms))
+        if (!sm_limit_sleep(limit, pause_ms))
             return false;
     }
 }
