@@ -177,7 +177,6 @@ void rc_call_reply(rc_call *call, int status, const char *type, const void *body
     if (call->held) {
         call->answer.type = rc_strdup_maybe(type);
         rc_buf_add(&call->answer.body, body, length);
-        call->hooks->answered(call->hooks_arg);
     } else if (call->conn) {
         rc_conn_reply(call->conn, &(rc_reply_head){status, type, &call->headers}, body, length);
         call->conn = NULL;
@@ -218,11 +217,11 @@ void rc_call_begin(rc_call *call, int status, const char *type, rc_framing frami
     call->answer.framing = framing;
     if (call->held) {
         call->answer.type = rc_strdup_maybe(type);
-        call->hooks->answered(call->hooks_arg);
     } else if (call->conn) {
         rc_conn_begin(call->conn, &(rc_reply_head){status, type, &call->headers},
                       framing == RC_HIJACKED);
     }
+    call->hooks->began(call->hooks_arg);
 }
 
 void rc_call_write(rc_call *call, const void *data, size_t length)
@@ -249,8 +248,6 @@ void rc_call_end(rc_call *call)
 void rc_call_abort(rc_call *call)
 {
     call->answer.aborted = true;
-    if (call->held && !call->answer.is_stream)
-        call->hooks->answered(call->hooks_arg);
     rc_call_end(call);
 }
 

@@ -8,8 +8,8 @@
 
 /* These may come from inside the service, so they must not call into it. */
 typedef struct rc_call_hooks {
-    /* A held call has its answer, or the head of it. */
-    void (*answered)(void *arg);
+    /* The service has begun a stream. */
+    void (*began)(void *arg);
     /* The service is done with the call. Only here, or before it is served, may it be freed. */
     void (*finished)(void *arg);
     void (*left)(void *arg);

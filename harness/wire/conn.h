@@ -17,6 +17,7 @@ typedef struct rc_conn_label {
     uint64_t number;    /* from 1; 0 for one that never left this process */
     char service[16];   /* its listener's name */
     uint64_t first_seq; /* the handler's to set, like all below */
+    uint64_t last_seq;
     const char *first_call;
     bool exempt; /* no outage cuts it, and it never counts as held */
 } rc_conn_label;

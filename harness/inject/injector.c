@@ -1,0 +1,223 @@
+/* The rules in force, and which of them fire on a call. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "inject/passage.h"
+
+rc_injector *rc_injector_new(const rc_injector_host *host)
+{
+    rc_injector *injector = rc_alloc(sizeof *injector);
+    injector->host = *host;
+    rc_list_init(&injector->passages);
+    rc_list_init(&injector->parked);
+    rc_list_init(&injector->awaits);
+    return injector;
+}
+
+void rc_injector_stop(rc_injector *injector)
+{
+    injector->stopped = true;
+    rc_awaits_end(injector);
+    for (rc_link *at = injector->passages.next; at != &injector->passages; at = at->next) {
+        rc_passage *passage = RC_OWNER(at, rc_passage, link);
+        rc_conn *conn = rc_call_take_conn(&passage->call);
+        if (conn)
+            rc_conn_close(conn, false);
+        rc_timer_cancel(&passage->timer);
+    }
+}
+
+static void free_armed(void *armed)
+{
+    rc_rule_free(((rc_armed *)armed)->rule);
+    free(armed);
+}
+
+void rc_injector_free(rc_injector *injector)
+{
+    for (rc_link *link; (link = rc_list_shift(&injector->passages));)
+        rc_passage_free(RC_OWNER(link, rc_passage, link));
+    rc_vec_free(&injector->rules, free_armed);
+    rc_vec_free(&injector->in_force, NULL);
+    rc_vec_free(&injector->blame, free);
+    rc_map_free(&injector->events, NULL);
+    free(injector);
+}
+
+bool rc_signaller_accepts(const rc_signaller *program, const rc_rule *rule, rc_error *error)
+{
+    if (rc_rule_has_step(rule, RC_STEP_KILL) && !program->can_kill)
+        return rc_fail(error,
+                       "in the rule \"%.300s\": \"kill\" needs a program that reapcheck runs",
+                       rule->spelling);
+    if (rc_rule_has_step(rule, RC_STEP_CANCEL) && !program->signal)
+        return rc_fail(error,
+                       "in the rule \"%.300s\": \"cancel\" needs a program that reapcheck runs, or "
+                       "a cancel callback; park the call with \"wait event:NAME\" instead",
+                       rule->spelling);
+    return true;
+}
+
+void rc_injector_arm(rc_injector *injector, rc_rule *rule, bool owed)
+{
+    rc_armed *armed = rc_alloc(sizeof *armed);
+    *armed = (rc_armed){.rule = rule, .index = injector->rules.count, .owed = owed};
+    rc_vec_push(&injector->rules, armed);
+    rc_vec_push(&injector->in_force, armed);
+}
+
+void rc_injector_clear_rules(rc_injector *injector)
+{
+    rc_armed *armed;
+    RC_EACH (armed, &injector->in_force)
+        armed->cleared = true;
+    rc_vec_free(&injector->in_force, NULL);
+}
+
+size_t rc_injector_count_rules(const rc_injector *injector)
+{
+    return injector->in_force.count;
+}
+
+cJSON *rc_injector_rules_json(const rc_injector *injector)
+{
+    cJSON *array = cJSON_CreateArray();
+    const rc_armed *armed;
+    RC_EACH (armed, &injector->in_force)
+        rc_json_add_text(array, NULL, armed->rule->spelling);
+    return array;
+}
+
+static void plan_steps(const rc_injector *injector, rc_passage *passage)
+{
+    rc_armed *armed;
+    const rc_step *step;
+    RC_EACH (armed, &injector->in_force) {
+        const rc_rule *rule = armed->rule;
+        if (!rc_rule_matches(rule, passage->call.route.kind, &passage->call.request) ||
+            ++armed->matches < rule->first || armed->matches > rule->last)
+            continue;
+        passage->plan = rc_realloc(passage->plan, (passage->step_count + rule->steps.count) *
+                                                      sizeof *passage->plan);
+        RC_EACH (step, &rule->steps) {
+            if (rc_step_misfit(step, passage->call.route.kind))
+                continue;
+            passage->plan[passage->step_count++] = (rc_planned){armed, step};
+            armed->fired = true;
+        }
+    }
+}
+
+void rc_injector_take(rc_injector *injector, rc_conn *conn, const rc_request *request,
+                      rc_route route, const char *container)
+{
+    rc_conn_label *label = rc_conn_get_label(conn);
+    rc_passage *passage = rc_alloc(sizeof *passage);
+    rc_call *call = &passage->call;
+    passage->injector = injector;
+    rc_list_append(&injector->passages, &passage->link);
+    rc_call_init(call, injector->host.loop, conn, request, route);
+    rc_call_set_container(call, container);
+    passage->entry = rc_entry_hold(rc_ledger_call(injector->host.ledger, route.kind, request,
+                                                  container ? container : route.target));
+    passage->entry->call.connection = label->number;
+    label->last_seq = call->seq = passage->entry->seq;
+    if (!label->first_seq) {
+        label->first_seq = call->seq;
+        label->first_call = rc_kinds[route.kind].name;
+    }
+    plan_steps(injector, passage);
+    rc_passage_start(passage);
+}
+
+bool rc_rules_bar(const rc_injector *injector, rc_kind kind, const rc_request *request,
+                  uint64_t calls_ahead)
+{
+    const rc_armed *armed;
+    const rc_step *step;
+    bool cut_off = false;
+    RC_EACH (armed, &injector->in_force) {
+        const rc_rule *rule = armed->rule;
+        if (rule->last != UINT64_MAX || armed->matches + calls_ahead < rule->first ||
+            !rc_rule_matches(rule, kind, request))
+            continue;
+        RC_EACH (step, &rule->steps) {
+            if (rc_step_misfit(step, kind))
+                continue;
+            if (step->kind == RC_STEP_APPLY)
+                return false;
+            if (rc_step_ends_call(step) || (cut_off && step->kind == RC_STEP_ABANDON))
+                return true;
+            cut_off = cut_off || step->kind == RC_STEP_OUTAGE;
+        }
+    }
+    return false;
+}
+
+bool rc_injector_bars(void *injector, rc_kind kind, const char *query)
+{
+    rc_request request;
+    char *target = rc_format("/?%s", query);
+    rc_request_init(&request, "", target);
+    const bool barred = rc_rules_bar(injector, kind, &request, 1);
+    rc_request_free(&request);
+    free(target);
+    return barred;
+}
+
+bool rc_injector_is_busy(const rc_injector *injector)
+{
+    for (rc_link *at = injector->passages.next; at != &injector->passages; at = at->next) {
+        const rc_pause pause = RC_OWNER(at, rc_passage, link)->pause;
+        if (pause == RC_RESUMING || pause == RC_DISTURBING)
+            return true;
+    }
+    return false;
+}
+
+static bool is_listed(const cJSON *spellings, const rc_rule *rule)
+{
+    const cJSON *spelling;
+    cJSON_ArrayForEach (spelling, spellings) {
+        if (strcmp(spelling->valuestring, rule->spelling) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* What a parked call has yet to make cannot be called clean. */
+static void judge_parked(const rc_injector *injector, rc_judgement *judgement)
+{
+    for (rc_link *at = injector->passages.next; at != &injector->passages; at = at->next) {
+        const rc_passage *passage = RC_OWNER(at, rc_passage, link);
+        const rc_kind kind = passage->call.route.kind;
+        if (rc_kind_has(kind, RC_CREATES) && !passage->served && !rc_passage_has_ended(passage))
+            rc_judgement_reason(judgement, RC_VERDICT_UNREACHED,
+                                "call #%" PRIu64 " (%s) is still parked, and may yet take effect",
+                                passage->call.seq, rc_kinds[kind].name);
+    }
+}
+
+void rc_injector_judge(const rc_injector *injector, rc_judgement *judgement,
+                       const cJSON *fired_before)
+{
+    const rc_armed *armed;
+    const char *blame;
+    RC_EACH (armed, &injector->rules) {
+        const char *spelling = armed->rule->spelling;
+        rc_json_add_text(cJSON_GetObjectItem(judgement->run, "faults"), NULL, spelling);
+        judgement->fired = judgement->fired || armed->fired;
+        if (armed->fired || (armed->cleared && !armed->owed) ||
+            (armed->owed && is_listed(fired_before, armed->rule)))
+            continue;
+        rc_json_add_text(cJSON_GetObjectItem(judgement->run, "unfired"), NULL, spelling);
+        rc_judgement_reason(judgement, RC_VERDICT_UNREACHED,
+                            "the rule \"%s\" never fired: %" PRIu64 " call%s matched", spelling,
+                            armed->matches, armed->matches == 1 ? "" : "s");
+    }
+    RC_EACH (blame, &injector->blame)
+        rc_judgement_reason(judgement, RC_VERDICT_HANG, "%s", blame);
+    judge_parked(injector, judgement);
+}

@@ -1,0 +1,113 @@
+/* One call's passage through the injector. For the injector's own files.
+ *
+ *   arrives -> its steps run, some of which wait -> it is served and answered, unless a step ended
+ * it
+ *
+ * A passage is freed once its steps are over, the service is done and the client has been let go.
+ */
+#ifndef RC_INJECT_PASSAGE_H
+#define RC_INJECT_PASSAGE_H
+
+#include "base/list.h"
+#include "base/map.h"
+#include "call/handling.h"
+#include "inject/injector.h"
+#include "ledger/books.h"
+
+typedef struct rc_armed {
+    rc_rule *rule;
+    size_t index;
+    uint64_t matches;
+    bool fired;
+    bool owed;
+    bool cleared;
+} rc_armed;
+
+struct rc_injector {
+    rc_injector_host host;
+    rc_vec rules;    /* rc_armed: all there have been */
+    rc_vec in_force; /* those not cleared */
+    rc_link passages;
+    rc_link parked;
+    rc_link awaits;
+    rc_map events;
+    rc_vec blame;
+    bool program_ended;
+    bool hurried;
+    bool stopped;
+};
+
+typedef enum rc_pause {
+    RC_NOT_PAUSED,
+    RC_RESUMING,
+    RC_AT_GATE,
+    RC_DELAYED,
+    RC_SIGNALLING,
+    RC_DISTURBING,
+    RC_AWAITING_ANSWER,
+} rc_pause;
+
+typedef struct rc_planned {
+    const rc_armed *armed;
+    const rc_step *step;
+} rc_planned;
+
+typedef struct rc_passage {
+    rc_link link;
+    rc_link parked_link;
+    rc_injector *injector;
+    rc_call call;
+    rc_entry *entry;
+    rc_planned *plan;
+    size_t step_count;
+    size_t next_step;
+    const rc_step *step; /* the one under way */
+    rc_entry *step_entry;
+    rc_pause pause;
+    rc_timer *timer;
+    uint64_t signalled_us;
+    rc_vec edits;          /* rc_step: `ports` and `patch` */
+    const rc_step *stream; /* the last `stream` */
+    rc_conn *kept;         /* a client that hangs, or is being flooded */
+    rc_timer *flood_timer;
+    uint64_t flooded;
+    bool advancing;
+    bool served;
+    bool severed;
+    bool steps_over;
+} rc_passage;
+
+/* passage.c */
+void rc_passage_start(rc_passage *passage);
+void rc_passage_free(rc_passage *passage);
+/* Ends a pause: the steps go on from the loop. `result` is for the trace, and may be NULL. */
+void rc_passage_resume(rc_passage *passage, const char *result);
+/* Hands the call to its service, once. With `hold`, it pauses until the answer is there. */
+void rc_passage_serve(rc_passage *passage, bool hold);
+bool rc_passage_has_ended(const rc_passage *passage);
+/* Records how the call ended for its client. */
+void rc_passage_end(rc_passage *passage, rc_outcome outcome, int status);
+/* Takes the client from the call, to answer it here. */
+rc_conn *rc_passage_take_client(rc_passage *passage);
+/* Keeps a client until it leaves. `events` may be NULL; its `left` is rc_passage_let_go. */
+void rc_passage_keep(rc_passage *passage, rc_conn *conn, const rc_conn_events *events);
+/* Takes a passage. Closes the client that was kept, and may free the passage. */
+void rc_passage_let_go(void *passage);
+
+/* perform.c */
+void rc_step_perform(rc_passage *passage, const rc_step *step);
+
+/* tamper.c: passes a held answer on, as the steps have changed it. */
+void rc_passage_deliver(rc_passage *passage);
+
+/* gates.c */
+void rc_passage_park(rc_passage *passage);
+void rc_gate_enter(rc_passage *passage);
+void rc_gates_call_ended(const rc_injector *injector, const rc_entry *entry);
+void rc_awaits_end(rc_injector *injector);
+
+/* injector.c */
+bool rc_rules_bar(const rc_injector *injector, rc_kind kind, const rc_request *request,
+                  uint64_t calls_ahead);
+
+#endif

@@ -1,0 +1,179 @@
+/* The steps that change an answer on its way to the client: `ports`, `patch` and `stream`. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "inject/passage.h"
+
+/* A flood has an end, so that a client which keeps it all cannot take the machine's memory. */
+#define FLOOD_BYTES ((uint64_t)1024 * RC_MIB)
+
+enum {
+    FRAME_HEAD = 8,
+    FLOOD_FRAME = 32768,
+    FRAMES_A_TURN = 8,
+    FLOOD_LINE = 64,
+};
+
+static int second_port(const rc_passage *passage, const cJSON *container, int inner, int outer)
+{
+    const rc_injector_host *host = &passage->injector->host;
+    const int port = host->second_port(host->arg, rc_json_string(container, "Id", ""), inner);
+    return port && port != outer ? port : outer % 65535 + 1;
+}
+
+static void split_bindings(const rc_passage *passage, const cJSON *container, cJSON *bindings)
+{
+    const char *first = rc_json_string(cJSON_GetArrayItem(bindings, 0), "HostPort", NULL);
+    if (!first)
+        return;
+    const int outer = (int)strtol(first, NULL, 10);
+    while (cJSON_GetArraySize(bindings) > 1)
+        cJSON_DeleteItemFromArray(bindings, 1);
+    cJSON *second = rc_json_append_object(bindings);
+    cJSON_AddStringToObject(second, "HostIp", "::");
+    rc_json_add_format(
+        second, "HostPort", "%d",
+        second_port(passage, container, (int)strtol(bindings->string, NULL, 10), outer));
+}
+
+static void edit_inspected(const rc_passage *passage, cJSON *container, rc_ports how)
+{
+    cJSON *settings = cJSON_GetObjectItem(container, "NetworkSettings");
+    cJSON *ports = cJSON_GetObjectItem(settings, "Ports");
+    if (!cJSON_IsObject(ports))
+        return;
+    cJSON *edited = cJSON_CreateObject();
+    for (cJSON *port = ports->child; port && how != RC_PORTS_NONE; port = port->next) {
+        if (how == RC_PORTS_SPLIT)
+            split_bindings(passage, container, port);
+        cJSON_AddItemToObject(edited, port->string,
+                              how == RC_PORTS_NULL ? cJSON_CreateNull()
+                                                   : cJSON_Duplicate(port, true));
+    }
+    rc_json_set(settings, "Ports", edited);
+}
+
+static void edit_listed(const rc_passage *passage, cJSON *container, rc_ports how)
+{
+    cJSON *edited = cJSON_CreateArray();
+    const cJSON *port;
+    cJSON_ArrayForEach (port, rc_json_get(container, "Ports")) {
+        const int outer = rc_json_int(port, "PublicPort", 0);
+        if (how == RC_PORTS_NONE || strchr(rc_json_string(port, "IP", ""), ':'))
+            continue;
+        cJSON *copy = cJSON_Duplicate(port, true);
+        cJSON_AddItemToArray(edited, copy);
+        if (how == RC_PORTS_NULL) {
+            cJSON_DeleteItemFromObject(copy, "IP");
+            cJSON_DeleteItemFromObject(copy, "PublicPort");
+        } else if (outer) {
+            const int inner = rc_json_int(port, "PrivatePort", 0);
+            copy = cJSON_Duplicate(port, true);
+            rc_json_set(copy, "IP", cJSON_CreateString("::"));
+            rc_json_set(copy, "PublicPort",
+                        cJSON_CreateNumber(second_port(passage, container, inner, outer)));
+            cJSON_AddItemToArray(edited, copy);
+        }
+    }
+    rc_json_set(container, "Ports", edited);
+}
+
+static void edit_reply(rc_passage *passage)
+{
+    rc_buf *body = &passage->call.answer.body;
+    cJSON *json = rc_json_parse(rc_buf_text(body), body->length);
+    cJSON *container;
+    const rc_step *step;
+    if (!json)
+        return;
+    RC_EACH (step, &passage->edits) {
+        if (step->kind == RC_STEP_PATCH) {
+            json = rc_json_merge_patch(json, step->patch);
+        } else if (cJSON_IsArray(json)) {
+            cJSON_ArrayForEach (container, json)
+                edit_listed(passage, container, (rc_ports)step->variant);
+        } else {
+            edit_inspected(passage, json, (rc_ports)step->variant);
+        }
+    }
+    char *text = cJSON_PrintUnformatted(json);
+    rc_buf_clear(body);
+    rc_buf_printf(body, "%s\n", text ? text : "");
+    cJSON_free(text);
+    cJSON_Delete(json);
+}
+
+/* Fills in a frame of standard output. */
+static void make_frame(char *frame, size_t size)
+{
+    const size_t length = size - FRAME_HEAD;
+    const unsigned char head[FRAME_HEAD] = {
+        1, 0, 0, 0, 0, 0, (unsigned char)(length >> 8), (unsigned char)length};
+    memcpy(frame, head, sizeof head);
+    memset(frame + FRAME_HEAD, 'x', length);
+    for (size_t at = FRAME_HEAD + FLOOD_LINE - 1; at < size; at += FLOOD_LINE)
+        frame[at] = '\n';
+}
+
+static void flood(void *arg)
+{
+    rc_passage *passage = arg;
+    char frame[FRAME_HEAD + FLOOD_FRAME];
+    make_frame(frame, sizeof frame);
+    for (int i = 0; i < FRAMES_A_TURN && passage->flooded < FLOOD_BYTES; i++) {
+        if (rc_conn_congested(passage->kept))
+            return;
+        rc_conn_write(passage->kept, frame, sizeof frame);
+        passage->flooded += FLOOD_FRAME;
+    }
+    if (passage->flooded < FLOOD_BYTES)
+        rc_timer_yield(&passage->flood_timer, passage->injector->host.loop, flood, passage);
+    else
+        rc_passage_let_go(passage);
+}
+
+/* Takes the client, and sends it the stream's head and nothing of the service's output. */
+static rc_conn *begin_own_stream(rc_passage *passage)
+{
+    const rc_reply_head head = rc_call_head(&passage->call);
+    rc_conn *conn = rc_passage_take_client(passage);
+    rc_conn_begin(conn, &head, passage->call.answer.framing == RC_HIJACKED);
+    return conn;
+}
+
+static void spoil_stream(rc_passage *passage)
+{
+    static const rc_conn_events flooding = {.drained = flood, .left = rc_passage_let_go};
+    rc_call *call = &passage->call;
+    if (passage->stream->variant == RC_STREAM_OPEN) {
+        call->kept_open = true;
+        rc_call_release(call);
+        if (call->finished)
+            rc_passage_keep(passage, rc_passage_take_client(passage), NULL);
+    } else if (passage->stream->variant == RC_STREAM_CUT) {
+        char frame[FRAME_HEAD + FLOOD_LINE];
+        rc_conn *conn = begin_own_stream(passage);
+        make_frame(frame, sizeof frame);
+        rc_conn_write(conn, frame, sizeof frame / 2);
+        rc_conn_close(conn, false);
+        rc_passage_end(passage, RC_OUTCOME_DROPPED, call->answer.status);
+    } else {
+        rc_passage_keep(passage, begin_own_stream(passage), &flooding);
+        flood(passage);
+    }
+}
+
+void rc_passage_deliver(rc_passage *passage)
+{
+    const rc_answer *answer = &passage->call.answer;
+    if (answer->is_stream)
+        passage->entry->call.status = answer->status;
+    if (answer->is_stream && passage->stream) {
+        spoil_stream(passage);
+        return;
+    }
+    if (!answer->is_stream && answer->status / 100 == 2 && passage->edits.count > 0)
+        edit_reply(passage);
+    rc_call_release(&passage->call);
+}

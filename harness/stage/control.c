@@ -1,0 +1,297 @@
+/* The control API: the routes under /_reapcheck/. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "base/text.h"
+#include "report/report.h"
+#include "stage/parts.h"
+
+enum {
+    DEFAULT_TIMEOUT_MS = 10000
+};
+
+typedef struct order {
+    rc_stage *stage;
+    rc_conn *conn;
+    rc_request request;
+    const char *name; /* what a route's `*` stood for */
+    rc_await *await;
+} order;
+
+/* Takes `body` over, and frees the order. */
+static void answer(order *asked, int status, cJSON *body)
+{
+    char *json = cJSON_PrintUnformatted(body);
+    char *line = rc_format("%s\n", json ? json : "{}");
+    rc_conn_reply(asked->conn, &(rc_reply_head){status, "application/json", NULL}, line,
+                  strlen(line));
+    free(line);
+    cJSON_free(json);
+    cJSON_Delete(body);
+    rc_request_free(&asked->request);
+    free(asked);
+}
+
+static void answer_with(order *asked, const char *key, cJSON *value)
+{
+    cJSON *body = cJSON_CreateObject();
+    cJSON_AddItemToObject(body, key, value);
+    answer(asked, 200, body);
+}
+
+static void refuse(order *asked, int status, const char *message)
+{
+    cJSON *body = cJSON_CreateObject();
+    rc_json_add_text(body, "message", message);
+    answer(asked, status, body);
+}
+
+/* Reads a body of the form {KEY: string or list of strings}, and has `use` act on the strings. */
+static bool use_strings(const order *asked, const char *key,
+                        bool (*use)(rc_stage *stage, const rc_vec *strings, rc_error *error),
+                        rc_error *error)
+{
+    const rc_field fields[] = {{key, RC_JSON_STRING | RC_JSON_STRINGS, true}, {NULL, 0, false}};
+    const rc_buf *body = &asked->request.body;
+    rc_doc *doc = rc_doc_parse("the request's body", rc_buf_text(body), body->length, error);
+    bool good = doc && rc_doc_check(doc, rc_doc_root(doc), fields, error);
+    if (good) {
+        const cJSON *value = rc_json_get(rc_doc_root(doc), key);
+        rc_vec strings = {0};
+        for (const cJSON *item = cJSON_IsArray(value) ? value->child : value; item;
+             item = item->next)
+            rc_vec_push(&strings, item->valuestring);
+        good = use(asked->stage, &strings, error);
+        rc_vec_free(&strings, NULL);
+    }
+    rc_doc_free(doc);
+    return good;
+}
+
+static void list_rules(order *asked)
+{
+    answer_with(asked, "rules", rc_injector_rules_json(asked->stage->injector));
+}
+
+static void add_rules(order *asked)
+{
+    rc_error error;
+    if (use_strings(asked, "rules", rc_stage_add_rules, &error))
+        list_rules(asked);
+    else
+        refuse(asked, 400, error.text);
+}
+
+static void clear_rules(order *asked)
+{
+    rc_injector_clear_rules(asked->stage->injector);
+    list_rules(asked);
+}
+
+static bool allow_each(rc_stage *stage, const rc_vec *allowances, rc_error *error)
+{
+    const char *allowance;
+    RC_EACH (allowance, allowances) {
+        if (!rc_stage_allow(stage, allowance, error))
+            return false;
+    }
+    return true;
+}
+
+static void allow(order *asked)
+{
+    rc_error error;
+    if (use_strings(asked, "allow", allow_each, &error))
+        answer(asked, 200, cJSON_CreateObject());
+    else
+        refuse(asked, 400, error.text);
+}
+
+static void raise_event(order *asked)
+{
+    rc_ledger_note(asked->stage->host.ledger, "the test raised the event %s", asked->name);
+    rc_injector_raise(asked->stage->injector, asked->name);
+    answer(asked, 200, cJSON_CreateObject());
+}
+
+static void on_awaited(void *arg, bool happened)
+{
+    order *asked = arg;
+    if (happened)
+        answer(asked, 200, cJSON_CreateObject());
+    else
+        refuse(asked, 408,
+               asked->name ? "the event was not raised in time"
+                           : "the calls were not parked in time");
+}
+
+static void on_waiter_left(void *arg)
+{
+    order *asked = arg;
+    rc_await_cancel(asked->await);
+    on_awaited(asked, false);
+}
+
+static void await(order *asked, rc_awaited *awaited)
+{
+    static const rc_conn_events events = {.left = on_waiter_left};
+    const char *timeout = rc_request_param(&asked->request, "timeout");
+    awaited->timeout_ms = DEFAULT_TIMEOUT_MS;
+    if (timeout && !rc_parse_duration(&awaited->timeout_ms, timeout)) {
+        refuse(asked, 400, "\"timeout\" must be a time such as 200ms or 2s");
+        return;
+    }
+    asked->await = rc_injector_await(asked->stage->injector, awaited, on_awaited, asked);
+    rc_conn_watch(asked->conn, &events, asked);
+}
+
+static void await_event(order *asked)
+{
+    await(asked, &(rc_awaited){.event = asked->name});
+}
+
+static void await_parked(order *asked)
+{
+    const char *call = rc_request_param(&asked->request, "call");
+    const char *count_text = rc_request_param(&asked->request, "count");
+    rc_awaited awaited = {0};
+    rc_error error;
+    uint64_t count = 1;
+    if (!rc_kind_set_parse(&awaited.calls, call ? call : "*", &error)) {
+        refuse(asked, 400, error.text);
+    } else if (count_text && (!rc_parse_number(&count, count_text, INT32_MAX) || count == 0)) {
+        refuse(asked, 400, "\"count\" must be a whole number from 1");
+    } else {
+        awaited.count = (unsigned)count;
+        await(asked, &awaited);
+    }
+}
+
+static void give_trace(order *asked)
+{
+    cJSON *body = cJSON_CreateObject();
+    cJSON_AddItemToObject(body, "trace", rc_stage_trace(asked->stage));
+    cJSON_AddNumberToObject(body, "trace_dropped",
+                            (double)asked->stage->host.ledger->trace.dropped);
+    answer(asked, 200, body);
+}
+
+/* A program that did not wait for the answer may have closed its sockets by exiting. */
+static void take_checkpoint(void *arg)
+{
+    order *asked = arg;
+    cJSON *held = rc_stage_held_sockets(asked->stage);
+    cJSON *sockets = cJSON_CreateArray();
+    if (rc_conn_has_left(asked->conn) && !held->child)
+        rc_ledger_note(asked->stage->host.ledger,
+                       "a checkpoint does not count: its caller had left");
+    else
+        rc_stage_checkpoint(asked->stage, held);
+    for (cJSON *survivor; (survivor = cJSON_DetachItemFromArray(held, 0));)
+        cJSON_AddItemToArray(sockets, survivor);
+    cJSON_Delete(held);
+    answer_with(asked, "sockets", sockets);
+}
+
+static void checkpoint(order *asked)
+{
+    rc_stage_settle(asked->stage, false, take_checkpoint, asked);
+}
+
+static void give_verdict(void *arg)
+{
+    order *asked = arg;
+    rc_judgement judgement;
+    rc_buf text = RC_BUF(16 * RC_MIB);
+    rc_stage_examine(asked->stage, &judgement, false);
+    cJSON *run = rc_stage_conclude(asked->stage, &judgement, NULL);
+    rc_report_redact(run);
+    rc_report_explain(&text, run, false);
+    rc_json_add_text(run, "text", rc_buf_text(&text));
+    rc_buf_free(&text);
+    answer(asked, 200, run);
+}
+
+static void verdict(order *asked)
+{
+    rc_stage_settle(asked->stage, strcmp(asked->request.method, "POST") == 0, give_verdict, asked);
+}
+
+static void on_reset(void *arg)
+{
+    order *asked = arg;
+    if (asked->stage->host.ledger->trouble)
+        refuse(asked, 500, asked->stage->host.ledger->trouble);
+    else
+        answer(asked, 200, cJSON_CreateObject());
+}
+
+static void reset(order *asked)
+{
+    rc_stage_reset(asked->stage, on_reset, asked);
+}
+
+static const struct {
+    const char *method;
+    const char *path;
+    const char *const *keys;
+    void (*serve)(order *asked);
+} routes[] = {
+    {"GET", "rules", NULL, list_rules},
+    {"POST", "rules", NULL, add_rules},
+    {"DELETE", "rules", NULL, clear_rules},
+    {"POST", "allow", NULL, allow},
+    {"POST", "events/*", NULL, raise_event},
+    {"GET", "events/*", (const char *const[]){"timeout", NULL}, await_event},
+    {"GET", "parked", (const char *const[]){"call", "count", "timeout", NULL}, await_parked},
+    {"GET", "trace", NULL, give_trace},
+    {"GET", "checkpoint", NULL, checkpoint},
+    {"POST", "checkpoint", NULL, checkpoint},
+    {"GET", "verdict", NULL, verdict},
+    {"POST", "verdict", NULL, verdict},
+    {"POST", "reset", NULL, reset},
+};
+
+static bool check_keys(const rc_request *request, const char *const *keys, rc_error *error)
+{
+    const rc_pair *pair;
+    RC_EACH (pair, &request->query) {
+        const char *nearest = keys ? rc_nearest(pair->name, keys) : pair->name;
+        if (strcmp(nearest, pair->name) != 0)
+            return rc_fail(error, "unknown parameter \"%.80s\"; did you mean \"%s\"?", pair->name,
+                           nearest);
+    }
+    return true;
+}
+
+void rc_control_serve(rc_stage *stage, rc_conn *conn, rc_request *request)
+{
+    order *asked = rc_alloc(sizeof *asked);
+    *asked = (order){.stage = stage, .conn = conn, .request = *request};
+    const char *path = strstr(request->path, RC_CONTROL_PREFIX) + strlen(RC_CONTROL_PREFIX);
+    const char *paths[RC_COUNT(routes) + 1] = {NULL};
+    int status = 404;
+    rc_error error;
+    for (size_t i = 0; i < RC_COUNT(routes); i++) {
+        const size_t fixed = strcspn(paths[i] = routes[i].path, "*");
+        const bool named = paths[i][fixed] == '*';
+        if (strncmp(path, paths[i], fixed) != 0 || named != (path[fixed] != '\0'))
+            continue;
+        status = 405;
+        if (strcmp(request->method, routes[i].method) != 0)
+            continue;
+        asked->name = named ? path + fixed : NULL;
+        if (check_keys(request, routes[i].keys, &error))
+            routes[i].serve(asked);
+        else
+            refuse(asked, 400, error.text);
+        return;
+    }
+    if (status == 404)
+        rc_fail(&error, "unknown route \"%.80s\"; did you mean \"%s\"?", path,
+                rc_nearest(path, paths));
+    else
+        rc_fail(&error, "the route \"%.80s\" does not take %s", path, request->method);
+    refuse(asked, status, error.text);
+}

@@ -1,0 +1,216 @@
+/* Settling, resetting and closing. Each can take several turns of the loop, so they queue. */
+#include <stdlib.h>
+
+#include "base/json.h"
+#include "stage/parts.h"
+
+/* How long to wait for quiet. A program that still runs may never give it. */
+#define FINAL_PATIENCE_US ((uint64_t)30 * 1000 * 1000)
+#define LIVE_PATIENCE_US ((uint64_t)200 * 1000)
+
+typedef struct job {
+    rc_link link;
+    rc_callback start;
+    bool final;
+    uint64_t deadline_us;
+    uint64_t seq_before; /* the trace's end when the engine was last asked to settle */
+    rc_callback done;
+    void (*closed)(void *arg, const char *trouble);
+    void *arg;
+} job;
+
+static job *current(const rc_stage *stage)
+{
+    return RC_OWNER(stage->jobs.next, job, link);
+}
+
+static void then(rc_stage *stage, rc_callback next)
+{
+    rc_timer_yield(&stage->job_timer, stage->host.loop, next, stage);
+}
+
+static void enqueue(rc_stage *stage, job wanted)
+{
+    job *added = rc_alloc(sizeof *added);
+    *added = wanted;
+    if (rc_list_empty(&stage->jobs))
+        then(stage, added->start);
+    rc_list_append(&stage->jobs, &added->link);
+}
+
+static void finish(rc_stage *stage)
+{
+    job *over = RC_OWNER(rc_list_shift(&stage->jobs), job, link);
+    if (!rc_list_empty(&stage->jobs))
+        then(stage, current(stage)->start);
+    over->done(over->arg);
+    free(over);
+}
+
+static bool is_quiet(const rc_stage *stage)
+{
+    return rc_server_is_quiet(stage->server) && !rc_injector_is_busy(stage->injector);
+}
+
+static bool is_late(const rc_stage *stage)
+{
+    return rc_now_us() >= current(stage)->deadline_us;
+}
+
+static void await_quiet(void *arg);
+
+static void review(void *arg)
+{
+    rc_stage *stage = arg;
+    const job *settling = current(stage);
+    const bool stirred =
+        !is_quiet(stage) || settling->seq_before != stage->host.ledger->trace.last_seq;
+    if (stirred && !is_late(stage)) {
+        await_quiet(stage);
+        return;
+    }
+    if (settling->final) {
+        if (!is_quiet(stage))
+            rc_ledger_trouble(stage->host.ledger, "requests were still arriving at the verdict");
+        rc_injector_hurry(stage->injector, false);
+        rc_stage_end_outage(stage);
+    }
+    finish(stage);
+}
+
+static void on_engine_settled(void *arg)
+{
+    then(arg, review);
+}
+
+static void await_quiet(void *arg)
+{
+    rc_stage *stage = arg;
+    job *settling = current(stage);
+    if (!is_quiet(stage) && !is_late(stage)) {
+        then(stage, await_quiet);
+        return;
+    }
+    settling->seq_before = stage->host.ledger->trace.last_seq;
+    if (stage->engine)
+        stage->engine->ops->settle(stage->engine, settling->final, on_engine_settled, stage);
+    else
+        on_engine_settled(stage);
+}
+
+static void start_settling(void *arg)
+{
+    rc_stage *stage = arg;
+    job *settling = current(stage);
+    settling->deadline_us = rc_now_us() + (settling->final ? FINAL_PATIENCE_US : LIVE_PATIENCE_US);
+    if (settling->final)
+        rc_injector_hurry(stage->injector, true);
+    await_quiet(stage);
+}
+
+void rc_stage_settle(rc_stage *stage, bool final, rc_callback done, void *arg)
+{
+    enqueue(stage, (job){.start = start_settling, .final = final, .done = done, .arg = arg});
+}
+
+static void close_engine(rc_stage *stage, rc_callback done)
+{
+    rc_engine *engine = stage->engine;
+    stage->engine = NULL;
+    rc_injector_stop(stage->injector);
+    if (engine)
+        engine->ops->close(engine, done, stage);
+    else
+        done(stage);
+}
+
+static void begin_again(void *arg)
+{
+    rc_stage *stage = arg;
+    rc_ledger *old = stage->host.ledger;
+    rc_ledger *ledger = stage->host.ledger = rc_ledger_new();
+    rc_error error;
+    rc_scene_free(stage);
+    /* Connections stay, and remember their calls by number. */
+    stage->seq_at_reset = ledger->trace.last_seq = old->trace.last_seq;
+    if (old->trouble)
+        rc_ledger_trouble(ledger, "%s", old->trouble);
+    rc_ledger_free(old);
+    if (!rc_scene_open(stage, &error))
+        rc_ledger_trouble(ledger, "%s", error.text);
+    finish(stage);
+}
+
+static void on_closed_for_reset(void *arg)
+{
+    then(arg, begin_again);
+}
+
+static void start_reset(void *arg)
+{
+    rc_stage *stage = arg;
+    if (stage->options.remembers) {
+        rc_judgement judgement;
+        rc_stage_examine(stage, &judgement, false);
+        const bool tested = judgement.tested;
+        const bool fired = judgement.fired;
+        cJSON *run = rc_judgement_finish(&judgement);
+        cJSON_AddBoolToObject(run, "tested", tested);
+        cJSON_AddBoolToObject(run, "fired", fired);
+        /* Each takes in the one before it. */
+        cJSON_Delete(stage->earlier);
+        stage->earlier = run;
+    }
+    rc_stage_end_outage(stage);
+    close_engine(stage, on_closed_for_reset);
+}
+
+static void do_nothing(void *arg)
+{
+    (void)arg;
+}
+
+void rc_stage_reset(rc_stage *stage, rc_callback done, void *arg)
+{
+    if (stage->options.remembers)
+        rc_stage_settle(stage, false, do_nothing, NULL);
+    enqueue(stage, (job){.start = start_reset, .done = done, .arg = arg});
+}
+
+static void finish_closing(void *arg)
+{
+    rc_stage *stage = arg;
+    job *closing = RC_OWNER(rc_list_shift(&stage->jobs), job, link);
+    char *trouble = rc_strdup_maybe(stage->host.ledger->trouble);
+    rc_stage_free(stage);
+    if (closing->closed)
+        closing->closed(closing->arg, trouble);
+    free(trouble);
+    free(closing);
+}
+
+static void on_closed_for_good(void *arg)
+{
+    then(arg, finish_closing);
+}
+
+/* Jobs that came later are told at once, while the stage is whole. */
+static void start_closing(void *arg)
+{
+    rc_stage *stage = arg;
+    const job *closing = current(stage);
+    while (closing->link.next != &stage->jobs) {
+        job *later = RC_OWNER(closing->link.next, job, link);
+        rc_list_remove(&later->link);
+        later->done(later->arg);
+        free(later);
+    }
+    rc_timer_cancel(&stage->outage);
+    rc_listener_close(stage->listener);
+    close_engine(stage, on_closed_for_good);
+}
+
+void rc_stage_close(rc_stage *stage, void (*done)(void *arg, const char *trouble), void *arg)
+{
+    enqueue(stage, (job){.start = start_closing, .closed = done, .arg = arg});
+}

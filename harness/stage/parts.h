@@ -1,0 +1,63 @@
+/* What the stage's files share. */
+#ifndef RC_STAGE_PARTS_H
+#define RC_STAGE_PARTS_H
+
+#include "base/map.h"
+#include "ledger/books.h"
+#include "stage/stage.h"
+#include "wire/server.h"
+
+#define RC_CONTROL_PREFIX "/_reapcheck/"
+
+struct rc_stage {
+    rc_host host; /* first, so that the engine's callbacks find the stage */
+    rc_stage_options options;
+    cJSON *world;
+    rc_server *server;
+    rc_listener *listener;
+    rc_timer *outage;
+    uint64_t outage_end_us;
+    rc_link jobs;
+    rc_timer *job_timer;
+    bool program_ended;
+    bool met_taken_port;
+    cJSON *earlier; /* the run that the last reset wiped, if it is remembered */
+    uint64_t seq_at_reset;
+    /* A reset replaces these, and the ledger. */
+    rc_injector *injector;
+    rc_engine *engine; /* NULL meanwhile */
+    rc_vec allow;
+    rc_map tenants; /* by container id */
+    rc_map fixed_ports;
+    cJSON *held_sockets; /* survivors, by connection number */
+    bool sockets_checked;
+};
+
+/* stage.c */
+/* Makes what a reset replaces, but for the ledger. */
+bool rc_scene_open(rc_stage *stage, rc_error *error);
+/* Frees it, once the engine has closed. */
+void rc_scene_free(rc_stage *stage);
+void rc_stage_end_outage(void *stage);
+void rc_stage_free(rc_stage *stage);
+
+/* jobs.c */
+/* Goes back to how the stage began. Connections stay. */
+void rc_stage_reset(rc_stage *stage, rc_callback done, void *arg);
+
+/* host.c */
+void rc_host_init(rc_host *host, uv_loop_t *loop);
+void rc_host_serve_caido(rc_stage *stage, rc_call *call);
+int rc_host_second_port(void *stage, const char *container, int container_port);
+void rc_host_evict_all(rc_stage *stage);
+
+/* examine.c */
+/* The connections that are held now, as survivors by connection number. */
+cJSON *rc_stage_held_sockets(rc_stage *stage);
+/* Enters them as leaks. */
+void rc_stage_checkpoint(rc_stage *stage, const cJSON *held);
+
+/* control.c: takes over the connection and the request's contents. */
+void rc_control_serve(rc_stage *stage, rc_conn *conn, rc_request *request);
+
+#endif

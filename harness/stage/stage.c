@@ -1,0 +1,235 @@
+/* Puts the parts together, and sends each request on its way. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "docker/docker.h"
+#include "docker/world.h"
+#include "ledger/allow.h"
+#include "relay/relay.h"
+#include "stage/parts.h"
+
+static const rc_vec nothing;
+
+/* Clients that put the API version before every path can reach the control API too. */
+static bool is_control(const rc_request *request)
+{
+    const char *path = request->path;
+    if (rc_starts_with(path, "/v"))
+        path += 2 + strspn(path + 2, "0123456789.");
+    return rc_starts_with(path, RC_CONTROL_PREFIX);
+}
+
+static bool streams(void *arg, const rc_request *request)
+{
+    (void)arg;
+    const rc_route route = rc_route_request(request);
+    free(route.target);
+    return rc_kind_has(route.kind, RC_UPLOADS) && !is_control(request);
+}
+
+static void on_request(void *arg, rc_conn *conn, rc_request *request)
+{
+    static const char resetting[] = "{\"message\":\"reapcheck is being reset\"}\n";
+    rc_stage *stage = arg;
+    rc_conn_label *label = rc_conn_get_label(conn);
+    const bool control = is_control(request);
+    label->exempt = control && !label->first_seq;
+    if (!stage->engine) {
+        rc_conn_reply(conn, &(rc_reply_head){503, "application/json", NULL}, resetting,
+                      sizeof resetting - 1);
+        rc_request_free(request);
+    } else if (control) {
+        rc_control_serve(stage, conn, request);
+    } else {
+        rc_injector_take(stage->injector, conn, request, rc_route_request(request), NULL);
+    }
+}
+
+static void on_refused(void *arg, const char *why)
+{
+    rc_ledger_note(rc_stage_ledger(arg), "a request was refused: %s", why);
+}
+
+static void on_trouble(void *arg, const char *why)
+{
+    rc_ledger_trouble(rc_stage_ledger(arg), "%s", why);
+}
+
+static void serve(void *arg, rc_call *call)
+{
+    rc_stage *stage = arg;
+    if (rc_kind_has(rc_call_kind(call), RC_CAIDO))
+        rc_host_serve_caido(stage, call);
+    else
+        stage->engine->ops->serve(stage->engine, call);
+}
+
+static void disturb(void *arg, const rc_call *call, rc_mishap mishap, int code, rc_callback done,
+                    void *done_arg)
+{
+    rc_engine *engine = ((rc_stage *)arg)->engine;
+    engine->ops->disturb(engine, call, mishap, code, done, done_arg);
+}
+
+void rc_stage_end_outage(void *stage)
+{
+    rc_stage *self = stage;
+    if (self->outage_end_us)
+        rc_ledger_note(self->host.ledger, "the outage is over");
+    self->outage_end_us = 0;
+    rc_timer_cancel(&self->outage);
+    rc_server_suspend(self->server, false);
+}
+
+static void begin_outage(void *arg, uint64_t ms, bool restart)
+{
+    rc_stage *stage = arg;
+    const uint64_t end_us = rc_now_us() + ms * 1000;
+    if (end_us > stage->outage_end_us) {
+        stage->outage_end_us = end_us;
+        rc_timer_start(&stage->outage, stage->host.loop, ms, rc_stage_end_outage, stage);
+    }
+    rc_server_suspend(stage->server, true);
+    if (restart)
+        stage->engine->ops->restart(stage->engine);
+}
+
+static bool arm(rc_stage *stage, const rc_vec *texts, bool owed, rc_error *error)
+{
+    rc_vec rules = {0};
+    const char *text;
+    rc_rule *rule;
+    bool good = rc_injector_count_rules(stage->injector) + texts->count <= RC_MAX_RULES ||
+                rc_fail(error, "there are more than %d rules", RC_MAX_RULES);
+    RC_EACH (text, texts) {
+        rule = good ? rc_rule_parse(text, error) : NULL;
+        good = rule && rc_signaller_accepts(&stage->options.program, rule, error) &&
+               (!stage->options.engine || rc_relay_accepts(rule, error));
+        if (rule)
+            rc_vec_push(&rules, rule);
+    }
+    RC_EACH (rule, good ? &rules : &nothing)
+        rc_injector_arm(stage->injector, rule, owed);
+    rc_vec_free(&rules, good ? NULL : rc_rule_free);
+    return good;
+}
+
+bool rc_stage_add_rules(rc_stage *stage, const rc_vec *rules, rc_error *error)
+{
+    return arm(stage, rules, false, error);
+}
+
+bool rc_stage_allow(rc_stage *stage, const char *allowance, rc_error *error)
+{
+    if (!rc_allow_check(allowance, error))
+        return false;
+    rc_vec_push(&stage->allow, rc_strdup(allowance));
+    return true;
+}
+
+static bool apply_options(rc_stage *stage, rc_error *error)
+{
+    const rc_stage_options *options = &stage->options;
+    const rc_vec *const rule_lists[] = {&options->scenario->rules, options->faults};
+    const rc_vec *const allow_lists[] = {&options->scenario->allow, options->allow};
+    rc_vec spellings = {0};
+    for (size_t i = 0; i < RC_COUNT(rule_lists); i++) {
+        const rc_rule *rule;
+        const char *allowance;
+        RC_EACH (rule, rule_lists[i] ? rule_lists[i] : &nothing)
+            rc_vec_push(&spellings, rule->spelling);
+        RC_EACH (allowance, allow_lists[i] ? allow_lists[i] : &nothing)
+            rc_vec_push(&stage->allow, rc_strdup(allowance));
+    }
+    const bool good = arm(stage, &spellings, true, error);
+    rc_vec_free(&spellings, NULL);
+    return good;
+}
+
+bool rc_scene_open(rc_stage *stage, rc_error *error)
+{
+    const rc_stage_options *options = &stage->options;
+    stage->held_sockets = cJSON_CreateObject();
+    stage->sockets_checked = false;
+    stage->injector = rc_injector_new(&(rc_injector_host){
+        .loop = stage->host.loop,
+        .ledger = stage->host.ledger,
+        .program = options->program,
+        .arg = stage,
+        .serve = serve,
+        .disturb = disturb,
+        .outage = begin_outage,
+        .second_port = rc_host_second_port,
+    });
+    if (!apply_options(stage, error))
+        return false;
+    stage->engine = options->engine
+                        ? rc_relay_open(&stage->host, options->engine, options->keep, error)
+                        : rc_docker_open(&stage->host, stage->world, error);
+    return stage->engine != NULL;
+}
+
+void rc_scene_free(rc_stage *stage)
+{
+    rc_host_evict_all(stage);
+    if (stage->injector)
+        rc_injector_free(stage->injector);
+    stage->injector = NULL;
+    rc_vec_free(&stage->allow, free);
+    cJSON_Delete(stage->held_sockets);
+}
+
+void rc_stage_free(rc_stage *stage)
+{
+    rc_scene_free(stage);
+    rc_timer_cancel(&stage->outage);
+    rc_server_free(stage->server);
+    rc_ledger_free(stage->host.ledger);
+    cJSON_Delete(stage->world);
+    cJSON_Delete(stage->earlier);
+    free(stage);
+}
+
+rc_stage *rc_stage_open(uv_loop_t *loop, const rc_stage_options *options, rc_error *error)
+{
+    static const rc_server_events events = {on_refused, on_trouble};
+    static const rc_handler handler = {streams, on_request};
+    rc_stage *stage = rc_alloc(sizeof *stage);
+    rc_host_init(&stage->host, loop);
+    rc_list_init(&stage->jobs);
+    stage->host.ledger = rc_ledger_new();
+    stage->options = *options;
+    stage->world = rc_world_merge(options->scenario->world, options->world);
+    stage->server = rc_server_new(loop, &events, stage);
+    stage->listener = rc_listen_unix(stage->server, options->socket, "docker", &handler, stage);
+    if (!stage->listener)
+        rc_fail(error, "cannot listen on %s: %s", options->socket,
+                errno == ENAMETOOLONG ? "a socket's path may have 107 bytes" : strerror(errno));
+    else if (rc_scene_open(stage, error))
+        return stage;
+    rc_stage_free(stage);
+    return NULL;
+}
+
+rc_injector *rc_stage_injector(const rc_stage *stage)
+{
+    return stage->injector;
+}
+
+rc_ledger *rc_stage_ledger(const rc_stage *stage)
+{
+    return stage->host.ledger;
+}
+
+bool rc_stage_met_taken_port(const rc_stage *stage)
+{
+    return stage->met_taken_port;
+}
+
+void rc_stage_program_ended(rc_stage *stage)
+{
+    stage->program_ended = true;
+    rc_injector_program_ended(stage->injector);
+}

@@ -1,0 +1,57 @@
+/* One Docker socket with all that stands behind it: the injector, the engine, each container's
+ * Caido, the ledger and the control API. `run`, `serve` and the C API each drive one. All of it
+ * runs on one loop. */
+#ifndef RC_STAGE_STAGE_H
+#define RC_STAGE_STAGE_H
+
+#include "inject/injector.h"
+#include "inject/scenario.h"
+
+typedef struct rc_stage rc_stage;
+
+/* What the pointers refer to must outlive the stage. Only the first two are required. */
+typedef struct rc_stage_options {
+    const char *socket;
+    const rc_scenario *scenario;
+    const rc_vec *faults; /* rc_rule: they follow the scenario's */
+    const rc_vec *allow;  /* strings */
+    const cJSON *world;   /* laid over the scenario's */
+    const char *engine;   /* a real engine to relay to */
+    bool keep;
+    bool remembers; /* what a reset wipes still counts in the verdict */
+    rc_signaller program;
+} rc_stage_options;
+
+/* NULL on error. The loop must then still be run to its end. */
+rc_stage *rc_stage_open(uv_loop_t *loop, const rc_stage_options *options, rc_error *error);
+/* Frees the stage, and then calls `done`, unless it is NULL, with the harness's own first failure
+ * or NULL. Nothing of the stage is then left on the loop. */
+void rc_stage_close(rc_stage *stage, void (*done)(void *arg, const char *trouble), void *arg);
+
+/* A reset replaces both, so neither may be kept. */
+rc_injector *rc_stage_injector(const rc_stage *stage);
+rc_ledger *rc_stage_ledger(const rc_stage *stage);
+
+/* Adds all of the rules, which are strings, or none. */
+bool rc_stage_add_rules(rc_stage *stage, const rc_vec *rules, rc_error *error);
+bool rc_stage_allow(rc_stage *stage, const char *allowance, rc_error *error);
+/* The trace as a report holds it, secrets taken out. */
+cJSON *rc_stage_trace(const rc_stage *stage);
+/* Whether a host port that the program asked for by number was some other process's. */
+bool rc_stage_met_taken_port(const rc_stage *stage);
+
+/* Exit closes every socket, so a checkpoint proves nothing from now on. */
+void rc_stage_program_ended(rc_stage *stage);
+/* Handles all that has arrived and brings the ledger up to date. With `final`, every wait and
+ * outage ends and parked requests land. `done` comes from the loop. */
+void rc_stage_settle(rc_stage *stage, bool final, rc_callback done, void *arg);
+
+/* A verdict takes three steps: examine, the caller's own findings, conclude. With `hung`, what
+ * survived is no leak. */
+void rc_stage_examine(rc_stage *stage, rc_judgement *judgement, bool hung);
+/* A finding: the connections that are held at this moment. */
+void rc_stage_examine_sockets(rc_stage *stage, rc_judgement *judgement);
+/* `expect` is checked as well as the scenario's own, and may be NULL. The run keeps its secrets. */
+cJSON *rc_stage_conclude(const rc_stage *stage, rc_judgement *judgement, const cJSON *expect);
+
+#endif
