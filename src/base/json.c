@@ -1,9 +1,12 @@
 #include "base/json.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
 #include "base/buf.h"
 #include "base/text.h"
+
+static _Thread_local bool ran_out;
 
 cJSON *sm_json_parse(const void *bytes, size_t length)
 {
@@ -11,10 +14,17 @@ cJSON *sm_json_parse(const void *bytes, size_t length)
     sm_buf terminated = SM_BUF(length);
     cJSON *value = NULL;
 
+    errno = 0;
     if (sm_buf_add(&terminated, bytes, length))
         value = cJSON_ParseWithOpts(terminated.bytes, NULL, true);
+    ran_out = !value && errno == ENOMEM;
     sm_buf_free(&terminated);
     return value;
+}
+
+bool sm_json_ran_out(void)
+{
+    return ran_out;
 }
 
 const cJSON *sm_json_get(const cJSON *object, const char *key)

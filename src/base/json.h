@@ -8,6 +8,8 @@
 
 /* NULL if the bytes are not one JSON value, or memory ran out. The caller deletes it. */
 cJSON *sm_json_parse(const void *bytes, size_t length);
+/* Whether this thread's latest parse failed for lack of memory, and not for its input. */
+bool sm_json_ran_out(void);
 const cJSON *sm_json_get(const cJSON *object, const char *key);
 /* "" unless the member is a string. */
 const char *sm_json_string(const cJSON *object, const char *key);

@@ -25,6 +25,15 @@ typedef struct curl_output {
     sm_buf complaint;
 } curl_output;
 
+/* For a reply that was just read and is of no use. */
+static void fail_content(sandman_error *error, sandman_code code, const char *what, const char *why)
+{
+    if (sm_json_ran_out())
+        sm_fail_memory(error);
+    else
+        sm_fail(error, code, "%s: %s", what, why);
+}
+
 sandman_code sm_caido_locate(sm_caido *caido, const sandman_cancel *cancel, sandman_error *error)
 {
     sm_progress_say(caido->progress, SANDMAN_PHASE_PORT, "resolving Caido's address");
@@ -85,9 +94,10 @@ static sandman_code try_login(sm_caido *caido, const sandman_cancel *cancel, san
         sm_fail(error, SANDMAN_E_LOGIN, "curl exited with %d: %s", exit_code,
                 exit_code == 126 || exit_code == 127 ? "the image has no curl that runs"
                                                      : sm_buf_text(&output.complaint));
-    } else if (!sm_read_graphql(caido->token, sizeof caido->token, path, "", output.reply.bytes,
+    } else if (error->code == SANDMAN_OK &&
+               !sm_read_graphql(caido->token, sizeof caido->token, path, "", output.reply.bytes,
                                 output.reply.length)) {
-        sm_fail(error, SANDMAN_E_LOGIN, "%s", caido->token);
+        fail_content(error, SANDMAN_E_LOGIN, "no token", caido->token);
     }
     sm_buf_free(&output.reply);
     sm_buf_free(&output.complaint);
@@ -166,7 +176,7 @@ static sandman_code ask_health(const sm_caido *caido, const sm_limit *limit, san
     if (!sm_reply_ok(&reply))
         fail_reply(error, SANDMAN_E_HEALTH, "its health check failed", &reply);
     else if (!sm_read_ready(reply.body.bytes, reply.body.length))
-        sm_fail(error, SANDMAN_E_HEALTH, "it does not say that it is");
+        fail_content(error, SANDMAN_E_HEALTH, "its health check", "not ready");
     if (error->code == SANDMAN_E_HEALTH && reply.outcome == SM_HTTP_BROKEN)
         blame_sandbox(caido, limit->tokens[0], error);
     sm_reply_free(&reply);
@@ -215,7 +225,7 @@ static sandman_code mutate(char id[PROJECT_ID_SIZE], const sm_caido *caido, sm_j
         fail_reply(error, SANDMAN_E_PROJECT, what, &reply);
     else if (!sm_read_graphql(id, PROJECT_ID_SIZE, path, caido->token, reply.body.bytes,
                               reply.body.length))
-        sm_fail(error, SANDMAN_E_PROJECT, "%s: %s", what, id);
+        fail_content(error, SANDMAN_E_PROJECT, what, id);
     if (error->code == SANDMAN_E_PROJECT && reply.outcome == SM_HTTP_BROKEN)
         blame_sandbox(caido, cancel, error);
     sm_reply_free(&reply);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/json.h"
 #include "base/log.h"
 
 enum {
@@ -81,7 +82,7 @@ sandman_code sm_client_fail(sandman_error *error, sandman_code code, const char 
         sm_read_message(message, sizeof message, reply->body.bytes, reply->body.length);
         return sm_fail(error, code, "%s: HTTP %d %s", what, reply->status, message);
     }
-    if (reply->body.state == SM_BUF_NO_MEMORY)
+    if (reply->body.state == SM_BUF_NO_MEMORY || (sm_reply_ok(reply) && sm_json_ran_out()))
         return sm_fail_memory(error);
     return sm_fail(error, code, "%s: %s", what,
                    reply->outcome == SM_HTTP_DONE ? "the reply cannot be read" : reply->problem);

@@ -113,7 +113,9 @@ static cJSON *read_json(const char *path, sandman_error *error)
 
     if (number == 0 && text.length > 0) {
         value = sm_json_parse(text.bytes, text.length);
-        if (!value)
+        if (sm_json_ran_out())
+            sm_fail_memory(error);
+        else if (!value)
             sm_fail(error, SANDMAN_E_INVALID, "%s: cannot be read as JSON", path);
     } else if (number != 0 && number != ENOENT && number != ENOTDIR && number != EACCES) {
         sm_fail_errno(error, number == ENOMEM ? SANDMAN_E_NO_MEMORY : SANDMAN_E_INVALID, path,
@@ -154,6 +156,8 @@ static sandman_code use_context(sm_endpoint *endpoint, const char *name, const c
         sandman_error ignored = {0};
         sm_format(path, sizeof path, "%s/contexts/meta/%s/meta.json", config, entry->d_name);
         cJSON *meta = read_json(path, &ignored);
+        if (ignored.code == SANDMAN_E_NO_MEMORY)
+            sm_fail_memory(error);
         found = strcmp(sm_json_string(meta, "Name"), name) == 0;
         if (found)
             use_context_entry(endpoint, meta, config, entry->d_name, error);

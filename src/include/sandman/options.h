@@ -158,7 +158,8 @@ typedef enum sandman_stream {
     SANDMAN_STDERR = 2
 } sandman_stream;
 
-/* Runs on the thread that called exec. Returning false gives the command up, as a cancel does. */
+/* Runs on the thread that called exec. Returning false gives the command up, as a cancel does. A
+ * clean-up waits for it to return, so it must not block for long. */
 typedef bool sandman_output_fn(void *data, sandman_stream stream, const void *bytes, size_t length);
 
 typedef struct sandman_exec_options {

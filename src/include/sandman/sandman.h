@@ -48,11 +48,12 @@ SANDMAN_API sandman_code sandman_manager_new(sandman_manager **manager,
 
 /* Gives the scan's live session, or brings one up; `options` count only for the latter. Callers
  * with one scan id take turns, and get one container. A session whose container has died is torn
- * down and replaced.
+ * down and replaced; if the engine will not say whether it has, the call fails and the session
+ * stays.
  *
- * On any failure or cancel the container is removed before this returns, nothing stays cached, and
- * the first error is the one returned. Further cancels change none of that. On success the caller
- * holds a reference, to be given back with sandman_session_release().
+ * When a bring-up fails or is cancelled, the container is removed before this returns, nothing
+ * stays cached, and the first error is the one returned. Further cancels change none of that. On
+ * success the caller holds a reference, to be given back with sandman_session_release().
  *
  * A scan id is 1 to 128 bytes of UTF-8 without control characters. */
 SANDMAN_API sandman_code sandman_create_or_reuse(sandman_session **session,
