@@ -1,4 +1,4 @@
-/* Tells the harness's descriptors from those of a test that shares its process. */
+/* The harness's descriptors: how many it may have, and which they are in a test's process. */
 #ifndef RC_BASE_DESCRIPTORS_H
 #define RC_BASE_DESCRIPTORS_H
 
@@ -7,5 +7,9 @@
 /* Marks an open file as the harness's, and returns `fd`. Takes -1, and keeps errno. */
 int rc_descriptor_claim(int fd);
 bool rc_descriptor_is_claimed(int fd);
+
+/* Raises the limit on open descriptors as far as it goes, or puts it back for a program that is
+ * about to start. For the command alone. */
+void rc_descriptors_raise_limit(bool raised);
 
 #endif

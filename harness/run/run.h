@@ -2,7 +2,12 @@
 #ifndef RC_RUN_RUN_H
 #define RC_RUN_RUN_H
 
+#include <stdint.h>
+
 #include "inject/scenario.h"
+
+#define RC_DEFAULT_GRACE_MS 5000
+#define RC_DEFAULT_TIMEOUT_MS(valgrind) ((valgrind) ? 300000U : 30000U)
 
 /* What all the runs of one command share. */
 typedef struct rc_run_options {
@@ -28,7 +33,7 @@ typedef struct rc_work {
     /* The next scenario, which must stay valid until it is done; or NULL if there is none for now.
      * It is asked again after each run. The pool ends when it has none and none is running. */
     const rc_scenario *(*next)(void *arg, void **tag);
-    /* Takes over `run`, a run of the JSON report. */
+    /* Takes over `run`, a run of the JSON report, already redacted. */
     void (*done)(void *arg, void *tag, cJSON *run);
     /* May be NULL. Comes about ten times a second. False stops the pool. */
     bool (*tick)(void *arg);
@@ -44,6 +49,9 @@ typedef struct rc_pool_end {
  * meanwhile, so it is for the command alone. False if a run could not be started at all. */
 bool rc_pool_run(rc_pool_end *end, const rc_run_options *options, const rc_work *work,
                  rc_error *error);
+
+/* How many cores this process may use. */
+unsigned rc_count_cores(void);
 
 /* The command line that repeats one run. The caller frees it. */
 char *rc_replay_command(const rc_run_options *options, const rc_scenario *scenario);

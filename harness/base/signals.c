@@ -1,0 +1,27 @@
+#include "base/signals.h"
+
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+int rc_signals_open(bool children, sigset_t *before)
+{
+    struct sigaction hangup;
+    sigset_t wanted;
+    sigemptyset(&wanted);
+    sigaddset(&wanted, SIGINT);
+    sigaddset(&wanted, SIGTERM);
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
+        sigaddset(&wanted, SIGHUP);
+    if (children) {
+        signal(SIGCHLD, SIG_DFL);
+        sigaddset(&wanted, SIGCHLD);
+    }
+    sigprocmask(SIG_BLOCK, &wanted, before);
+    return signalfd(-1, &wanted, SFD_NONBLOCK | SFD_CLOEXEC);
+}
+
+int rc_signals_next(int fd)
+{
+    struct signalfd_siginfo info;
+    return read(fd, &info, sizeof info) == sizeof info ? (int)info.ssi_signo : 0;
+}

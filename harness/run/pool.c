@@ -1,0 +1,290 @@
+/* Forks a supervisor for each run, and reads what each writes. It has no event loop of its own,
+ * which a fork would copy. */
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/json.h"
+#include "base/signals.h"
+#include "base/timer.h"
+#include "run/supervisor.h"
+
+enum {
+    TICK_MS = 100,
+    /* How many runs a core may have, most of them waiting. It bounds the memory they take. */
+    DRIVERS_A_CORE = 32,
+    PROGRAMS_A_CORE = 8,
+    VALGRINDS_A_CORE = 2,
+};
+
+typedef struct slot {
+    const rc_scenario *scenario;
+    void *tag;
+    pid_t pid;
+    int fd;
+    char *folder;
+    rc_buf said;
+    bool waiting;
+    bool had_company;
+} slot;
+
+typedef struct pool {
+    const rc_run_options *options;
+    const rc_work *work;
+    rc_pool_end *end;
+    rc_vec running; /* slot */
+    rc_vec retries; /* slot: runs to be started before any new one */
+    size_t most_busy;
+    size_t most;
+    int signal_fd;
+    bool drained; /* the work had none to give, and no run has ended since */
+} pool;
+
+unsigned rc_count_cores(void)
+{
+    cpu_set_t allowed;
+    rc_buf quota = RC_BUF(RC_KIB);
+    rc_error ignored;
+    char *rest;
+    unsigned long cores = 1;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+        cores = (unsigned long)CPU_COUNT(&allowed);
+    /* In a container: "QUOTA PERIOD", or "max PERIOD". */
+    rc_file_read(&quota, "/sys/fs/cgroup/cpu.max", &ignored);
+    const unsigned long share = strtoul(rc_buf_text(&quota), &rest, 10);
+    const unsigned long period = strtoul(rest, NULL, 10);
+    if (share > 0 && period > 0 && (share + period - 1) / period < cores)
+        cores = (share + period - 1) / period;
+    rc_buf_free(&quota);
+    return (unsigned)cores;
+}
+
+static void set_limits(pool *self)
+{
+    const rc_run_options *options = self->options;
+    /* On a real engine, runs would share names and ports. */
+    if (options->jobs || options->engine) {
+        self->most = self->most_busy = options->jobs ? options->jobs : 1;
+        return;
+    }
+    self->most_busy = rc_count_cores();
+    self->most = self->most_busy * (options->valgrind ? VALGRINDS_A_CORE
+                                    : options->argv   ? PROGRAMS_A_CORE
+                                                      : DRIVERS_A_CORE);
+}
+
+static bool has_room(const pool *self)
+{
+    size_t busy = 0;
+    const slot *each;
+    RC_EACH (each, &self->running)
+        busy += !each->waiting;
+    return self->running.count < self->most && busy < self->most_busy;
+}
+
+/* Its own process group keeps the terminal's signals from it: the pool passes them on. */
+static _Noreturn void become_supervisor(const pool *self, const slot *own, int fd, pid_t parent)
+{
+    const slot *other;
+    RC_EACH (other, &self->running)
+        close(other->fd);
+    close(self->signal_fd);
+    setpgid(0, 0);
+    signal(SIGPIPE, SIG_IGN);
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    if (getppid() != parent)
+        raise(SIGTERM);
+    rc_supervise(self->options, own->scenario, own->folder, fd);
+    close(fd);
+    exit(EXIT_SUCCESS);
+}
+
+static bool launch(pool *self, slot *own, rc_error *error)
+{
+    const pid_t parent = getpid();
+    int ends[2];
+    slot *other;
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return rc_fail(error, "cannot start a run: %s", strerror(errno));
+    own->folder = rc_folder_make_private(error);
+    fflush(NULL);
+    own->pid = own->folder ? fork() : -1;
+    if (own->pid == 0) {
+        close(ends[0]);
+        become_supervisor(self, own, ends[1], parent);
+    }
+    if (own->pid < 0 && own->folder) {
+        rc_fail(error, "cannot start a run: %s", strerror(errno));
+        rc_folder_remove(own->folder);
+        free(own->folder);
+    }
+    close(ends[1]);
+    if (own->pid < 0) {
+        close(ends[0]);
+        return false;
+    }
+    own->fd = ends[0];
+    own->said = RC_BUF(2047 * RC_MIB);
+    own->waiting = false;
+    rc_vec_push(&self->running, own);
+    RC_EACH (other, &self->running)
+        other->had_company = self->running.count > 1;
+    return true;
+}
+
+/* A run that cannot start beside others waits for them, and the pool stays that small. */
+static bool fill(pool *self, rc_error *error)
+{
+    while (!self->end->stopped && has_room(self)) {
+        if (self->retries.count == 0) {
+            slot wanted = {0};
+            wanted.scenario = self->drained ? NULL : self->work->next(self->work->arg, &wanted.tag);
+            self->drained = !wanted.scenario;
+            if (self->drained)
+                break;
+            rc_vec_push(&self->retries, memcpy(rc_alloc(sizeof wanted), &wanted, sizeof wanted));
+        }
+        slot *next = self->retries.items[0];
+        if (launch(self, next, error))
+            rc_vec_remove(&self->retries, next);
+        else if ((self->most = self->running.count) == 0)
+            return false;
+    }
+    return true;
+}
+
+static bool is_supervisor(void *arg, pid_t pid)
+{
+    const slot *each;
+    RC_EACH (each, &((const pool *)arg)->running) {
+        if (each->pid == pid)
+            return true;
+    }
+    return false;
+}
+
+/* NULL for a run that was cut short. */
+static cJSON *collect(pool *self, const slot *own)
+{
+    int status = 0;
+    close(own->fd);
+    waitpid(own->pid, &status, 0);
+    cJSON *run = status == 0 ? rc_json_parse(rc_buf_text(&own->said), own->said.length) : NULL;
+    if (status != 0) {
+        rc_kill_descendants(is_supervisor, self);
+        rc_folder_remove(own->folder);
+    }
+    if (run || self->end->stopped)
+        return run;
+    char *why = rc_format("the run's supervising process %s %d",
+                          WIFEXITED(status) ? "ended early, with status" : "died of signal",
+                          WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
+    run = rc_run_failed(self->options, own->scenario, why);
+    free(why);
+    return run;
+}
+
+static void finish(pool *self, slot *own)
+{
+    rc_vec_remove(&self->running, own);
+    cJSON *run = collect(self, own);
+    free(own->folder);
+    rc_buf_free(&own->said);
+    self->drained = false;
+    /* A program with a fixed host port has to run alone. */
+    if (rc_json_get(run, RC_KEY_TAKEN_PORT) && own->had_company) {
+        self->most = 1;
+        rc_vec_push(&self->retries, own);
+        cJSON_Delete(run);
+        return;
+    }
+    cJSON_DeleteItemFromObjectCaseSensitive(run, RC_KEY_TAKEN_PORT);
+    if (run)
+        self->work->done(self->work->arg, own->tag, run);
+    free(own);
+}
+
+static void listen_to(pool *self, slot *own)
+{
+    char piece[65536];
+    const ssize_t length = read(own->fd, piece, sizeof piece);
+    if (length == 0 || (length < 0 && errno != EINTR)) {
+        finish(self, own);
+        return;
+    }
+    ssize_t at = 0;
+    for (; at < length && own->said.length == 0 && piece[at] != '{'; at++)
+        own->waiting = piece[at] == RC_SAYS_WAITING;
+    if (at < length)
+        rc_buf_add(&own->said, piece + at, (size_t)(length - at));
+}
+
+static void stop(pool *self)
+{
+    const slot *each;
+    self->end->stopped = true;
+    RC_EACH (each, &self->running)
+        kill(each->pid, SIGTERM);
+}
+
+static void wait_for_news(pool *self)
+{
+    const size_t count = self->running.count;
+    struct pollfd *fds = rc_alloc((count + 1) * sizeof *fds);
+    const slot *each;
+    RC_EACH (each, &self->running)
+        fds[each_at] = (struct pollfd){.fd = each->fd, .events = POLLIN};
+    fds[count] = (struct pollfd){.fd = self->signal_fd, .events = POLLIN};
+    poll(fds, count + 1, TICK_MS);
+    const int number = fds[count].revents ? rc_signals_next(self->signal_fd) : 0;
+    if (number && !self->end->signal) {
+        self->end->signal = number;
+        stop(self);
+    }
+    /* Backwards, because one that has ended leaves the list. */
+    for (size_t i = count; i-- > 0;) {
+        if (fds[i].revents)
+            listen_to(self, self->running.items[i]);
+    }
+    free(fds);
+}
+
+bool rc_pool_run(rc_pool_end *end, const rc_run_options *options, const rc_work *work,
+                 rc_error *error)
+{
+    sigset_t before;
+    pool self = {.options = options, .work = work, .end = end};
+    uint64_t ticked_us = rc_now_us();
+    *end = (rc_pool_end){0};
+    set_limits(&self);
+    signal(SIGCHLD, SIG_DFL);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    self.signal_fd = rc_signals_open(false, &before);
+    bool good = self.signal_fd >= 0 || rc_fail(error, "cannot watch signals: %s", strerror(errno));
+    while (good && (good = fill(&self, error)) && self.running.count > 0) {
+        wait_for_news(&self);
+        if (!work->tick || end->stopped || rc_now_us() - ticked_us < (uint64_t)TICK_MS * 1000)
+            continue;
+        ticked_us = rc_now_us();
+        if (!work->tick(work->arg))
+            stop(&self);
+    }
+    rc_vec_free(&self.running, NULL);
+    rc_vec_free(&self.retries, free);
+    for (int number; self.signal_fd >= 0 && (number = rc_signals_next(self.signal_fd));)
+        end->signal = end->signal ? end->signal : number;
+    if (self.signal_fd >= 0)
+        close(self.signal_fd);
+    /* After one signal, further ones must not cut the reports short. */
+    if (!end->signal)
+        sigprocmask(SIG_SETMASK, &before, NULL);
+    return good;
+}

@@ -1,0 +1,57 @@
+#include "base/text.h"
+#include "inject/rule.h"
+#include "run/run.h"
+
+/* A NULL value leaves the option out. */
+static void put_option(rc_buf *out, const char *name, const char *value)
+{
+    if (!value)
+        return;
+    rc_buf_printf(out, " %s ", name);
+    rc_put_shell_word(out, value);
+}
+
+static void put_time(rc_buf *out, const char *name, uint64_t ms, uint64_t usual)
+{
+    if (ms == usual)
+        return;
+    rc_buf_printf(out, " %s ", name);
+    rc_put_duration(out, ms);
+}
+
+static void put_own(rc_buf *out, const rc_vec *rules, const rc_vec *allowances)
+{
+    const rc_rule *rule;
+    const char *allowance;
+    RC_EACH (rule, rules)
+        put_option(out, "--fault", rule->spelling);
+    RC_EACH (allowance, allowances)
+        put_option(out, "--allow", allowance);
+}
+
+char *rc_replay_command(const rc_run_options *options, const rc_scenario *scenario)
+{
+    rc_buf out = RC_BUF(SIZE_MAX / 2);
+    rc_put_shell_word(&out, options->self);
+    rc_buf_puts(&out, " run");
+    if (scenario->reference) {
+        rc_buf_puts(&out, scenario->reference[0] == '-' ? " ./" : " ");
+        rc_put_shell_word(&out, scenario->reference);
+    } else {
+        put_own(&out, &scenario->rules, &scenario->allow);
+    }
+    put_own(&out, &options->faults, &options->allow);
+    put_option(&out, "--world", options->world_reference);
+    put_option(&out, "--engine", options->engine);
+    put_option(&out, "--then", options->then);
+    put_time(&out, "--timeout", options->timeout_ms, RC_DEFAULT_TIMEOUT_MS(options->valgrind));
+    put_time(&out, "--grace", options->grace_ms, RC_DEFAULT_GRACE_MS);
+    rc_buf_puts(&out, options->valgrind ? " --valgrind" : "");
+    rc_buf_puts(&out, options->best_effort ? " --best-effort" : "");
+    rc_buf_puts(&out, options->argv ? " --" : "");
+    for (char *const *word = options->argv; word && *word; word++) {
+        rc_buf_puts(&out, " ");
+        rc_put_shell_word(&out, *word);
+    }
+    return rc_buf_take(&out);
+}

@@ -1,0 +1,329 @@
+#include "run/supervisor.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/json.h"
+#include "base/loop.h"
+#include "base/processes.h"
+#include "base/signals.h"
+#include "ledger/books.h"
+#include "run/valgrind.h"
+
+enum {
+    SETTLE_MS = 1000,
+    SETTLE_MS_UNDER_VALGRIND = 10000,
+    FIRST_LOOK_MS = 10,
+    LONGEST_LOOK_MS = 160,
+    RECENT_US = 2000,
+};
+
+typedef struct supervisor {
+    rc_watch watch;
+    uv_loop_t loop;
+    uv_poll_t signals;
+    int signal_fd;
+    int pool_fd;
+    rc_stage *stage;
+    rc_program *current; /* NULL while no process is left */
+    rc_timer *limit;
+    rc_timer *look;
+    uint64_t look_ms;
+    bool waiting;
+    bool closing;
+    cJSON *run;
+} supervisor;
+
+static void on_closed(void *arg, const char *trouble)
+{
+    supervisor *self = arg;
+    /* Such as a real engine that would not remove what the program left. */
+    if (trouble && self->run && !rc_json_get(self->run, "error")) {
+        rc_json_add_text(self->run, "error", trouble);
+        if (rc_verdict_standing(rc_verdict_of(self->run)) == RC_PASSES)
+            rc_json_set(self->run, "verdict",
+                        cJSON_CreateString(rc_verdict_names[RC_VERDICT_UNREACHED]));
+    }
+    uv_close((uv_handle_t *)&self->signals, NULL);
+}
+
+static void end_processes(supervisor *self, bool by_force)
+{
+    if (by_force)
+        rc_kill_descendants(NULL, NULL);
+    rc_timer_cancel(&self->limit);
+    if (self->current)
+        rc_program_stop_reading(self->current);
+    self->current = NULL;
+}
+
+/* `run` is NULL if it was cut short. */
+static void close_with(supervisor *self, cJSON *run)
+{
+    self->closing = true;
+    self->run = run;
+    rc_timer_cancel(&self->look);
+    rc_stage_close(self->stage, on_closed, self);
+}
+
+static void start(supervisor *self, rc_program *program, char *const *argv);
+
+static void on_settled(void *arg)
+{
+    supervisor *self = arg;
+    rc_watch *watch = &self->watch;
+    if (self->closing)
+        return;
+    if (watch->options->then && !watch->then.pid && !watch->hung) {
+        rc_injector_clear_rules(rc_stage_injector(self->stage));
+        rc_ledger_note(rc_stage_ledger(self->stage), "the --then command starts, with no rules");
+        start(self, &watch->then, watch->then_argv);
+        return;
+    }
+    cJSON *run = rc_watch_judge(watch, self->stage);
+    if (rc_stage_met_taken_port(self->stage))
+        cJSON_AddTrueToObject(run, RC_KEY_TAKEN_PORT);
+    close_with(self, run);
+}
+
+static void list_stragglers(const supervisor *self)
+{
+    rc_vec below = {0};
+    const rc_process *process;
+    rc_processes_below(&below, getpid());
+    RC_EACH (process, &below) {
+        if (process->ended || process->pid == self->current->pid)
+            continue;
+        char id[16];
+        rc_buf command = RC_BUF(4 * RC_KIB);
+        snprintf(id, sizeof id, "%d", process->pid);
+        rc_process_put_command(&command, process->pid);
+        cJSON_AddItemToArray(self->watch.stragglers,
+                             rc_survivor_new(RC_RESOURCE_PROCESS, id, process->name, command.data));
+        rc_buf_free(&command);
+    }
+    rc_vec_free(&below, free);
+}
+
+/* The time limit while the program runs, and the end of the grace after it. */
+static void on_limit(void *arg)
+{
+    supervisor *self = arg;
+    const bool hung = self->watch.hung = !self->current->ended;
+    if (hung) {
+        self->current->status = SIGKILL;
+        rc_injector_blame_gates(rc_stage_injector(self->stage));
+    }
+    rc_ledger_note(rc_stage_ledger(self->stage), "the %s passed, and what still ran was killed",
+                   hung ? "time limit" : "grace");
+    if (!hung || self->current == &self->watch.program)
+        list_stragglers(self);
+    end_processes(self, true);
+    /* After a hang, the report shows things as they stood. */
+    rc_stage_settle(self->stage, !hung, on_settled, self);
+}
+
+static void start(supervisor *self, rc_program *program, char *const *argv)
+{
+    const rc_watch *watch = &self->watch;
+    rc_error error;
+    if (!rc_program_start(program, &self->loop, argv, &error)) {
+        close_with(self, rc_run_failed(watch->options, watch->scenario, error.text));
+        return;
+    }
+    self->current = program;
+    rc_timer_start(&self->limit, &self->loop, watch->options->timeout_ms, on_limit, self);
+}
+
+static void on_ended(supervisor *self, int status)
+{
+    const char *who = self->current == &self->watch.then ? "--then command" : "program";
+    self->current->ended = true;
+    self->current->status = status;
+    rc_ledger_note(rc_stage_ledger(self->stage),
+                   WIFEXITED(status) ? "the %s exited %d" : "the %s died of signal %d", who,
+                   WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
+    rc_stage_program_ended(self->stage);
+    rc_timer_start(&self->limit, &self->loop, self->watch.options->grace_ms, on_limit, self);
+}
+
+static void reap(supervisor *self)
+{
+    int status;
+    pid_t pid;
+    while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
+        if (pid == self->current->pid)
+            on_ended(self, status);
+    }
+    if (pid < 0 && errno == ECHILD) {
+        end_processes(self, false);
+        rc_stage_settle(self->stage, true, on_settled, self);
+    }
+}
+
+static void on_signal(uv_poll_t *poll, int status, int ready)
+{
+    (void)status;
+    (void)ready;
+    supervisor *self = poll->data;
+    const int number = rc_signals_next(self->signal_fd);
+    if (number == SIGCHLD && self->current) {
+        reap(self);
+    } else if (number && number != SIGCHLD && !self->closing) {
+        end_processes(self, true);
+        close_with(self, NULL);
+    }
+}
+
+static bool signal_program(void *arg, int number)
+{
+    supervisor *self = arg;
+    if (self->current != &self->watch.program || kill(-self->current->pid, number) != 0)
+        return false;
+    self->watch.sent[number] = true;
+    return true;
+}
+
+static bool program_has_settled(void *arg)
+{
+    return rc_descendants_sleep(((const supervisor *)arg)->watch.program.pid);
+}
+
+/* Tells the pool whether this run needs its core. */
+static void on_look(void *arg)
+{
+    supervisor *self = arg;
+    const rc_trace *trace = &rc_stage_ledger(self->stage)->trace;
+    const rc_entry *last = rc_trace_find(trace, trace->last_seq);
+    const bool waiting =
+        (!last || rc_trace_now_us(trace) - last->at_us > RECENT_US) && rc_descendants_sleep(0);
+    if (waiting != self->waiting)
+        rc_write_all(self->pool_fd, &(char){waiting ? RC_SAYS_WAITING : RC_SAYS_BUSY}, 1);
+    self->look_ms = waiting && self->look_ms < LONGEST_LOOK_MS ? 2 * self->look_ms : self->look_ms;
+    if (!waiting)
+        self->look_ms = FIRST_LOOK_MS;
+    self->waiting = waiting;
+    rc_timer_start(&self->look, &self->loop, self->look_ms, on_look, self);
+}
+
+/* The guardian runs only where it is needed, so that it cannot hide a faulty teardown. */
+static char *driver_argument(const rc_run_options *options, const rc_scenario *scenario)
+{
+    const rc_vec *const lists[] = {&scenario->rules, &options->faults};
+    cJSON *driver =
+        scenario->driver ? cJSON_Duplicate(scenario->driver, true) : cJSON_CreateObject();
+    const rc_rule *rule;
+    cJSON_DeleteItemFromObjectCaseSensitive(driver, "expect");
+    for (size_t i = 0; i < RC_COUNT(lists); i++) {
+        RC_EACH (rule, lists[i]) {
+            if (rc_rule_has_step(rule, RC_STEP_KILL) && !rc_json_get(driver, "guardian"))
+                cJSON_AddTrueToObject(driver, "guardian");
+        }
+    }
+    char *text = cJSON_PrintUnformatted(driver);
+    char *argument = rc_strdup(text ? text : "");
+    cJSON_free(text);
+    cJSON_Delete(driver);
+    return argument;
+}
+
+/* Fills `words`, NULL-terminated, and returns the program's own part of them. */
+static char *const *compose_command(rc_vec *words, const rc_watch *watch)
+{
+    const rc_run_options *options = watch->options;
+    if (options->valgrind)
+        rc_valgrind_command(words, watch->valgrind_log);
+    const size_t own = words->count;
+    for (char *const *word = options->argv; word && *word; word++)
+        rc_vec_push(words, rc_strdup(*word));
+    if (!options->argv) {
+        rc_vec_push(words, rc_strdup(options->driver));
+        rc_vec_push(words, driver_argument(options, watch->scenario));
+    }
+    rc_vec_push(words, NULL);
+    return (char *const *)words->items + own;
+}
+
+static bool perform(supervisor *self, const char *socket, char *const *command, rc_error *error)
+{
+    const rc_run_options *options = self->watch.options;
+    const rc_stage_options setting = {
+        .socket = socket,
+        .scenario = self->watch.scenario,
+        .faults = &options->faults,
+        .allow = &options->allow,
+        .world = options->world,
+        .engine = options->engine,
+        .keep = options->keep,
+        .remembers = true,
+        .program = {signal_program, program_has_settled, self,
+                    options->valgrind ? SETTLE_MS_UNDER_VALGRIND : SETTLE_MS, true},
+    };
+    self->signal_fd = rc_signals_open(true, NULL);
+    if (self->signal_fd < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0)
+        return rc_fail(error, "cannot watch the program: %s", strerror(errno));
+    if (!rc_loop_open(&self->loop, error))
+        return false;
+    self->stage = rc_stage_open(&self->loop, &setting, error);
+    if (self->stage) {
+        uv_poll_init(&self->loop, &self->signals, self->signal_fd);
+        self->signals.data = self;
+        uv_poll_start(&self->signals, UV_READABLE, on_signal);
+        if (options->jobs == 0)
+            rc_timer_start(&self->look, &self->loop, self->look_ms, on_look, self);
+        start(self, &self->watch.program, command);
+    }
+    rc_loop_finish(&self->loop);
+    close(self->signal_fd);
+    return self->stage != NULL;
+}
+
+void rc_supervise(const rc_run_options *options, const rc_scenario *scenario, const char *folder,
+                  int pool_fd)
+{
+    char *socket = rc_format("%s/docker.sock", folder);
+    char *tmpdir = rc_format("%s/tmp", folder);
+    char *log = rc_format("%s/valgrind.log", folder);
+    char *then_argv[] = {rc_strdup("/bin/sh"), rc_strdup("-c"), rc_strdup_maybe(options->then),
+                         NULL};
+    rc_vec command = {0};
+    rc_error error;
+    supervisor self = {
+        .watch = {.options = options,
+                  .scenario = scenario,
+                  .then_argv = then_argv,
+                  .valgrind_log = log},
+        .pool_fd = pool_fd,
+        .look_ms = FIRST_LOOK_MS,
+    };
+    self.watch.stragglers = cJSON_CreateArray();
+    self.watch.argv = compose_command(&command, &self.watch);
+    rc_program_set_environment(socket, tmpdir, options->valgrind);
+    const bool ready = mkdir(tmpdir, S_IRWXU) == 0 ||
+                       rc_fail(&error, "cannot make %s: %s", tmpdir, strerror(errno));
+    if (!ready || !perform(&self, socket, (char *const *)command.items, &error))
+        self.run = rc_run_failed(options, scenario, error.text);
+    rc_folder_remove(folder);
+
+    char *text = cJSON_PrintUnformatted(self.run);
+    if (text)
+        rc_write_all(pool_fd, text, strlen(text));
+    cJSON_free(text);
+    cJSON_Delete(self.run);
+    cJSON_Delete(self.watch.stragglers);
+    rc_buf_free(&self.watch.program.output);
+    rc_buf_free(&self.watch.then.output);
+    rc_vec_free(&command, free);
+    for (size_t i = 0; i < RC_COUNT(then_argv); i++)
+        free(then_argv[i]);
+    free(log);
+    free(tmpdir);
+    free(socket);
+}

@@ -1,0 +1,45 @@
+/* One run, from the inside of the process that was forked for it.
+ *
+ *   the program runs -> its helpers get their grace -> parked requests land
+ *   -> the same for the --then command, with no rules -> the verdict -> all is removed
+ *
+ * The process is a subreaper, so every orphan of the run is its child. */
+#ifndef RC_RUN_SUPERVISOR_H
+#define RC_RUN_SUPERVISOR_H
+
+#include "run/program.h"
+#include "run/run.h"
+#include "stage/stage.h"
+
+/* What a supervisor writes to the pool: any number of these, then the run as JSON. */
+#define RC_SAYS_WAITING 'w'
+#define RC_SAYS_BUSY 'b'
+/* A key of that run: a host port was taken, perhaps by another run. */
+#define RC_KEY_TAKEN_PORT "met_taken_port"
+
+/* Runs the scenario in `folder`, removes the folder, and writes to `pool_fd`. SIGINT, SIGTERM or
+ * SIGHUP cuts it short, with no run written. */
+void rc_supervise(const rc_run_options *options, const rc_scenario *scenario, const char *folder,
+                  int pool_fd);
+
+/* A run that has only an `error`. */
+cJSON *rc_run_failed(const rc_run_options *options, const rc_scenario *scenario, const char *why);
+
+/* What the supervisor saw of the processes. */
+typedef struct rc_watch {
+    const rc_run_options *options;
+    const rc_scenario *scenario;
+    char *const *argv; /* the program's, without Valgrind */
+    char *const *then_argv;
+    const char *valgrind_log;
+    rc_program program;
+    rc_program then;
+    bool sent[NSIG];
+    bool hung;
+    cJSON *stragglers; /* survivors */
+} rc_watch;
+
+/* The finished run, redacted. */
+cJSON *rc_watch_judge(const rc_watch *watch, rc_stage *stage);
+
+#endif
