@@ -8,9 +8,38 @@ endfunction()
 
 # libarchive is loaded when a tar is first met, so only its headers are used here.
 harness_sources(core base wire call inject docker caido relay ledger stage report)
-add_library(reapcheck_core STATIC ${core})
+add_library(reapcheck_core STATIC ${core} driver/options.c)
 target_include_directories(reapcheck_core PUBLIC . include PRIVATE ${ARCHIVE_INCLUDE_DIRS})
 target_compile_definitions(reapcheck_core PUBLIC RC_VERSION="${PROJECT_VERSION}")
 target_compile_options(reapcheck_core PRIVATE ${PRODUCT_WARNINGS})
 target_link_libraries(reapcheck_core PUBLIC PkgConfig::UV PkgConfig::CJSON ${HTTP_PARSER}
                                             Threads::Threads ${CMAKE_DL_LIBS})
+
+harness_sources(api api)
+add_library(reapcheck SHARED ${api})
+set_target_properties(reapcheck PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+target_include_directories(reapcheck PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+                                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_options(reapcheck PRIVATE ${PRODUCT_WARNINGS})
+target_link_libraries(reapcheck PRIVATE reapcheck_core)
+
+# The command finds its driver and catalogue from its own place, so a prefix can be moved.
+file(RELATIVE_PATH driver_from_bin ${CMAKE_INSTALL_FULL_BINDIR}
+     ${CMAKE_INSTALL_FULL_LIBEXECDIR}/reapcheck/reapcheck-driver)
+file(RELATIVE_PATH catalogue_from_bin ${CMAKE_INSTALL_FULL_BINDIR}
+     ${CMAKE_INSTALL_FULL_DATADIR}/reapcheck/faults)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/reapcheck)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/faults ${PROJECT_BINARY_DIR}/share/reapcheck/faults SYMBOLIC)
+
+harness_sources(command run explore cli)
+list(FILTER command EXCLUDE REGEX /cli/main\\.c$)
+add_library(reapcheck_command STATIC ${command})
+target_compile_definitions(reapcheck_command PRIVATE RC_DRIVER_FROM_BIN="${driver_from_bin}"
+                                                     RC_CATALOGUE_FROM_BIN="${catalogue_from_bin}")
+target_compile_options(reapcheck_command PRIVATE ${PRODUCT_WARNINGS})
+target_link_libraries(reapcheck_command PUBLIC reapcheck_core)
+
+add_executable(reapcheck_cli cli/main.c)
+set_target_properties(reapcheck_cli PROPERTIES OUTPUT_NAME reapcheck)
+target_compile_options(reapcheck_cli PRIVATE ${PRODUCT_WARNINGS})
+target_link_libraries(reapcheck_cli PRIVATE reapcheck_command)

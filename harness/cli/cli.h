@@ -6,6 +6,8 @@
 #include "report/report.h"
 #include "run/run.h"
 
+#define RC_STDOUT "/dev/stdout"
+
 typedef struct rc_args {
     rc_vec operands; /* strings: the words before `--` that are no options */
     rc_run_options run;
@@ -35,7 +37,15 @@ int rc_command_compare(rc_args *args);
 int rc_command_serve(rc_args *args);
 int rc_command_list(rc_args *args);
 
+/* Whether a scenario can go with the options. */
+bool rc_check_scenario(const rc_args *args, const rc_scenario *scenario, rc_error *error);
+
 /* Prints "reapcheck: message" on stderr, as text, and returns RC_EXIT_USAGE. */
 RC_PRINTF(1, 2) int rc_complain(const char *format, ...);
+
+/* Standard output, or standard error if a report goes there. */
+rc_console rc_args_console(const rc_args *args);
+/* Writes the reports that were asked for, and returns `status`, or RC_EXIT_USAGE if it cannot. */
+int rc_write_reports(const rc_args *args, const cJSON *report, int status);
 
 #endif

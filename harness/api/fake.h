@@ -1,0 +1,50 @@
+/* A stage on a thread of its own, and the errands that other threads send it. */
+#ifndef RC_API_FAKE_H
+#define RC_API_FAKE_H
+
+#include <pthread.h>
+#include <reapcheck/reapcheck.h>
+
+#include "base/list.h"
+#include "base/map.h"
+#include "stage/stage.h"
+
+struct reapcheck {
+    reapcheck_options options;
+    rc_scenario *scenario;
+    cJSON *world;
+    char *folder;
+    char *socket;
+    char *docker_host;
+    rc_map descriptors; /* those open at the start */
+    bool descriptors_known;
+    rc_stage *stage;
+    uv_loop_t loop;
+    uv_async_t bell;
+    pthread_t thread;
+    pthread_mutex_t lock; /* guards the errands, and each one's `finished` */
+    pthread_cond_t progress;
+    rc_link errands;
+};
+
+typedef struct rc_errand {
+    rc_link link;
+    reapcheck *fake;
+    /* Runs on the fake's thread, and calls rc_errand_finish then or later. */
+    void (*run)(struct rc_errand *errand);
+    const char *text;
+    rc_awaited awaited;
+    rc_error error;
+    cJSON *json;
+    long number;
+    bool good;
+    bool finished;
+} rc_errand;
+
+/* Blocks until the errand is finished. Returns 0 if it went well, or else -1 with `error` set. */
+int rc_errand_send(reapcheck *fake, rc_errand *errand, reapcheck_error *error);
+void rc_errand_finish(rc_errand *errand, bool good);
+/* Returns -1. `to` may be NULL. */
+int rc_pass_error(reapcheck_error *to, const rc_error *from);
+
+#endif

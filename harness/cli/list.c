@@ -1,0 +1,77 @@
+/* reapcheck list */
+#include <string.h>
+
+#include "base/text.h"
+#include "cli/catalogue.h"
+#include "cli/cli.h"
+#include "inject/rule.h"
+
+static int list_calls(const rc_args *args)
+{
+    (void)args;
+    for (rc_kind kind = 0; kind < RC_CALL_KIND_COUNT; kind++) {
+        const rc_kind_info *info = &rc_kinds[kind];
+        const bool is_caido = rc_kind_has(kind, RC_CAIDO);
+        const char *route = *info->route ? info->route : "any other request";
+        if (is_caido && kind != RC_CALL_CAIDO_OTHER)
+            route = kind == RC_CALL_CAIDO_HEALTH ? "GET /health" : "POST /graphql";
+        printf("%-22s %s", info->name, route);
+        if (*info->keys)
+            printf("  [");
+        for (const char *c = info->keys; *c; c++) {
+            if (*c != '?')
+                putchar(*c);
+        }
+        printf("%s%s\n", *info->keys ? "]" : "",
+               !rc_kind_has(kind, RC_RELAY_ONLY) ? ""
+               : is_caido                        ? "  (501)"
+                                                 : "  (501 without --engine)");
+    }
+    return RC_EXIT_PASSED;
+}
+
+static int list_steps(const rc_args *args)
+{
+    (void)args;
+#define X(id, word, arguments, about) printf("%-39s %s\n", word " " arguments, about);
+    RC_STEP_KINDS(X)
+#undef X
+    return RC_EXIT_PASSED;
+}
+
+static int list_scenarios(const rc_args *args)
+{
+    rc_vec scenarios = {0};
+    rc_error error;
+    const rc_scenario *scenario;
+    bool is_group;
+    const bool good = rc_catalogue_find(&scenarios, &is_group, NULL, args->catalogue, &error);
+    RC_EACH (scenario, &scenarios) {
+        rc_buf line = RC_BUF(8 * RC_MIB);
+        rc_put_printable(&line, scenario->name);
+        rc_buf_printf(&line, "%*s %-7s ", line.length < 44 ? (int)(44 - line.length) : 0, "",
+                      scenario->subject == RC_DRIVER_REQUIRED ? "driver"
+                      : rc_scenario_needs_caido(scenario)     ? "caido"
+                                                              : "any");
+        rc_put_printable(&line, scenario->about ? scenario->about : "");
+        puts(rc_buf_text(&line));
+        rc_buf_free(&line);
+    }
+    rc_vec_free(&scenarios, rc_scenario_free);
+    return good ? RC_EXIT_PASSED : rc_complain("%s", error.text);
+}
+
+int rc_command_list(rc_args *args)
+{
+    static const char *const topics[] = {"calls", "steps", "scenarios", NULL};
+    static int (*const listers[])(const rc_args *) = {list_calls, list_steps, list_scenarios};
+    if (args->operands.count != 1)
+        return rc_complain("say what to list: calls, steps or scenarios");
+    const char *topic = args->operands.items[0];
+    for (size_t i = 0; i < RC_COUNT(listers); i++) {
+        if (strcmp(topic, topics[i]) == 0)
+            return listers[i](args);
+    }
+    return rc_complain("cannot list \"%s\"; did you mean \"%s\"?", topic,
+                       rc_nearest(topic, topics));
+}

@@ -1,0 +1,136 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/descriptors.h"
+#include "base/text.h"
+#include "cli/options.h"
+
+enum {
+    BY_SIGNAL = 128
+};
+
+static const rc_command commands[] = {
+    {"run", RC_FOR_RUN, rc_command_run,
+     "[SCENARIO | FOLDER]... [--fault RULE]... [OPTIONS] [-- PROGRAM ARG...]",
+     "Run a program under faults, and say what survived",
+     "The program finds a fake Docker engine through DOCKER_HOST. With no program, the\n"
+     "built-in one tests sandman. A shipped scenario or class needs no path. With no\n"
+     "scenario and no rule, sandman gets the whole catalogue, and a program one run.\n\n"
+     "Examples:\n"
+     "  reapcheck run --fault 'container.start@1: fail 500' -- python3 app.py\n"
+     "  reapcheck run bootstrap cancel --junit report.xml -- ./my-program\n"},
+    {"serve", RC_FOR_SERVE, rc_command_serve,
+     "[SCENARIO] [--fault RULE]... --socket PATH [OPTIONS]",
+     "Serve a fake engine that a test suite controls",
+     "It prints its address when it is ready. Routes under /_reapcheck/ on the same\n"
+     "socket add rules, open gates and give the verdict. On SIGINT or SIGTERM it\n"
+     "prints the verdict and exits with its status.\n\n"
+     "Example:\n"
+     "  reapcheck serve --socket /tmp/fake.sock --fault 'container.delete@1: fail 409'\n"},
+    {"list", RC_FOR_LIST, rc_command_list, "calls | steps | scenarios",
+     "List what rules and commands can name",
+     "Example:\n"
+     "  reapcheck list scenarios\n"},
+};
+
+static void print_overview(FILE *out)
+{
+    fprintf(out, "reapcheck finds the containers and sockets that a program leaks on its error "
+                 "paths.\n\nUsage: reapcheck COMMAND [ARG...]\n\nCommands:\n");
+    for (size_t i = 0; i < RC_COUNT(commands); i++)
+        fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].summary);
+    fprintf(out,
+            "\nExample:\n"
+            "  reapcheck run --fault 'container.start@1: fail 500' -- python3 app.py\n\n"
+            "Exit status: 0 passed, 1 a run failed, 2 bad usage or input, 3 nothing was tested.\n"
+            "\"reapcheck COMMAND --help\" says more; \"reapcheck --version\" gives the version.\n");
+}
+
+static void print_help(const rc_command *command)
+{
+    printf("Usage: reapcheck %s %s\n\n%s.\n\n%s\n", command->name, command->usage, command->summary,
+           command->details);
+    rc_options_print_help(command);
+}
+
+static bool has_word(char *const *words, const char *word)
+{
+    for (; *words && strcmp(*words, "--") != 0; words++) {
+        if (strcmp(*words, word) == 0)
+            return true;
+    }
+    return false;
+}
+
+static int perform(const rc_command *command, char *const *argv)
+{
+    rc_args args = {.run.self = argv[0]};
+    rc_error error;
+    const bool ready =
+        rc_args_parse(&args, command, argv + 2, &error) && rc_args_prepare(&args, command, &error);
+    const int status = ready ? command->perform(&args) : rc_complain("%s", error.text);
+    rc_args_free(&args);
+    return status;
+}
+
+static int dispatch(char *const *argv)
+{
+    const bool is_help = strcmp(argv[1], "help") == 0;
+    const char *name = is_help && argv[2] ? argv[2] : argv[1];
+    const char *names[RC_COUNT(commands) + 1] = {NULL};
+    const rc_command *command = NULL;
+    for (size_t i = 0; i < RC_COUNT(commands); i++) {
+        names[i] = commands[i].name;
+        command = strcmp(name, names[i]) == 0 ? &commands[i] : command;
+    }
+    const bool wants_help = is_help || has_word(argv + 1, "--help") || has_word(argv + 1, "-h");
+    if (has_word(argv + 1, "--version"))
+        printf("reapcheck %s\n", RC_VERSION);
+    else if (wants_help && command)
+        print_help(command);
+    else if (wants_help)
+        print_overview(stdout);
+    else if (command)
+        return perform(command, argv);
+    else
+        return rc_complain("unknown command \"%s\"; did you mean \"%s\"?", name,
+                           rc_nearest(name, names));
+    return RC_EXIT_PASSED;
+}
+
+static void die_of(int number)
+{
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    signal(number, SIG_DFL);
+    raise(number);
+    sigprocmask(SIG_UNBLOCK, &only, NULL);
+}
+
+int main(int argc, char **argv)
+{
+    /* A socket must not become standard output because the caller closed that. */
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+            return RC_EXIT_USAGE;
+    }
+    if (argc < 2) {
+        print_overview(stderr);
+        return RC_EXIT_USAGE;
+    }
+    /* A reader that has gone, or a limit on file size, must not keep the runs from being cleared.
+     */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    rc_descriptors_raise_limit(true);
+    const int status = dispatch(argv);
+    if (fflush(stdout) != 0 && errno != EPIPE && status == RC_EXIT_PASSED)
+        return rc_complain("cannot write the output: %s", strerror(errno));
+    if (status > BY_SIGNAL)
+        die_of(status - BY_SIGNAL);
+    return status;
+}

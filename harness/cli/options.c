@@ -1,0 +1,208 @@
+#include "cli/options.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "inject/rule.h"
+#include "ledger/allow.h"
+
+#define PROGRAMS (RC_FOR_RUN | RC_FOR_EXPLORE)
+#define FAKES (PROGRAMS | RC_FOR_SERVE)
+#define FIELD(member) offsetof(rc_args, member)
+
+typedef enum value_type {
+    FLAG,
+    TEXT,
+    NUMBER,
+    TIME,
+    RULE,
+    ALLOWANCE,
+    SHARD
+} value_type;
+
+typedef struct option {
+    const char *name;
+    const char *value; /* its name in the help */
+    unsigned commands;
+    value_type type;
+    size_t field;
+    unsigned least; /* of a number, or of a time in ms */
+    unsigned most;  /* of a number */
+    const char *about;
+} option;
+
+/* clang-format off */
+static const option options[] = {
+    {"--fault", "RULE", RC_FOR_RUN | RC_FOR_SERVE, RULE, FIELD(run.faults), 0, 0, "add a rule; can be repeated"},
+    {"--socket", "PATH", RC_FOR_SERVE, TEXT, FIELD(socket), 0, 0, "where to listen (a temporary folder by default)"},
+    {"--depth", "N", RC_FOR_EXPLORE, NUMBER, FIELD(depth), 1, 8, "how many faults a run may have (2)"},
+    {"--kinds", "LIST", RC_FOR_EXPLORE, TEXT, FIELD(kinds), 0, 0, "the kinds of fault, separated by commas"},
+    {"--save", "FOLDER", RC_FOR_EXPLORE, TEXT, FIELD(save), 0, 0, "write each finding as a scenario file"},
+    {"--budget", "TIME", RC_FOR_EXPLORE, TIME, FIELD(budget_ms), 1, 0, "stop after this long"},
+    {"--max-runs", "N", RC_FOR_EXPLORE, NUMBER, FIELD(max_runs), 1, 100000000, "stop after this many runs"},
+    {"--no-prune", NULL, RC_FOR_EXPLORE, FLAG, FIELD(no_prune), 0, 0, "also try plans that repeat others"},
+    {"--world", "FILE", FAKES, TEXT, FIELD(run.world_reference), 0, 0, "what exists beforehand: a file or a shipped name"},
+    {"--allow", "KIND[:WHICH]", FAKES, ALLOWANCE, FIELD(run.allow), 0, 0, "what may stay; WHICH is NAME-GLOB or LABEL=VALUE"},
+    {"--best-effort", NULL, PROGRAMS, FLAG, FIELD(run.best_effort), 0, 0, "accept exit 0 over a blocked removal"},
+    {"--then", "COMMAND", PROGRAMS, TEXT, FIELD(run.then), 0, 0, "run this, with no rules, before the verdict"},
+    {"--timeout", "TIME", PROGRAMS, TIME, FIELD(run.timeout_ms), 1, 0, "the limit of a run (30s; 5m with --valgrind)"},
+    {"--grace", "TIME", PROGRAMS, TIME, FIELD(run.grace_ms), 0, 0, "how long helpers may outlive the program (5s)"},
+    {"--valgrind", NULL, PROGRAMS, FLAG, FIELD(run.valgrind), 0, 0, "also check memory and descriptors"},
+    {"--caido", NULL, RC_FOR_RUN, FLAG, FIELD(caido), 0, 0, "the program uses Caido: keep a class's Caido scenarios"},
+    {"--engine", "unix:///PATH", FAKES, TEXT, FIELD(run.engine), 0, 0, "relay to a real engine in the fake's place"},
+    {"--keep", NULL, FAKES, FLAG, FIELD(run.keep), 0, 0, "leave the survivors on that engine"},
+    {"--jobs", "N", PROGRAMS, NUMBER, FIELD(run.jobs), 1, 1024, "runs at a time (enough to keep the cores busy)"},
+    {"--repeat", "N", PROGRAMS, NUMBER, FIELD(repeat), 1, 1000000, "run each N times"},
+    {"--shard", "K/N", PROGRAMS, SHARD, FIELD(shard), 1, 100000, "do the Kth of N parts of the work"},
+    {"--strict", NULL, FAKES, FLAG, FIELD(strict), 0, 0, "exit 3 if any run is unreached"},
+    {"--json", "FILE", FAKES | RC_FOR_COMPARE, TEXT, FIELD(reports.json), 0, 0, "write a JSON report; - is stdout"},
+    {"--junit", "FILE", FAKES, TEXT, FIELD(reports.junit), 0, 0, "write a JUnit report"},
+    {"--html", "FILE", FAKES, TEXT, FIELD(reports.html), 0, 0, "write a page with each run's timeline"},
+    {"--verbose", NULL, FAKES | RC_FOR_COMPARE, FLAG, FIELD(verbose), 0, 0, "also explain what passed"},
+};
+/* clang-format on */
+
+static bool read_number(unsigned *number, const option *known, const char *text, rc_error *error)
+{
+    uint64_t value;
+    if (!rc_parse_number(&value, text, known->most) || value < known->least)
+        return rc_fail(error, "\"%.80s\" is not a whole number from %u to %u", text, known->least,
+                       known->most);
+    *number = (unsigned)value;
+    return true;
+}
+
+static bool read_shard(rc_args *args, const option *known, const char *text, rc_error *error)
+{
+    const size_t length = strcspn(text, "/");
+    char *part = rc_strndup(text, length);
+    const bool good = text[length] && read_number(&args->shard, known, part, error) &&
+                      read_number(&args->shards, known, text + length + 1, error) &&
+                      args->shard <= args->shards;
+    free(part);
+    return good || rc_fail(error, "\"%.80s\" is not K/N with K from 1 to N, such as 2/4", text);
+}
+
+static bool read_rule(rc_vec *rules, const char *text, rc_error *error)
+{
+    if (rules->count == RC_MAX_RULES)
+        return rc_fail(error, "there are more than %d rules", RC_MAX_RULES);
+    rc_rule *rule = rc_rule_parse(text, error);
+    if (rule)
+        rc_vec_push(rules, rule);
+    return rule != NULL;
+}
+
+static bool store(rc_args *args, const option *known, const char *text, rc_error *error)
+{
+    void *field = (char *)args + known->field;
+    switch (known->type) {
+    case FLAG:
+        *(bool *)field = true;
+        return true;
+    case TEXT:
+        if (*(const char **)field)
+            return rc_fail(error, "it can be given only once");
+        *(const char **)field = text;
+        return *text || rc_fail(error, "its value is empty");
+    case NUMBER:
+        return read_number(field, known, text, error);
+    case TIME:
+        return (rc_parse_duration(field, text) && *(uint64_t *)field >= known->least) ||
+               rc_fail(error, "\"%.80s\" is not a time from %ums to 24h, such as 200ms or 30s",
+                       text, known->least);
+    case RULE:
+        return read_rule(field, text, error);
+    case ALLOWANCE:
+        rc_vec_push(field, (void *)text);
+        return rc_allow_check(text, error);
+    default:
+        return read_shard(args, known, text, error);
+    }
+}
+
+static const option *find(const rc_command *command, const char *name, rc_error *error)
+{
+    const char *names[RC_COUNT(options) + 2] = {"--help"};
+    size_t count = 1;
+    for (size_t i = 0; i < RC_COUNT(options); i++) {
+        const bool offered = (options[i].commands & command->bit) != 0;
+        if (strcmp(options[i].name, name) == 0) {
+            rc_fail(error, "%s is not an option of \"reapcheck %s\"", name, command->name);
+            return offered ? &options[i] : NULL;
+        }
+        if (offered)
+            names[count++] = options[i].name;
+    }
+    rc_fail(error, "unknown option \"%.80s\"; did you mean \"%s\"?%s", name,
+            rc_nearest(name, names),
+            command->bit & PROGRAMS ? " (A program and its arguments go after \"--\".)" : "");
+    return NULL;
+}
+
+/* Advances `*word` past a value that stands apart. */
+static bool read_option(rc_args *args, const rc_command *command, char *const **word,
+                        rc_error *error)
+{
+    const char *equals = strchr(**word, '=');
+    char *name = rc_strndup(**word, strcspn(**word, "="));
+    const option *known = find(command, strcmp(name, "-j") == 0 ? "--jobs" : name, error);
+    free(name);
+    if (!known)
+        return false;
+    const char *value = equals ? equals + 1 : "";
+    if (!known->value && equals)
+        return rc_fail(error, "%s takes no value", known->name);
+    if (known->value && !equals) {
+        value = *++*word;
+        if (!value || rc_starts_with(value, "--"))
+            return rc_fail(error, "%s needs a value: %s %s", known->name, known->name,
+                           known->value);
+    }
+    return store(args, known, value, error) || rc_fail(error, "%s: %s", known->name, error->text);
+}
+
+bool rc_args_parse(rc_args *args, const rc_command *command, char *const *words, rc_error *error)
+{
+    args->shard = args->shards = args->repeat = 1;
+    args->depth = 2;
+    args->run.grace_ms = RC_DEFAULT_GRACE_MS;
+    for (; *words && strcmp(*words, "--") != 0; words++) {
+        if (**words != '-')
+            rc_vec_push(&args->operands, *words);
+        else if (!read_option(args, command, &words, error))
+            return false;
+    }
+    if (*words && !(command->bit & PROGRAMS))
+        return rc_fail(error, "\"reapcheck %s\" runs no program", command->name);
+    /* An empty variable after "--" must not have sandman tested in the program's place. */
+    if (*words && (!words[1] || !*words[1]))
+        return rc_fail(error, "no program follows \"--\"");
+    args->run.argv = *words ? words + 1 : NULL;
+    if (args->run.timeout_ms == 0)
+        args->run.timeout_ms = RC_DEFAULT_TIMEOUT_MS(args->run.valgrind);
+    return true;
+}
+
+void rc_args_free(rc_args *args)
+{
+    rc_vec_free(&args->operands, NULL);
+    rc_vec_free(&args->run.allow, NULL);
+    rc_vec_free(&args->run.faults, rc_rule_free);
+    cJSON_Delete(args->run.world);
+    free((void *)args->run.driver);
+    free(args->catalogue);
+}
+
+void rc_options_print_help(const rc_command *command)
+{
+    printf("Options:\n");
+    for (size_t i = 0; i < RC_COUNT(options); i++) {
+        const option *each = &options[i];
+        if (each->commands & command->bit)
+            printf("  %s %-*s %s\n", each->name, (int)(21 - strlen(each->name)),
+                   each->value ? each->value : "", each->about);
+    }
+    printf("  %-22s %s\n", "--help, --version", "show this, or the version");
+}

@@ -1,0 +1,31 @@
+/* The options of all commands, in one table that the parser and the help both read. */
+#ifndef RC_CLI_OPTIONS_H
+#define RC_CLI_OPTIONS_H
+
+#include "cli/cli.h"
+
+enum {
+    RC_FOR_RUN = 1 << 0,
+    RC_FOR_EXPLORE = 1 << 1,
+    RC_FOR_COMPARE = 1 << 2,
+    RC_FOR_SERVE = 1 << 3,
+    RC_FOR_LIST = 1 << 4,
+};
+
+typedef struct rc_command {
+    const char *name;
+    unsigned bit;
+    int (*perform)(rc_args *args);
+    const char *usage;   /* what follows the name */
+    const char *summary; /* one line */
+    const char *details; /* ends with an example */
+} rc_command;
+
+/* Reads the words after the command's name, which must outlive `args`. */
+bool rc_args_parse(rc_args *args, const rc_command *command, char *const *words, rc_error *error);
+/* Finds the files, the engine and the program that the options name. */
+bool rc_args_prepare(rc_args *args, const rc_command *command, rc_error *error);
+void rc_args_free(rc_args *args);
+void rc_options_print_help(const rc_command *command);
+
+#endif

@@ -1,0 +1,169 @@
+/* reapcheck run */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/timer.h"
+#include "cli/catalogue.h"
+#include "cli/cli.h"
+#include "relay/relay.h"
+
+typedef struct batch {
+    const rc_args *args;
+    rc_console console;
+    rc_vec scenarios;
+    size_t left_out;
+    cJSON **runs; /* this shard's, in order; NULL until each is done */
+    size_t count;
+    size_t started;
+    size_t done;
+    size_t failed;
+} batch;
+
+/* Whether a scenario of a class or folder means anything for this program. */
+static bool suits(const rc_args *args, const rc_scenario *scenario)
+{
+    const bool shipped = strcmp(scenario->name, scenario->reference) == 0;
+    return !args->run.argv || (scenario->subject != RC_DRIVER_REQUIRED &&
+                               (args->caido || !shipped || !rc_scenario_needs_caido(scenario)));
+}
+
+static bool gather(batch *self, const char *operand, rc_error *error)
+{
+    rc_vec found = {0};
+    rc_scenario *scenario;
+    bool is_group;
+    const bool good = rc_catalogue_find(&found, &is_group, operand, self->args->catalogue, error);
+    RC_EACH (scenario, &found) {
+        if (!is_group || suits(self->args, scenario)) {
+            rc_vec_push(&self->scenarios, scenario);
+        } else {
+            self->left_out++;
+            rc_scenario_free(scenario);
+        }
+    }
+    rc_vec_free(&found, NULL);
+    return good;
+}
+
+bool rc_check_scenario(const rc_args *args, const rc_scenario *scenario, rc_error *error)
+{
+    const rc_rule *rule;
+    if (scenario->rules.count + args->run.faults.count > RC_MAX_RULES)
+        return rc_fail(error, "%s: with --fault there are more than %d rules", scenario->reference,
+                       RC_MAX_RULES);
+    if (args->run.engine && scenario->world)
+        return rc_fail(error, "%s: its world describes the fake, so it cannot go with --engine",
+                       scenario->reference);
+    RC_EACH (rule, &scenario->rules) {
+        if (args->run.engine && !rc_relay_accepts(rule, error))
+            return rc_fail(error, "%s: %s", scenario->reference, error->text);
+    }
+    return true;
+}
+
+static bool check_subject(const rc_args *args, const rc_scenario *scenario, rc_error *error)
+{
+    if (scenario->subject == RC_PROGRAM_REQUIRED && !args->run.argv)
+        return rc_fail(error, "%s requires a program: name it after \"--\"", scenario->reference);
+    if (scenario->subject == RC_DRIVER_REQUIRED && args->run.argv)
+        return rc_fail(error, "%s is for the built-in driver alone: name no program",
+                       scenario->reference);
+    return true;
+}
+
+static bool choose(batch *self, rc_error *error)
+{
+    const rc_args *args = self->args;
+    const char *operand;
+    const rc_scenario *scenario;
+    if (args->operands.count == 0 && (args->run.argv || args->run.faults.count > 0))
+        rc_vec_push(&self->scenarios,
+                    rc_scenario_new(args->run.faults.count ? "command-line" : "fault-free"));
+    else if (args->operands.count == 0 && !gather(self, NULL, error))
+        return false;
+    RC_EACH (operand, &args->operands) {
+        if (!gather(self, operand, error))
+            return false;
+    }
+    RC_EACH (scenario, &self->scenarios) {
+        if (!check_subject(args, scenario, error) || !rc_check_scenario(args, scenario, error))
+            return false;
+    }
+    return true;
+}
+
+static const rc_scenario *next(void *arg, void **tag)
+{
+    batch *self = arg;
+    const rc_args *args = self->args;
+    if (self->started == self->count)
+        return NULL;
+    *tag = (void *)&self->runs[self->started];
+    return self->scenarios.items[(self->started++ * args->shards + args->shard - 1) / args->repeat];
+}
+
+static void done(void *arg, void *tag, cJSON *run)
+{
+    batch *self = arg;
+    *(cJSON **)tag = run;
+    self->done++;
+    self->failed += rc_verdict_standing(rc_verdict_of(run)) == RC_FAILS;
+    rc_console_run(&self->console, run, self->args->verbose);
+}
+
+static bool tick(void *arg)
+{
+    batch *self = arg;
+    char *line = rc_format("%zu of %zu done, %zu failed", self->done, self->count, self->failed);
+    rc_console_progress(&self->console, line);
+    free(line);
+    return true;
+}
+
+static int conclude(batch *self, const rc_pool_end *end, double seconds)
+{
+    const rc_args *args = self->args;
+    cJSON *report = rc_report_new();
+    cJSON *runs = cJSON_GetObjectItem(report, "runs");
+    for (size_t i = 0; i < self->count; i++)
+        cJSON_AddItemToArray(runs, self->runs[i]);
+    rc_console_summary(&self->console, runs, seconds);
+    int status = rc_exit_status(runs, args->strict);
+    if (self->left_out > 0)
+        fprintf(self->console.out,
+                "Left out %zu that need%s the built-in driver, or Caido (see --caido).\n",
+                self->left_out, self->left_out == 1 ? "s" : "");
+    if (self->count == 0 && self->scenarios.count > 0) {
+        fprintf(self->console.out, "The other shards have all the runs.\n");
+        status = RC_EXIT_PASSED;
+    }
+    if (end->signal) {
+        fprintf(self->console.out, "Interrupted after %zu of %zu runs.\n", self->done, self->count);
+        cJSON_AddTrueToObject(report, "interrupted");
+    }
+    status = rc_write_reports(args, report, status);
+    cJSON_Delete(report);
+    return end->signal ? 128 + end->signal : status;
+}
+
+int rc_command_run(rc_args *args)
+{
+    const uint64_t start_us = rc_now_us();
+    batch self = {.args = args, .console = rc_args_console(args)};
+    rc_pool_end end;
+    rc_error error;
+    int status;
+    if (choose(&self, &error)) {
+        self.count =
+            (self.scenarios.count * args->repeat + args->shards - args->shard) / args->shards;
+        self.runs = rc_alloc(self.count * sizeof *self.runs);
+        const bool ran = rc_pool_run(&end, &args->run, &(rc_work){next, done, tick, &self}, &error);
+        status = conclude(&self, &end, (double)(rc_now_us() - start_us) / 1e6);
+        status = ran ? status : rc_complain("%s", error.text);
+    } else {
+        status = rc_complain("%s", error.text);
+    }
+    free((void *)self.runs);
+    rc_vec_free(&self.scenarios, rc_scenario_free);
+    return status;
+}

@@ -1,0 +1,158 @@
+/* reapcheck serve */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/json.h"
+#include "base/loop.h"
+#include "base/signals.h"
+#include "base/text.h"
+#include "cli/catalogue.h"
+#include "cli/cli.h"
+#include "stage/stage.h"
+#include "wire/socket.h"
+
+typedef struct service {
+    const rc_args *args;
+    uv_poll_t signals;
+    rc_stage *stage;
+    cJSON *run;
+    char *trouble;
+} service;
+
+static void on_closed(void *arg, const char *trouble)
+{
+    ((service *)arg)->trouble = rc_strdup_maybe(trouble);
+}
+
+static void on_settled(void *arg)
+{
+    service *self = arg;
+    rc_judgement judgement;
+    rc_stage_examine(self->stage, &judgement, false);
+    self->run = rc_stage_conclude(self->stage, &judgement, NULL);
+    rc_report_redact(self->run);
+    rc_stage_close(self->stage, on_closed, self);
+}
+
+/* Further signals stay blocked, so that they cannot cut the clearing short. */
+static void on_signal(uv_poll_t *poll, int status, int ready)
+{
+    (void)status;
+    (void)ready;
+    service *self = poll->data;
+    uv_close((uv_handle_t *)poll, NULL);
+    rc_stage_program_ended(self->stage);
+    rc_stage_settle(self->stage, true, on_settled, self);
+}
+
+/* Only a socket that nobody listens on is taken over. */
+static bool free_path(const char *path, rc_error *error)
+{
+    struct stat status;
+    if (lstat(path, &status) != 0)
+        return true;
+    if (!S_ISSOCK(status.st_mode))
+        return rc_fail(error, "cannot listen on %s: it exists, and is no socket", path);
+    const int fd = rc_connect_unix(path);
+    if (fd < 0 && errno == ECONNREFUSED && unlink(path) == 0)
+        return true;
+    rc_fail(error, "cannot listen on %s: %s", path,
+            fd < 0 ? strerror(errno) : "another server is listening there");
+    if (fd >= 0)
+        close(fd);
+    return false;
+}
+
+static void announce(const rc_console *console, const char *socket)
+{
+    char *whole = realpath(socket, NULL);
+    rc_buf line = RC_BUF(RC_MIB);
+    rc_put_printable(&line, whole && socket[0] != '/' ? whole : socket);
+    fprintf(console->out, "unix://%s\n", rc_buf_text(&line));
+    fflush(console->out);
+    rc_buf_free(&line);
+    free(whole);
+}
+
+static bool serve(service *self, const rc_console *console, const rc_scenario *scenario,
+                  const char *socket, rc_error *error)
+{
+    const rc_run_options *run = &self->args->run;
+    const rc_stage_options options = {.socket = socket,
+                                      .scenario = scenario,
+                                      .faults = &run->faults,
+                                      .allow = &run->allow,
+                                      .world = run->world,
+                                      .engine = run->engine,
+                                      .keep = run->keep};
+    uv_loop_t loop;
+    const int signal_fd = rc_signals_open(false, NULL);
+    if (signal_fd < 0)
+        return rc_fail(error, "cannot watch signals: %s", strerror(errno));
+    if (free_path(socket, error) && rc_loop_open(&loop, error)) {
+        self->stage = rc_stage_open(&loop, &options, error);
+        if (self->stage) {
+            uv_poll_init(&loop, &self->signals, signal_fd);
+            self->signals.data = self;
+            uv_poll_start(&self->signals, UV_READABLE, on_signal);
+            announce(console, socket);
+        }
+        rc_loop_finish(&loop);
+    }
+    close(signal_fd);
+    return self->run != NULL;
+}
+
+static int conclude(const service *self, rc_console *console)
+{
+    cJSON *report = rc_report_new();
+    cJSON *runs = cJSON_GetObjectItem(report, "runs");
+    cJSON_AddItemToArray(runs, self->run);
+    rc_console_run(console, self->run, self->args->verbose);
+    rc_console_summary(console, runs, rc_json_number(self->run, "duration_ms", 0) / 1000);
+    int status = rc_write_reports(self->args, report, rc_exit_status(runs, self->args->strict));
+    if (self->trouble && !rc_json_get(self->run, "error"))
+        status = rc_complain("%s", self->trouble);
+    cJSON_Delete(report);
+    return status;
+}
+
+static bool choose(rc_vec *scenarios, const rc_args *args, rc_error *error)
+{
+    bool is_group;
+    if (args->operands.count == 0)
+        rc_vec_push(scenarios, rc_scenario_new("serve"));
+    else if (!rc_catalogue_find(scenarios, &is_group, args->operands.items[0], args->catalogue,
+                                error))
+        return false;
+    if (args->operands.count > 1 || scenarios->count > 1)
+        return rc_fail(error, "\"reapcheck serve\" takes one scenario");
+    return rc_check_scenario(args, scenarios->items[0], error);
+}
+
+int rc_command_serve(rc_args *args)
+{
+    service self = {.args = args};
+    rc_console console = rc_args_console(args);
+    rc_vec scenarios = {0};
+    rc_error error;
+    char *folder = NULL;
+    bool good = choose(&scenarios, args, &error) &&
+                (args->socket || (folder = rc_folder_make_private(&error)));
+    if (good) {
+        char *socket = folder ? rc_format("%s/docker.sock", folder) : rc_strdup(args->socket);
+        good = serve(&self, &console, scenarios.items[0], socket, &error);
+        free(socket);
+    }
+    if (folder)
+        rc_folder_remove(folder);
+    const int status = good ? conclude(&self, &console) : rc_complain("%s", error.text);
+    free(folder);
+    free(self.trouble);
+    rc_vec_free(&scenarios, rc_scenario_free);
+    return status;
+}
