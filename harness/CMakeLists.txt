@@ -43,3 +43,5 @@ add_executable(reapcheck_cli cli/main.c)
 set_target_properties(reapcheck_cli PROPERTIES OUTPUT_NAME reapcheck)
 target_compile_options(reapcheck_cli PRIVATE ${PRODUCT_WARNINGS})
 target_link_libraries(reapcheck_cli PRIVATE reapcheck_command)
+
+add_subdirectory(driver)

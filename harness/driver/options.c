@@ -3,21 +3,14 @@
 #include "base/json.h"
 
 static const rc_field fields[] = {
-    {"actions", RC_JSON_STRINGS, false},
-    {"scans", RC_JSON_COUNT, false},
-    {"callers", RC_JSON_COUNT, false},
-    {"execs", RC_JSON_COUNT, false},
-    {"caido", RC_JSON_STRING, false},
-    {"on_signal", RC_JSON_STRING, false},
-    {"image", RC_JSON_STRING, false},
-    {"network", RC_JSON_STRING, false},
-    {"files", RC_JSON_STRINGS, false},
-    {"command", RC_JSON_STRINGS, false},
-    {"input", RC_JSON_STRING, false},
-    {"timeouts", RC_JSON_OBJECT, false},
-    {"guardian", RC_JSON_BOOL, false},
-    {"expect", RC_JSON_OBJECT, false},
-    {NULL, 0, false},
+    {"actions", RC_JSON_STRINGS, false}, {"scans", RC_JSON_COUNT, false},
+    {"callers", RC_JSON_COUNT, false},   {"execs", RC_JSON_COUNT, false},
+    {"caido", RC_JSON_STRING, false},    {"on_signal", RC_JSON_STRING, false},
+    {"image", RC_JSON_STRING, false},    {"network", RC_JSON_STRING, false},
+    {"files", RC_JSON_STRINGS, false},   {"command", RC_JSON_STRINGS, false},
+    {"input", RC_JSON_STRING, false},    {"timeouts", RC_JSON_OBJECT, false},
+    {"guardian", RC_JSON_BOOL, false},   {"expect", RC_JSON_OBJECT, false},
+    {"orphans", RC_JSON_COUNT, false},   {NULL, 0, false},
 };
 
 #define TIMEOUT_FIELD(key, field, ms) {key, RC_JSON_TIME, false},
@@ -34,10 +27,11 @@ static bool check_word(const rc_doc *doc, const cJSON *value, const char *const 
     return !value || rc_doc_check_word(doc, value, words, error);
 }
 
-static bool check_count(const rc_doc *doc, const cJSON *value, int most, rc_error *error)
+static bool check_count(const rc_doc *doc, const cJSON *value, rc_error *error)
 {
-    if (value && (value->valueint < 1 || value->valueint > most))
-        return rc_doc_fail(doc, value, error, "\"%s\" must be from 1 to %d", value->string, most);
+    if (value && (value->valueint < 1 || value->valueint > RC_DRIVER_MAX_COUNT))
+        return rc_doc_fail(doc, value, error, "\"%s\" must be from 1 to %d", value->string,
+                           RC_DRIVER_MAX_COUNT);
     return true;
 }
 
@@ -68,9 +62,10 @@ bool rc_driver_check(const rc_doc *doc, const cJSON *node, rc_error *error)
     const cJSON *timeouts = rc_json_get(node, "timeouts");
     return (!timeouts || rc_doc_check(doc, timeouts, timeout_fields, error)) &&
            check_actions(doc, rc_json_get(node, "actions"), error) &&
-           check_count(doc, rc_json_get(node, "scans"), RC_DRIVER_MAX_COUNT, error) &&
-           check_count(doc, rc_json_get(node, "callers"), RC_DRIVER_MAX_COUNT, error) &&
-           check_count(doc, rc_json_get(node, "execs"), RC_DRIVER_MAX_COUNT, error) &&
+           check_count(doc, rc_json_get(node, "scans"), error) &&
+           check_count(doc, rc_json_get(node, "callers"), error) &&
+           check_count(doc, rc_json_get(node, "execs"), error) &&
+           check_count(doc, rc_json_get(node, "orphans"), error) &&
            check_length(doc, rc_json_get(node, "files"), error) &&
            check_length(doc, rc_json_get(node, "command"), error) &&
            check_word(doc, rc_json_get(node, "caido"), caido_words, error) &&

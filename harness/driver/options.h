@@ -6,14 +6,14 @@
 
 #include "base/doc.h"
 
-/* The most scans, callers of one scan, or commands in flight. */
+/* The most of anything that it counts or lists. */
 #define RC_DRIVER_MAX_COUNT 64
 
 /* X(name): the words of "actions". */
-#define RC_DRIVER_ACTIONS(X) X(up) X(caido) X(exec) X(busy) X(cleanup) X(reap)
+#define RC_DRIVER_ACTIONS(X) X(up) X(caido) X(exec) X(busy) X(cleanup) X(shutdown) X(reap)
 
 /* X(key of "timeouts", field of sandman_manager_options, default in ms). No default is so short
- * that one slow reply fails a run: those of a second belong to steps that are tried again. */
+ * that one slow reply fails a run: the short ones belong to steps that are tried again. */
 #define RC_DRIVER_TIMEOUTS(X)                                                                      \
     X("request", request_timeout_ms, 4000)                                                         \
     X("pull", pull_timeout_ms, 4000)                                                               \
@@ -21,8 +21,8 @@
     X("settle", create_settle_ms, 2500)                                                            \
     X("port", port_timeout_ms, 1000)                                                               \
     X("health", health_timeout_ms, 1000)                                                           \
-    X("login", login_timeout_ms, 1000)                                                             \
-    X("delete", delete_timeout_ms, 1000)                                                           \
+    X("login", login_timeout_ms, 700)                                                              \
+    X("delete", delete_timeout_ms, 600)                                                            \
     X("exec", exec_timeout_ms, 4000)                                                               \
     X("exec_stop", exec_stop_timeout_ms, 500)
 

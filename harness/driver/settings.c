@@ -1,0 +1,95 @@
+#include "driver/settings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "base/text.h"
+
+enum {
+    POLL_MS = 20,
+    LOGIN_BACKOFF_MS = 1,
+    DELETE_BACKOFF_MS = 10, /* 230 ms over all the tries, which outlasts a short outage */
+    SLOW_FACTOR = 10        /* for Valgrind; a day times this still fits 32 bits */
+};
+
+static uint32_t timeout_ms(const cJSON *timeouts, const char *key, uint64_t otherwise)
+{
+    const char *text = rc_json_string(timeouts, key, NULL);
+    const char *slow = getenv("REAPCHECK_SLOW");
+    uint64_t ms;
+
+    if (!text || !rc_parse_duration(&ms, text))
+        ms = otherwise;
+    if (ms == 0)
+        ms = 1; /* sandman would take 0 for its own, long, default */
+    return (uint32_t)(slow && strcmp(slow, "1") == 0 ? ms * SLOW_FACTOR : ms);
+}
+
+static void read_manager(sandman_manager_options *manager, const cJSON *driver)
+{
+    const cJSON *timeouts = rc_json_get(driver, "timeouts");
+
+    *manager = (sandman_manager_options)SANDMAN_MANAGER_OPTIONS_INIT;
+    manager->guardian = rc_json_bool(driver, "guardian", false);
+    manager->poll_interval_ms = POLL_MS;
+    manager->login_backoff_ms = LOGIN_BACKOFF_MS;
+    manager->delete_backoff_ms = DELETE_BACKOFF_MS;
+#define SET_TIMEOUT(key, field, ms) manager->field = timeout_ms(timeouts, key, ms);
+    RC_DRIVER_TIMEOUTS(SET_TIMEOUT)
+}
+
+static void read_session(rc_settings *settings, const cJSON *driver)
+{
+    static const char content[] = "from the driver\n";
+    sandman_session_options *session = &settings->session;
+    const char *caido = rc_json_string(driver, "caido", "wait");
+    const cJSON *path;
+
+    *session = (sandman_session_options)SANDMAN_SESSION_OPTIONS_INIT;
+    session->image = rc_json_string(driver, "image", NULL);
+    session->network = rc_json_string(driver, "network", NULL);
+    if (strcmp(caido, "background") == 0)
+        session->caido = SANDMAN_CAIDO_BACKGROUND;
+    else if (strcmp(caido, "none") == 0)
+        session->caido = SANDMAN_CAIDO_NONE;
+    session->files = settings->files;
+    cJSON_ArrayForEach (path, rc_json_get(driver, "files")) {
+        settings->files[session->file_count++] = (sandman_file){
+            .path = path->valuestring, .bytes = content, .length = sizeof content - 1};
+    }
+}
+
+/* Replaces the words at `out` if there is a list. */
+static void read_words(const char **out, const cJSON *list)
+{
+    const cJSON *word;
+
+    cJSON_ArrayForEach (word, list) {
+        *out++ = word->valuestring;
+        *out = NULL;
+    }
+}
+
+void rc_settings_read(rc_settings *settings, const cJSON *driver)
+{
+    const char *input = rc_json_string(driver, "input", NULL);
+
+    *settings = (rc_settings){
+        .actions = {"up", "exec"},
+        .command = {"echo", "hello"},
+        .scans = rc_json_int(driver, "scans", 1),
+        .callers = rc_json_int(driver, "callers", 1),
+        .execs = rc_json_int(driver, "execs", 1),
+        .orphans = rc_json_int(driver, "orphans", 0),
+        .cleanup_on_signal = strcmp(rc_json_string(driver, "on_signal", ""), "cleanup") == 0,
+        .exec = SANDMAN_EXEC_OPTIONS_INIT,
+    };
+    read_words(settings->actions, rc_json_get(driver, "actions"));
+    read_words(settings->command, rc_json_get(driver, "command"));
+    read_manager(&settings->manager, driver);
+    read_session(settings, driver);
+    settings->exec.argv = settings->command;
+    settings->exec.input = input;
+    settings->exec.input_length = input ? strlen(input) : 0;
+}
