@@ -72,11 +72,12 @@ static sandman_code place_source(place *out, const sandman_source *source, sandm
 static sandman_code place_file(place *out, const sandman_file *file, sandman_error *error)
 {
     const char *name = file->path ? file->path : "";
+    const bool is_folder = name[0] && name[strlen(name) - 1] == '/';
     char target[PATH_MAX];
 
     if (sm_text_starts_with(name, WORKSPACE "/"))
         name += strlen(WORKSPACE "/");
-    if (!resolve_target(target, name) || name[strlen(name) - 1] == '/')
+    if (is_folder || !resolve_target(target, name))
         return sm_fail(error, SANDMAN_E_INVALID, "file '%s' is not a file inside " WORKSPACE,
                        file->path ? file->path : "");
     if (!file->bytes && file->length > 0)
