@@ -66,7 +66,9 @@ def sequence(seed: int) -> list[str]:
         short = dice.choice("aaab")
         target = dice.choice(["@{}", "#{}", "#{}:12"]).format(short)
         text = text.replace("/C", f"/{target}").replace('"C"', f'"{target}"')
-        steps.append(create(dice.choice("abb")) if text == "create" else text.replace(" c ", f" {short} "))
+        steps.append(
+            create(dice.choice("abb")) if text == "create" else text.replace(" c ", f" {short} ")
+        )
     return steps
 
 

@@ -112,7 +112,9 @@ class Session:
 
     def do_run(self, text: str) -> list[Any]:
         assert self.do_create(text) == [201], text
-        return [self.engine.request("POST", self.expand(f"/containers/#{text.split()[0]}/start"))[0]]
+        return [
+            self.engine.request("POST", self.expand(f"/containers/#{text.split()[0]}/start"))[0]
+        ]
 
     def do_network(self, text: str) -> list[Any]:
         short, name, body = self.named(text)

@@ -55,7 +55,9 @@ def main() -> int:
             write_cases(written)
     failed = [report for report in reports if report]
     print(*failed, sep="\n")
-    print(f"API {api}: {len(cases)} cases, {len(jobs) - len(cases)} sequences, {len(failed)} differ")
+    print(
+        f"API {api}: {len(cases)} cases, {len(jobs) - len(cases)} sequences, {len(failed)} differ"
+    )
     return 1 if failed or not jobs else 0
 
 
