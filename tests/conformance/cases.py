@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from engine import Engine
-from session import Session
+from steps import Session
 
 RECORDED_API = "1.41"
 RICH = ["VOLUME /data", "EXPOSE 80", "LABEL from=image", 'ENTRYPOINT ["env"]', "WORKDIR /tmp"]

@@ -9,7 +9,7 @@ from typing import Any
 
 from engine import Engine
 from fake import until
-from session import Session
+from steps import Session
 
 LENGTH = 14
 

@@ -10,7 +10,7 @@ from fake import until
 sys.path.append(str(suite.ROOT / "tests" / "conformance"))
 from cases import world_for  # noqa: E402
 from sequences import sequence  # noqa: E402
-from session import Session  # noqa: E402
+from steps import Session  # noqa: E402
 
 NEIGHBOURS = {
     "containers": [
