@@ -279,9 +279,9 @@ static void connect_container(dk_container *container, rc_call *call, const cJSO
 {
     const char *target = rc_call_target(call);
     /* A container that is not running only takes a note, even of a network that does not exist. */
-    dk_network *network =
-        dk_network_find(container->engine, container->process ? call : NULL, target);
-    if (!network && container->process)
+    const bool running = container->process != NULL;
+    dk_network *network = dk_network_find(container->engine, running ? call : NULL, target);
+    if (!network && running)
         return;
     const dk_endpoint *present = network ? dk_endpoint_named(container, network->name) : NULL;
     const size_t others = container->endpoints.count - (present != NULL);
@@ -302,7 +302,7 @@ static void connect_container(dk_container *container, rc_call *call, const cJSO
                   "networks in host, none or container mode");
     } else {
         dk_endpoint *endpoint = dk_endpoint_add(container, target, settings);
-        if (container->process && !activate(endpoint, network)) {
+        if (running && !activate(endpoint, network)) {
             endpoint_remove(endpoint);
             dk_refuse(call, 500, "no available IPv4 addresses on network %s", target);
             return;
