@@ -1,0 +1,73 @@
+"""Starting the sandman command, and waiting for what it leaves behind."""
+
+import os
+import select
+import signal
+import subprocess
+import time
+from contextlib import contextmanager, suppress
+
+import suite
+
+DEADLINE = 60
+
+
+def environment(address, **more):
+    kept = {k: v for k, v in os.environ.items() if not k.startswith("DOCKER_")}
+    return {**kept, "DOCKER_HOST": address, **more}
+
+
+def sandman(address, *args, env=None, **options):
+    """Runs the command to its end."""
+    options = {"input": "", "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+    return subprocess.run(
+        [suite.SANDMAN, *map(str, args)],
+        env=environment(address, **(env or {})),
+        text=True,
+        timeout=DEADLINE,
+        check=False,
+        **options,
+    )
+
+
+def take_default_signals():
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+
+
+@contextmanager
+def started(address, *argv):
+    """A program in a process group of its own, which is killed afterwards."""
+    with subprocess.Popen(
+        argv,
+        env=environment(address),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        bufsize=0,
+        start_new_session=True,
+        preexec_fn=take_default_signals,  # noqa: PLW1509
+    ) as process:
+        try:
+            yield process
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def read_line(stream, containing=""):
+    """The next line of an unbuffered pipe that holds the text."""
+    seen = []
+    while select.select([stream], [], [], DEADLINE)[0] and (line := stream.readline().decode()):
+        if containing in line:
+            return line.strip()
+        seen.append(line)
+    raise AssertionError(f"no line with {containing!r} in {seen}")
+
+
+def until(condition):
+    """Polls for what another process does, since it gives no sign."""
+    deadline = time.monotonic() + DEADLINE
+    while not condition():
+        assert time.monotonic() < deadline, "it did not happen in time"
+        time.sleep(0.01)

@@ -1,0 +1,257 @@
+"""The sandman command against a fake engine that stays up."""
+
+import os
+import select
+import signal
+import socket
+import ssl
+import subprocess
+import tempfile
+import threading
+import unittest
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import suite
+from engine import Engine
+from orphan_cases import OrphanCases
+from processes import DEADLINE, read_line, sandman, started, until
+
+NOWHERE = "unix:///nonexistent/docker.sock"
+
+
+class Served(unittest.TestCase):
+    image = "sandbox:1"
+
+    def setUp(self):
+        self.stack = ExitStack()
+        self.addCleanup(self.stack.close)
+        self.folder = Path(self.stack.enter_context(tempfile.TemporaryDirectory()))
+        self.socket = str(self.folder / "engine.sock")
+        self.engine = Engine(f"unix://{self.socket}")
+        world = self.folder / "world.json"
+        world.write_text(
+            """{"format": 1, "images": [{"name": "absent", "missing": true}], "execs": [
+                {"argv": ["sh", "-c", "*", "sandman-stop", "*"], "kills": "{{-1}}"}]}"""
+        )
+        self.serve = [suite.REAPCHECK, "serve", "--world", world, "--socket", self.socket]
+
+    def start_engine(self, *rules):
+        faults = [word for rule in rules for word in ("--fault", rule)]
+        server = self.stack.enter_context(started(NOWHERE, *self.serve, *faults))
+        read_line(server.stdout, self.socket)
+
+    def run_sandman(self, *args, **options):
+        return sandman(self.engine.address, *args, **options)
+
+    def assert_nothing_left(self):
+        self.assertEqual(self.engine.must("GET", "/containers/json?all=1"), [])
+
+
+class Orphans(OrphanCases, Served):
+    def setUp(self):
+        super().setUp()
+        self.start_engine()
+
+    def test_the_guardian_acts_though_a_forked_child_lives_on(self):
+        with started(self.engine.address, suite.TEST_BIN / "sandman-forker", self.image) as owner:
+            read_line(owner.stdout, "forked")
+            self.assertEqual(len(self.containers()), 3)
+            owner.kill()
+            until(lambda: not self.containers())
+
+
+class Run(Served):
+    def test_streams_and_the_exit_status_are_passed_on(self):
+        self.start_engine()
+        done = self.run_sandman("run", "-q", "sh", "-c", "cat; echo err >&2; exit 7", input="in")
+        self.assertEqual((done.returncode, done.stdout, done.stderr), (7, "in", "err\n"))
+        self.assert_nothing_left()
+
+    def test_progress_goes_to_the_standard_error(self):
+        self.start_engine()
+        done = self.run_sandman("run", "-v", "--image", "absent", "--", "echo", "out")
+        self.assertEqual((done.returncode, done.stdout), (0, "out\n"))
+        self.assertRegex(done.stderr, r"(?s)pulling.* MB.*creating.*logging in.*ready.*DELETE")
+
+    def test_options_reach_the_container(self):
+        self.start_engine()
+        options = f"""--source {self.folder}:a:ro --source {self.folder}:b --no-caido -e A=1
+            --label team=red --memory 1.5g --cpus 2 --pids 50 --network bridge -w /tmp -u nobody"""
+        with started(self.engine.address, suite.SANDMAN, "run", *options.split()) as run:
+            container = self.engine.must("GET", f"/containers/{read_line(run.stdout)}/json")
+            run.terminate()
+            run.wait(DEADLINE)
+        host = container["HostConfig"]
+        mounts = [(m["Target"], m.get("ReadOnly", False)) for m in host["Mounts"]]
+        self.assertEqual(mounts, [("/workspace/a", True), ("/workspace/b", False)])
+        self.assertEqual((host["Memory"], host["NanoCpus"], host["PidsLimit"]), (3 << 29, 2e9, 50))
+        self.assertIn("A=1", container["Config"]["Env"])
+        self.assertEqual(container["Config"]["Labels"]["team"], "red")
+
+    def test_a_time_out_gives_124(self):
+        self.start_engine()
+        done = self.run_sandman("run", "-q", "--timeout", "50ms", "sleep", "600")
+        self.assertEqual(done.returncode, 124, done.stderr)
+        self.assert_nothing_left()
+
+    def test_a_failed_bring_up_gives_125(self):
+        self.start_engine("container.start: fail 500 'no runtime'")
+        done = self.run_sandman("run", "-q", "true")
+        self.assertEqual(done.returncode, 125)
+        self.assertIn("no runtime", done.stderr)
+        self.assert_nothing_left()
+
+    def test_a_survivor_gives_125_and_is_named_and_left_to_the_guardian(self):
+        self.start_engine("container.delete@1..6: fail 500")
+        done = self.run_sandman("run", "-q", "true")
+        self.assertEqual(done.returncode, 125)
+        self.assertRegex(done.stderr, r"container [0-9a-f]{64} survived")
+        until(lambda: not self.engine.must("GET", "/containers/json?all=1"))
+
+    def test_a_reader_that_has_gone_or_a_full_disk_ends_it(self):
+        self.start_engine()
+        reader, writer = os.pipe()
+        os.close(reader)
+        with open(writer, "w") as closed, open("/dev/full", "w") as full:
+            for output, status in ((closed, -signal.SIGPIPE), (full, 125)):
+                done = self.run_sandman("run", "sh", "-c", "echo a; sleep 600", stdout=output)
+                self.assertEqual(done.returncode, status, done.stderr)
+                self.assert_nothing_left()
+        self.assertIn("No space left", done.stderr)
+
+    def test_a_reader_that_never_reads_does_not_hold_a_signal_up(self):
+        self.start_engine("exec.start: stream flood")
+        argv = [suite.SANDMAN, "run", "-q", "--no-caido", "sleep", "600"]
+        with started(self.engine.address, *argv) as run:
+            with open(f"/proc/self/fd/{run.stdout.fileno()}", "w") as pipe:
+                until(lambda: not select.select([], [pipe], [], 0)[1])
+            run.terminate()
+            self.assertEqual(run.wait(DEADLINE), -signal.SIGTERM)
+        self.assert_nothing_left()
+
+    def test_ps_and_reap_say_when_there_is_nothing(self):
+        self.start_engine()
+        self.assertEqual(self.run_sandman("ps").stdout, "no sandboxes\n")
+        self.assertEqual(self.run_sandman("reap").stdout, "no orphans\n")
+
+
+def carry(client, path, context):
+    """Joins a TCP client to a Unix socket, and passes a half-close on."""
+    with suppress(OSError), ExitStack() as stack:
+        stack.enter_context(client)
+        if context:
+            client = stack.enter_context(context.wrap_socket(client, server_side=True))
+        engine = stack.enter_context(socket.socket(socket.AF_UNIX))
+        engine.connect(path)
+        sources = [client, engine]
+        while True:
+            source = select.select(sources, [], [], DEADLINE)[0][0]
+            if data := source.recv(1 << 16):
+                (engine if source is client else client).sendall(data)
+            elif source is client:
+                engine.shutdown(socket.SHUT_WR)
+                sources.remove(client)
+            else:
+                if context:
+                    client.unwrap()
+                return
+
+
+@contextmanager
+def tcp_front(path, context=None):
+    def accept():
+        with suppress(OSError):
+            while True:
+                arguments = (listener.accept()[0], path, context)
+                threading.Thread(target=carry, args=arguments, daemon=True).start()
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=accept, daemon=True).start()
+        yield f"tcp://127.0.0.1:{listener.getsockname()[1]}"
+
+
+class Transports(Served):
+    def certificates(self, name):
+        """One self-signed certificate serves as authority, server and client."""
+        folder = self.folder / name
+        folder.mkdir()
+        request = """openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1
+            -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem"""
+        subprocess.run(request.split(), cwd=folder, check=True, capture_output=True)
+        (folder / "ca.pem").symlink_to("cert.pem")
+        return folder
+
+    def test_tcp(self):
+        self.start_engine()
+        with tcp_front(self.socket) as address:
+            done = sandman(address, "run", "cat", input="in", env={"http_proxy": "127.0.0.1:0"})
+        self.assertEqual((done.returncode, done.stdout), (0, "in"), done.stderr)
+        self.assert_nothing_left()
+
+    def test_tls_checks_both_sides(self):
+        self.start_engine()
+        ours, theirs = self.certificates("ours"), self.certificates("theirs")
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(ours / "cert.pem", ours / "key.pem")
+        context.load_verify_locations(ours / "ca.pem")
+        context.verify_mode = ssl.CERT_REQUIRED
+        with tcp_front(self.socket, context) as address:
+            good, bad = (
+                sandman(
+                    address,
+                    *["run", "-q", "echo", "out"],
+                    env={"DOCKER_TLS_VERIFY": "1", "DOCKER_CERT_PATH": str(folder)},
+                )
+                for folder in (ours, theirs)
+            )
+        self.assertEqual((good.returncode, good.stdout), (0, "out\n"), good.stderr)
+        self.assertEqual(bad.returncode, 125)
+        self.assertIn("certificate", bad.stderr)
+        self.assert_nothing_left()
+
+
+class Usage(unittest.TestCase):
+    def test_each_command_has_help_with_an_example_and_a_version(self):
+        for command in ([], ["run"], ["ps"], ["reap"]):
+            self.assertIn("Example:\n  sandman ", sandman(NOWHERE, *command, "--help").stdout)
+            self.assertRegex(sandman(NOWHERE, *command, "--version").stdout, r"^sandman \d+\.\d+")
+
+    def test_bad_usage_gives_2_and_names_the_cause(self):
+        for line, words in {
+            "": "name a command",
+            "walk": "'walk'",
+            "run --bogus": "'--bogus'",
+            "run -x": "'-x'",
+            "run --image": "--image needs a value",
+            "run --memory lots": "'lots' is no value for --memory",
+            "run --timeout -1": "'-1' is no value for --timeout",
+            "run --pids 1.5": "--pids",
+            "run --cpus 0": "--cpus",
+            "run -w here": "absolute",
+            "run --source /nonexistent": "source '/nonexistent': No such file",
+            "run -e NAME": "NAME=VALUE",
+            "ps --dry-run": "'--dry-run'",
+            "reap all": "'all'",
+        }.items():
+            with self.subTest(line):
+                done = sandman(NOWHERE, *line.split())
+                self.assertEqual(done.returncode, 2)
+                self.assertIn(words, done.stderr)
+
+    def test_an_engine_that_is_absent_or_unsupported_is_named(self):
+        for address, words in ((NOWHERE, "docker.sock: No such file"), ("fd://", "not supported")):
+            for command, status in (("run", 125), ("ps", 1)):
+                done = sandman(address, command)
+                self.assertEqual(done.returncode, status)
+                self.assertIn(words, done.stderr)
+
+    def test_the_guardian_is_not_for_people(self):
+        guardian = suite.BUILD / "lib" / "sandman" / "sandman-guardian"
+        done = subprocess.run([guardian], input=b"", capture_output=True, check=False)
+        self.assertEqual(done.returncode, 2)
+        self.assertIn(b"started by the sandman library", done.stderr)
+
+
+if __name__ == "__main__":
+    suite.main()
