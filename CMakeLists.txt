@@ -3,7 +3,6 @@ project(reapcheck VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Finds the containers and sockets that a program leaks on its error paths")
 
 option(REAPCHECK_WERROR "Treat warnings in src/ and harness/ as errors" OFF)
-option(REAPCHECK_TESTS "Build the tests" ON)
 set(REAPCHECK_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -46,6 +45,13 @@ find_library(HTTP_PARSER http_parser REQUIRED)
 add_subdirectory(src)
 add_subdirectory(harness)
 
+# The tests are built by default only where what they need is present.
+pkg_check_modules(CMOCKA QUIET cmocka)
+find_package(Python3 QUIET COMPONENTS Interpreter)
+if(CMOCKA_FOUND AND Python3_FOUND)
+  set(can_test ON)
+endif()
+option(REAPCHECK_TESTS "Build the tests" ${can_test})
 if(REAPCHECK_TESTS)
   enable_testing()
   add_subdirectory(tests)
