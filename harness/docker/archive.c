@@ -56,11 +56,13 @@ static const dk_file *describe(dk_container *container, rc_call *call)
         return NULL;
     }
     const int64_t type = S_ISDIR(file->mode) ? GO_FOLDER : S_ISLNK(file->mode) ? GO_LINK : 0;
+    const char *name = rc_ends_with(path, "/.") ? "."
+                       : file->path[1]          ? strrchr(file->path, '/') + 1
+                                                : "/";
     const bool datable = file->modified > 0 && file->modified < INT64_MAX / DK_SECOND;
     rc_buf json = DK_TEXT;
     rc_buf header = DK_TEXT;
-    dk_put(&json, "{'name':%q,'size':%l,'mode':%l,'mtime':%t,'linkTarget':%q}",
-           file->path[1] ? strrchr(file->path, '/') + 1 : "/", file->size,
+    dk_put(&json, "{'name':%q,'size':%l,'mode':%l,'mtime':%t,'linkTarget':%q}", name, file->size,
            type | (file->mode & 0777), datable ? file->modified * DK_SECOND : 1, file->target);
     put_base64(&header, &json);
     rc_call_header(call, "X-Docker-Container-Path-Stat", rc_buf_text(&header));
@@ -236,7 +238,8 @@ static bool check_writable(dk_container *container, rc_call *call, const char *f
 {
     const dk_file *file = dk_files_find(container, folder);
     if (file && S_ISREG(file->mode))
-        return dk_refuse(call, 400, "extraction point is not a directory");
+        return dk_refuse(call, dk_bad_request(container->engine),
+                         "extraction point is not a directory");
     const dk_mount *nearest = NULL;
     const dk_mount *mount;
     RC_EACH (mount, &container->mounts) {
@@ -245,7 +248,7 @@ static bool check_writable(dk_container *container, rc_call *call, const char *f
             nearest = mount;
     }
     return !(nearest ? nearest->read_only : dk_flag(container->host_config, "ReadonlyRootfs")) ||
-           dk_refuse(call, 400, "%s is marked read-only",
+           dk_refuse(call, dk_bad_request(container->engine), "%s is marked read-only",
                      nearest ? "mounted volume" : "container rootfs");
 }
 

@@ -33,8 +33,8 @@ dk_container *dk_container_find(const dk_engine *engine, rc_call *call, const ch
     if (by_name || by_id)
         return by_name ? by_name : by_id;
     if (ambiguous)
-        dk_refuse(call, engine->api_max < 42 ? 500 : 400,
-                  "multiple IDs found with provided prefix: %s", reference);
+        dk_refuse(call, dk_bad_request(engine), "multiple IDs found with provided prefix: %s",
+                  reference);
     else
         dk_refuse(call, 404, "No such container: %s", reference);
     return NULL;
@@ -117,6 +117,7 @@ bool dk_container_start(dk_container *container, rc_call *call)
 {
     dk_engine *engine = container->engine;
     rc_error error;
+    const bool again = call && rc_call_kind(call) == RC_CALL_CONTAINER_RESTART;
     const int status = acquire(container, &error);
     free(container->error);
     container->error = status ? rc_strdup(error.text) : NULL;
@@ -126,7 +127,7 @@ bool dk_container_start(dk_container *container, rc_call *call)
         container->exit_code = container->exit_code ? container->exit_code : BY_SIGNAL;
         if (container->auto_remove)
             dk_container_remove(container, 0, true);
-        return dk_refuse(call, status, "%s", error.text);
+        return dk_refuse(call, again ? 500 : status, "%s", error.text);
     }
     if (container->state != DK_RESTARTING) {
         container->restart_count = 0;
@@ -151,7 +152,7 @@ bool dk_container_start(dk_container *container, rc_call *call)
     rc_ledger_running(engine->ledger, container->resource, true);
     dk_mounts_announce(container, true);
     dk_container_event(container, "start", NULL);
-    if (call && rc_call_kind(call) == RC_CALL_CONTAINER_RESTART)
+    if (again)
         dk_container_event(container, "restart", NULL);
     const char *health = dk_container_health(container);
     if (strstr(health, "healthy")) {

@@ -5,7 +5,7 @@
 
 #include "docker/container.h"
 #include "docker/events.h"
-#include "docker/filters.h"
+#include "docker/query.h"
 #include "docker/reply.h"
 #include "docker/routes.h"
 
@@ -120,11 +120,8 @@ void dk_serve_delete(dk_container *container, rc_call *call)
 void dk_serve_prune(dk_engine *engine, rc_call *call)
 {
     dk_prune prune;
-    rc_error error;
-    if (!dk_prune_parse(&prune, dk_param(call, "filters"), " label label! until ", &error)) {
-        dk_refuse(call, 400, "%s", error.text);
+    if (!dk_query_prune(&prune, engine, call, " label label! until "))
         return;
-    }
     rc_buf ids = DK_TEXT;
     for (rc_link *link = engine->containers.next, *next; link != &engine->containers; link = next) {
         next = link->next;

@@ -39,6 +39,11 @@ int dk_api(const dk_engine *engine, const rc_call *call)
     return *version ? dk_api_parse(version) : engine->api_max;
 }
 
+int dk_bad_request(const dk_engine *engine)
+{
+    return engine->api_max < 42 ? 500 : 400;
+}
+
 uint64_t dk_seq(const rc_call *call)
 {
     return call ? rc_call_seq(call) : 0;

@@ -6,7 +6,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "docker/body.h"
-#include "docker/filters.h"
+#include "docker/query.h"
 #include "docker/reply.h"
 #include "docker/routes.h"
 
@@ -160,7 +160,6 @@ void dk_serve_events(dk_engine *engine, rc_call *call)
     subscriber wish = {.call = call, .api = dk_api(engine, call), .until = INT64_MAX};
     const char *since = dk_param(call, "since");
     const char *until = dk_param(call, "until");
-    rc_error error;
     if ((*since && !dk_timestamp_parse(&wish.since, since)) ||
         (*until && !dk_timestamp_parse(&wish.until, until))) {
         dk_refuse(call, 400, "invalid value for since or until");
@@ -170,10 +169,8 @@ void dk_serve_events(dk_engine *engine, rc_call *call)
         dk_refuse(call, 400, "`since` time (%s) cannot be after `until` time (%s)", since, until);
         return;
     }
-    if (!dk_filters_parse(&wish.filters, dk_param(call, "filters"), NULL, &error)) {
-        dk_refuse(call, 400, "%s", error.text);
+    if (!dk_query_filters(&wish.filters, engine, call, NULL, NULL, NULL))
         return;
-    }
     subscriber *self = rc_alloc(sizeof *self);
     *self = wish;
     rc_call_begin(call, 200, "application/json", RC_CHUNKED);

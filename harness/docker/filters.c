@@ -51,13 +51,13 @@ static bool add_terms(dk_filters *filters, const cJSON *values, const char *know
 {
     const bool listed = cJSON_IsArray(values);
     if (!listed && !cJSON_IsObject(values) && !cJSON_IsNull(values))
-        return rc_fail(error, "invalid filter");
+        return rc_fail(error, DK_FILTERS_UNREADABLE);
     if (!is_known(known, values->string))
         return rc_fail(error, "invalid filter '%s'", values->string);
     const cJSON *item;
     cJSON_ArrayForEach (item, values) {
         if (listed ? !cJSON_IsString(item) : !cJSON_IsBool(item))
-            return rc_fail(error, "invalid filter");
+            return rc_fail(error, DK_FILTERS_UNREADABLE);
         term *added = rc_alloc(sizeof *added);
         added->key = rc_strdup(values->string);
         added->value = rc_strdup(listed ? item->valuestring : item->string);
@@ -72,7 +72,7 @@ bool dk_filters_parse(dk_filters *filters, const char *text, const char *known, 
     if (!*text)
         return true;
     cJSON *json = rc_json_parse(text, strlen(text));
-    bool good = cJSON_IsObject(json) || cJSON_IsNull(json) || rc_fail(error, "invalid filter");
+    bool good = cJSON_IsObject(json) || cJSON_IsNull(json) || rc_fail(error, DK_FILTERS_UNREADABLE);
     for (const cJSON *values = json ? json->child : NULL; good && values; values = values->next)
         good = add_terms(filters, values, known, error);
     cJSON_Delete(json);

@@ -8,6 +8,9 @@
 #include "base/error.h"
 #include "base/vec.h"
 
+/* The error for text that is not of this shape. */
+#define DK_FILTERS_UNREADABLE "invalid filter"
+
 typedef struct dk_filters {
     rc_vec terms;
 } dk_filters;

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "docker/container.h"
 #include "docker/events.h"
-#include "docker/filters.h"
+#include "docker/query.h"
 #include "docker/reply.h"
 #include "docker/routes.h"
 #include "docker/system.h"
@@ -240,15 +240,10 @@ static bool has_reference(const char *value, const void *image)
 void dk_serve_image_list(dk_engine *engine, rc_call *call)
 {
     dk_filters filters;
-    rc_error error;
     int dangling;
-    if (!dk_filters_parse(&filters, dk_param(call, "filters"),
-                          " before dangling label reference since until ", &error) ||
-        !dk_filters_bool(&dangling, &filters, "dangling", &error)) {
-        dk_filters_free(&filters);
-        dk_refuse(call, 400, "%s", error.text);
+    if (!dk_query_filters(&filters, engine, call, " before dangling label reference since until ",
+                          "dangling", &dangling))
         return;
-    }
     /* A client may look for one image this way, and any image is present. */
     const char *name;
     for (size_t i = 0; (name = dk_filters_value(&filters, "reference", i)); i++)
@@ -287,7 +282,7 @@ void dk_serve_image_tag(dk_engine *engine, rc_call *call)
     char *normal = dk_reference_normal(name);
     dk_image *image = dk_image_find(engine, call, rc_call_target(call));
     if (image && (!normal || strchr(normal, '@'))) {
-        dk_refuse(call, 400, "invalid reference format");
+        dk_refuse(call, dk_bad_request(engine), "invalid reference format");
     } else if (image) {
         tag(engine, image, normal);
         dk_image_event(engine, "tag", image->id, normal);

@@ -4,10 +4,10 @@
 
 #include "base/text.h"
 #include "docker/container.h"
-#include "docker/filters.h"
 #include "docker/image.h"
 #include "docker/network.h"
 #include "docker/ports.h"
+#include "docker/query.h"
 #include "docker/reply.h"
 #include "docker/routes.h"
 #include "docker/volume.h"
@@ -111,10 +111,8 @@ static bool check_words(const query *self, rc_call *call, const char *key, const
 
 static bool read_query(query *self, const dk_engine *engine, rc_call *call)
 {
-    rc_error error;
-    if (!dk_filters_parse(&self->filters, dk_param(call, "filters"), known, &error) ||
-        !dk_filters_bool(&self->is_task, &self->filters, "is-task", &error))
-        return dk_refuse(call, 400, "%s", error.text);
+    if (!dk_query_filters(&self->filters, engine, call, known, "is-task", &self->is_task))
+        return false;
     char *end;
     self->limit = strtol(dk_param(call, "limit"), &end, 10);
     if (*end)

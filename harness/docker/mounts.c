@@ -76,8 +76,7 @@ static bool plan_inherited(dk_container *container, rc_call *call, const char *t
     const dk_container *other = dk_container_find(container->engine, NULL, name);
     free(name);
     if (!other)
-        return dk_refuse(call, container->engine->api_max < 42 ? 404 : 400,
-                         "No such container: %.*s", (int)(mode - text), text);
+        return dk_refuse(call, 400, "No such container: %.*s", (int)(mode - text), text);
     const dk_mount *theirs;
     RC_EACH (theirs, &other->mounts) {
         const char *source = theirs->volume ? theirs->volume->name : theirs->source;

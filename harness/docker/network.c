@@ -5,7 +5,7 @@
 
 #include "docker/body.h"
 #include "docker/events.h"
-#include "docker/filters.h"
+#include "docker/query.h"
 #include "docker/reply.h"
 #include "docker/routes.h"
 
@@ -132,7 +132,8 @@ static bool check_create(const dk_engine *engine, rc_call *call, const cJSON *bo
     if (!strcmp(driver, "host") || !strcmp(driver, "null"))
         return dk_refuse(call, 403, "only one instance of \"%s\" network is allowed", driver);
     if (!strcmp(driver, "overlay"))
-        return dk_refuse(call, 503, "This node is not a swarm manager.");
+        return dk_refuse(call, engine->api_max < 42 ? 500 : 503,
+                         "This node is not a swarm manager.");
     return !*driver || !strcmp(driver, "bridge") || !strcmp(driver, "macvlan") ||
            !strcmp(driver, "ipvlan") || dk_refuse(call, 404, "plugin \"%s\" not found", driver);
 }
@@ -212,15 +213,10 @@ static bool is_unused(const dk_network *network)
 void dk_serve_network_list(dk_engine *engine, rc_call *call)
 {
     dk_filters filters;
-    rc_error error;
     int dangling;
-    if (!dk_filters_parse(&filters, dk_param(call, "filters"),
-                          " dangling driver id label name scope type ", &error) ||
-        !dk_filters_bool(&dangling, &filters, "dangling", &error)) {
-        dk_filters_free(&filters);
-        dk_refuse(call, 400, "%s", error.text);
+    if (!dk_query_filters(&filters, engine, call, " dangling driver id label name scope type ",
+                          "dangling", &dangling))
         return;
-    }
     rc_buf out = DK_TEXT;
     dk_put(&out, "[");
     for (rc_link *link = engine->networks.next; link != &engine->networks; link = link->next) {
@@ -258,11 +254,8 @@ void dk_serve_network_delete(dk_engine *engine, rc_call *call)
 void dk_serve_network_prune(dk_engine *engine, rc_call *call)
 {
     dk_prune prune;
-    rc_error error;
-    if (!dk_prune_parse(&prune, dk_param(call, "filters"), " label label! until ", &error)) {
-        dk_refuse(call, 400, "%s", error.text);
+    if (!dk_query_prune(&prune, engine, call, " label label! until "))
         return;
-    }
     rc_buf names = DK_TEXT;
     for (rc_link *link = engine->networks.next, *next; link != &engine->networks; link = next) {
         next = link->next;

@@ -167,6 +167,8 @@ typedef struct dk_endpoint {
 
 /* The API version that a call is served in. */
 int dk_api(const dk_engine *engine, const rc_call *call);
+/* The status for those mistakes of a client that an old engine takes for its own. */
+int dk_bad_request(const dk_engine *engine);
 /* 0 for NULL: the change is not the program's. */
 uint64_t dk_seq(const rc_call *call);
 

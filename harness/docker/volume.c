@@ -6,7 +6,7 @@
 #include "base/json.h"
 #include "docker/body.h"
 #include "docker/events.h"
-#include "docker/filters.h"
+#include "docker/query.h"
 #include "docker/reply.h"
 #include "docker/routes.h"
 
@@ -168,15 +168,10 @@ void dk_serve_volume_delete(dk_engine *engine, rc_call *call)
 void dk_serve_volume_list(dk_engine *engine, rc_call *call)
 {
     dk_filters filters;
-    rc_error error;
     int dangling;
-    if (!dk_filters_parse(&filters, dk_param(call, "filters"), " dangling driver label name ",
-                          &error) ||
-        !dk_filters_bool(&dangling, &filters, "dangling", &error)) {
-        dk_filters_free(&filters);
-        dk_refuse(call, 400, "%s", error.text);
+    if (!dk_query_filters(&filters, engine, call, " dangling driver label name ", "dangling",
+                          &dangling))
         return;
-    }
     rc_buf out = DK_TEXT;
     dk_put(&out, "{'Volumes':[");
     for (rc_link *link = engine->volumes.next; link != &engine->volumes; link = link->next) {
@@ -197,8 +192,9 @@ void dk_serve_volume_prune(dk_engine *engine, rc_call *call)
     dk_prune prune;
     rc_error error;
     int all;
-    if (!dk_prune_parse(&prune, dk_param(call, "filters"), known, &error) ||
-        !dk_filters_bool(&all, &prune.filters, "all", &error)) {
+    if (!dk_query_prune(&prune, engine, call, known))
+        return;
+    if (!dk_filters_bool(&all, &prune.filters, "all", &error)) {
         dk_filters_free(&prune.filters);
         dk_refuse(call, 400, "%s", error.text);
         return;

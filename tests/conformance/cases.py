@@ -61,7 +61,7 @@ def world_for(images: Mapping[str, str], api: str) -> dict[str, Any]:
     return {
         "api": {"max": api},
         "images": [
-            {"name": images["image"], **base},
+            {"name": f"{images['image']}:latest", **base},
             {"name": images["rich"], **base, **rich, "entrypoint": ["env"], "workdir": "/tmp"},
             {"name": images["broken"], "command": ["/nope"], "not_found": True},
             {"name": "*", "missing": True},
