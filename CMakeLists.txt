@@ -44,6 +44,7 @@ find_library(HTTP_PARSER http_parser REQUIRED)
 
 add_subdirectory(src)
 add_subdirectory(harness)
+add_subdirectory(ci/package)
 
 # The tests are built by default only where what they need is present.
 pkg_check_modules(CMOCKA QUIET cmocka)

@@ -1,0 +1,62 @@
+# What `cmake --install` and CPack lay out. Every path inside it is relative, so it can be moved.
+include(CMakePackageConfigHelpers)
+
+# install_program(TARGET FOLDER [install option...]): it finds the libraries from its own place.
+function(install_program target folder)
+  get_filename_component(place ${folder} ABSOLUTE BASE_DIR ${CMAKE_INSTALL_PREFIX})
+  file(RELATIVE_PATH to_libraries ${place} ${CMAKE_INSTALL_FULL_LIBDIR})
+  set_target_properties(${target} PROPERTIES INSTALL_RPATH "$ORIGIN/${to_libraries}")
+  install(TARGETS ${target} ${ARGN} RUNTIME DESTINATION ${folder})
+endfunction()
+
+# install_product(NAME FOLDER SUMMARY): a library, its command, and what goes with them.
+function(install_product name folder summary)
+  set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/${name})
+  set(made ${CMAKE_CURRENT_BINARY_DIR})
+
+  set_target_properties(${name}_cli PROPERTIES EXPORT_NAME cli)
+  install_program(${name}_cli ${CMAKE_INSTALL_BINDIR} EXPORT ${name})
+  install(TARGETS ${name} EXPORT ${name} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+  install(DIRECTORY ${PROJECT_SOURCE_DIR}/${folder}/include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+
+  write_basic_package_version_file(${name}-config-version.cmake COMPATIBILITY SameMajorVersion)
+  install(EXPORT ${name} NAMESPACE ${name}:: FILE ${name}-targets.cmake DESTINATION ${package_folder})
+  install(FILES ${name}-config.cmake ${made}/${name}-config-version.cmake
+          DESTINATION ${package_folder})
+
+  file(RELATIVE_PATH to_headers ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+  configure_file(library.pc.in ${name}.pc @ONLY)
+  install(FILES ${made}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+  configure_file(${name}.1.in ${name}.1 @ONLY)
+  install(FILES ${made}/${name}.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+  install(FILES completion.bash RENAME ${name}
+          DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+endfunction()
+
+install_product(reapcheck harness "A fake Docker engine and a fake Caido inside a test")
+install_product(sandman src "Docker sandboxes that are removed whatever happens")
+install_program(reapcheck_driver ${CMAKE_INSTALL_LIBEXECDIR}/reapcheck)
+install_program(sandman_guardian ${CMAKE_INSTALL_LIBDIR}/sandman)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/faults DESTINATION ${CMAKE_INSTALL_DATADIR}/reapcheck)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES ../github-actions.yml DESTINATION ${CMAKE_INSTALL_DOCDIR}/ci)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The reapcheck developers" CACHE STRING "The .deb's Maintainer field")
+set(CPACK_PACKAGE_DESCRIPTION
+    "reapcheck runs a program against a fake Docker engine, injects faults, and says
+what survived. sandman is a session manager for Docker sandboxes that leaves
+nothing behind. This package has both commands, their libraries and headers,
+and the catalogue of fault scenarios.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS valgrind)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ
+    GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+include(CPack)

@@ -1,0 +1,118 @@
+"""The man pages and the bash completion say what --help says."""
+
+import re
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+import suite
+
+COMMANDS = {
+    suite.REAPCHECK: {"run", "explore", "compare", "serve", "list"},
+    suite.SANDMAN: {"run", "ps", "reap"},
+}
+COMPLETE = """
+source "$0"
+COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+function=$(complete -p "${1##*/}" | cut -d ' ' -f 3)
+$function "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
+printf '%s\\n' "${COMPREPLY[@]}"
+"""
+
+
+def output(*argv, **options):
+    done = subprocess.run(argv, capture_output=True, text=True, check=True, **options)
+    assert not done.stderr, done.stderr
+    return done.stdout
+
+
+def options_in(lines):
+    """Each option on these lines, with the name of its value or ""."""
+    pattern = r"(?:^|, )(--[a-z-]+)(?: ([A-Z]\S*|unix:\S+))?"
+    return {found for line in lines for found in re.findall(pattern, line.strip())}
+
+
+def options_of(program, command):
+    return options_in(re.findall(r"^ {2,6}(-.*?)(?:  |$)", output(program, command, "--help"), re.M))
+
+
+def man_page(program):
+    return suite.BUILD / "ci" / "package" / f"{program.name}.1"
+
+
+def man_tags(program, section):
+    text = man_page(program).read_text().split(f".SH {section}\n")[1].split(".SH ")[0]
+    return [re.sub(r"^\.B |\\f.|\\", "", tag) for tag in re.findall(r"^\.TP\n(.*)", text, re.M)]
+
+
+def complete(*words, **options):
+    script = suite.ROOT / "ci" / "package" / "completion.bash"
+    return set(output("bash", "-c", COMPLETE, script, *words, **options).splitlines()) - {""}
+
+
+class Help(unittest.TestCase):
+    def test_every_command_has_an_example_and_a_version(self):
+        for program, commands in COMMANDS.items():
+            for command in ([], *([name] for name in commands)):
+                with self.subTest(program=program.name, command=command):
+                    text = output(program, *command, "--help")
+                    self.assertRegex(text, rf"Examples?:\n +{program.name} ")
+                    version = output(program, *command, "--version")
+                    self.assertRegex(version, rf"^{program.name} \d+\.\d+\.\d+\n$")
+
+
+class ManPages(unittest.TestCase):
+    def test_commands_and_options_are_those_of_the_help(self):
+        for program, commands in COMMANDS.items():
+            with self.subTest(program.name):
+                self.assertEqual(set(man_tags(program, "COMMANDS")), commands)
+                offered = set().union(*(options_of(program, command) for command in commands))
+                self.assertEqual(options_in(man_tags(program, "OPTIONS")), offered)
+
+    def test_they_are_typeset_without_a_warning_and_name_the_version(self):
+        for program in COMMANDS:
+            text = output("groff", "-man", "-ww", "-Tascii", "-P-cbou", man_page(program))
+            self.assertIn(output(program, "--version").strip(), text)
+
+
+class Completion(unittest.TestCase):
+    def test_commands_and_options_are_those_of_the_help(self):
+        for program, commands in COMMANDS.items():
+            self.assertEqual(complete(program, ""), commands | {"--help", "--version"})
+            for command in commands:
+                with self.subTest(program=program.name, command=command):
+                    offered = {name for name, _ in options_of(program, command)}
+                    self.assertIn("--help", offered)
+                    self.assertEqual(complete(program, command, "--"), offered)
+
+    def test_scenarios_classes_and_calls(self):
+        scenario = output(suite.REAPCHECK, "list", "scenarios").split()[0]
+        group = scenario.split("/")[0]
+        self.assertLessEqual({scenario, group}, complete(suite.REAPCHECK, "run", group[:3]))
+        calls = complete(suite.REAPCHECK, "run", "--fault", "'container.cr")
+        self.assertEqual(calls, {"container.create"})
+        self.assertEqual(complete(suite.REAPCHECK, "list", "s"), {"steps", "scenarios"})
+
+    def test_values_and_the_program(self):
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "zz folder").mkdir()
+            Path(folder, "zz $(file)").touch()
+            both = {"zz folder", "zz $(file)"}
+            for words, expected in [
+                (["run", "--json", "zz"], both),
+                (["run", "--json", "=", "zz"], both),
+                (["explore", "--save", "zz"], {"zz folder"}),
+                (["run", "--jobs", "zz"], set()),
+                (["run", "--allow", "v"], {"volume"}),
+                (["run", "--strict", "zz"], both),
+                (["run", "--", "cat", "zz"], both),
+                (["run", "--", "cat", "--j"], set()),
+            ]:
+                with self.subTest(words):
+                    self.assertEqual(complete(suite.REAPCHECK, *words, cwd=folder), expected)
+            self.assertIn("bash", complete(suite.REAPCHECK, "run", "--", "bas"))
+
+
+if __name__ == "__main__":
+    suite.main()

@@ -1,0 +1,139 @@
+"""From a clone of the last commit to an installed copy and a .deb, each used as a stranger would.
+
+The clone and its build are gone by the time either is used, and root gives its rights up.
+"""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+import suite
+
+NOBODY = 65534
+SCRATCH = None
+
+
+def run(*argv, cwd=None, status=0, stranger=False, **variables):
+    options = {"env": {**os.environ, **variables}}
+    if stranger:
+        options["env"] = {"PATH": "/usr/bin:/bin", "HOME": str(cwd), **variables}
+    if stranger and os.geteuid() == 0:
+        options.update(user=NOBODY, group=NOBODY, extra_groups=[])
+    done = subprocess.run(
+        [str(word) for word in argv],
+        cwd=cwd,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        **options,
+    )
+    assert done.returncode == status, f"{argv} exited {done.returncode}:\n{done.stdout}"
+    return done.stdout
+
+
+def setUpModule():
+    global SCRATCH
+    os.umask(0o022)
+    SCRATCH = Path(tempfile.mkdtemp(prefix="reapcheck-install-", dir="/tmp"))
+    unittest.addModuleCleanup(shutil.rmtree, SCRATCH)
+    SCRATCH.chmod(0o755)
+    clone = SCRATCH / "a clone"
+    run("git", "clone", "--quiet", suite.ROOT.as_uri(), clone)
+    run(clone / "ci" / "quickstart")
+    run("cmake", "--install", clone / "build", "--prefix", SCRATCH / "first")
+    run("cpack", "-B", SCRATCH / "packages", cwd=clone / "build")
+    shutil.rmtree(clone)
+    (SCRATCH / "first").rename(SCRATCH / "moved prefix")
+    (package,) = SCRATCH.glob("packages/*.deb")
+    run("dpkg-deb", "--extract", package, SCRATCH / "unpacked")
+
+
+class Installed:
+    def setUp(self):
+        self.prefix = SCRATCH / self.place
+        self.libraries = next(self.prefix.glob("lib*/**/libsandman.so")).parent
+        self.reapcheck = self.prefix / "bin" / "reapcheck"
+        self.home = Path(tempfile.mkdtemp(dir=SCRATCH))
+        if os.geteuid() == 0:
+            os.chown(self.home, NOBODY, NOBODY)
+
+    def use(self, *argv, **options):
+        return run(*argv, cwd=self.home, stranger=True, **options)
+
+    def report(self, *args, **options):
+        self.use(self.reapcheck, "run", "--json", "report.json", *args, **options)
+        return json.loads((self.home / "report.json").read_text())["runs"]
+
+    def test_the_catalogue_passes(self):
+        listed = self.use(self.reapcheck, "list", "scenarios").splitlines()
+        self.assertGreaterEqual(len(listed), 50)
+        self.assertEqual(len(self.report("--strict")), len(listed))
+
+    def test_sandman_finds_its_guardian(self):
+        args = ["--fault", "container.start@1: kill", "--", self.prefix / "bin" / "sandman", "run"]
+        self.assertEqual(self.report(*args)[0]["verdict"], "clean")
+        self.assertEqual(self.report(*args, "--no-guardian", status=1)[0]["verdict"], "leak")
+
+    def test_libraries_are_versioned_and_export_their_headers_functions(self):
+        for name in ("reapcheck", "sandman"):
+            library = self.libraries / f"lib{name}.so"
+            self.assertIn(f"soname: [lib{name}.so.0]", run("readelf", "-d", library, LC_ALL="C"))
+            lines = run("nm", "--dynamic", "--defined-only", library).splitlines()
+            headers = "".join(path.read_text() for path in self.prefix.glob(f"include/{name}/*"))
+            declared = re.findall(rf"^{name.upper()}_API[^(;]*?(\w+)\(", headers, re.M)
+            self.assertEqual({line.split()[-1] for line in lines}, set(declared))
+
+    def test_man_pages_and_completion_are_where_they_are_looked_for(self):
+        for name in ("reapcheck", "sandman"):
+            for path in (f"man/man1/{name}.1", f"bash-completion/completions/{name}"):
+                self.assertIn(name, (self.prefix / "share" / path).read_text())
+
+    def test_an_outside_cmake_project_links_each_library_and_adds_scenarios(self):
+        shutil.copytree(Path(__file__).parent / "consumer", self.home / "source")
+        listed = self.use(self.reapcheck, "list", "scenarios")
+        shipped = re.search(r"^(\S*start\S*) +any ", listed, re.M)[1]
+        found_by = f"-DCMAKE_PREFIX_PATH={self.prefix}"
+        self.use("cmake", "-GNinja", "-Ssource", "-B.", found_by, f"-DSHIPPED={shipped}")
+        self.use("cmake", "--build", ".")
+        passed = re.findall(r"#\d+: (\S+) \.* +Passed", self.use("ctest", "-LE", "leaky", "-V"))
+        careful = ["careful.leaks.slow-start", "careful.leaks.start-fails"]
+        self.assertEqual(passed, ["fake", *careful, "shipped." + shipped.replace("/", ".")])
+        failure = self.use("ctest", "-L", "leaky", "--output-on-failure", status=8)
+        self.assertIn("removal was never tried", failure)
+
+    def test_pkg_config_links_each_library(self):
+        shutil.copytree(Path(__file__).parent / "consumer", self.home / "source")
+        for name, program in (("reapcheck", "fake"), ("sandman", "sandbox")):
+            folder = str(self.libraries / "pkgconfig")
+            flags = shlex.split(
+                run("pkg-config", "--cflags", "--libs", name, PKG_CONFIG_PATH=folder)
+            )
+            self.use("cc", f"source/{program}.c", "-o", program, *flags)
+        found = {"LD_LIBRARY_PATH": str(self.libraries)}
+        self.assertEqual(self.use("./fake", **found), "unreached\n")
+        self.assertEqual(self.report("--", "./sandbox", **found)[0]["verdict"], "clean")
+
+
+class MovedPrefix(Installed, unittest.TestCase):
+    place = "moved prefix"
+
+
+class DebianPackage(Installed, unittest.TestCase):
+    place = "unpacked/usr"
+
+    def test_it_depends_on_the_libraries_that_it_loads(self):
+        depends = run("dpkg-deb", "--field", *SCRATCH.glob("packages/*.deb"), "Depends")
+        for library in ("libarchive", "libcjson", "libcurl", "libhttp-parser", "libuv"):
+            self.assertIn(library, depends)
+        self.assertNotIn("reapcheck", depends)
+
+
+if __name__ == "__main__":
+    suite.main()
