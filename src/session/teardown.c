@@ -37,7 +37,7 @@ void sm_session_tear_down(sandman_session *session, sandman_error *failure)
     if (session->is_open) {
         /* The status callback's data may be gone by the time of a later try. */
         if (is_first)
-            sm_progress_say(&session->progress, SANDMAN_PHASE_TEARDOWN, "removing the sandbox");
+            sm_progress_say(&session->progress, SANDMAN_PHASE_TEARDOWN, "tearing down");
         if (sm_error_adopt(&removal, session->backend->remove(session->sandbox, &removal)) ==
             SANDMAN_OK) {
             session->backend->close(session->sandbox);

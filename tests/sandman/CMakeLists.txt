@@ -9,12 +9,12 @@ foreach(suite bring_up exec teardown)
   add_cmocka_test(sandman-${suite} SOURCES test_${suite}.c LIBRARIES sandman_fixture LABELS threads)
 endforeach()
 
-# Thousands of lives are too many for Valgrind; the AddressSanitizer build checks their heap.
 add_executable(test-sandman-shortage test_shortage.c)
 target_link_libraries(test-sandman-shortage PRIVATE sandman_fixture)
-foreach(function malloc calloc realloc strdup strndup eventfd epoll_create1 pthread_create)
+foreach(function malloc calloc realloc strdup strndup free eventfd epoll_create1 pthread_create)
   target_link_options(test-sandman-shortage PRIVATE LINKER:--wrap=${function})
 endforeach()
+add_suite_test(sandman-shortage-sample COMMAND test-sandman-shortage 23)
 add_suite_test(sandman-shortage COMMAND test-sandman-shortage LABELS long TIMEOUT 600)
 
 add_executable(sandman-forker forker.c)

@@ -19,7 +19,7 @@ enum {
     WAVE_SIZE = 200,
     SHARED_SCANS = 4,
     CLEAN_UP_ROUNDS = 20,
-    HEAP_SLACK = 128 * 1024 /* 80 bytes a session would pass it */
+    HEAP_SLACK = 48 * 1024 /* one small block for each session would pass it */
 };
 
 typedef struct life {

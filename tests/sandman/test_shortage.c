@@ -1,7 +1,9 @@
 /* Fails each of sandman's allocations in turn, once and from then on; then the same for its
  * descriptors and threads. The linker's --wrap puts these functions between sandman's objects and
  * the C library. cJSON is a shared library that the fake uses too, so its hook asks which thread
- * is calling. */
+ * is calling.
+ *
+ * With an argument N, only every Nth allocation fails. */
 #include <errno.h>
 #include <stdlib.h>
 
@@ -14,6 +16,8 @@ typedef enum resource {
 } resource;
 
 static _Thread_local bool in_sandman;
+static atomic_long blocks; /* that sandman holds */
+static long stride = 1;
 static struct {
     resource scarce;
     long first; /* the request that fails, counted from 1 */
@@ -33,23 +37,38 @@ static bool refuse(resource kind)
     return true;
 }
 
+static void *counted(void *block, bool is_new)
+{
+    blocks += in_sandman && block && is_new;
+    return block;
+}
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declarations. */
-#define WRAP(kind, type, name, parameters, arguments, failure)                                     \
+#define WRAP(type, name, parameters, result)                                                       \
     type __real_##name parameters;                                                                 \
     type __wrap_##name parameters;                                                                 \
     type __wrap_##name parameters                                                                  \
     {                                                                                              \
-        return refuse(kind) ? (failure) : __real_##name arguments;                                 \
+        return result;                                                                             \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
+#define ALLOCATE(call, is_new) (refuse(MEMORY) ? NULL : counted(__real_##call, is_new))
 
-WRAP(MEMORY, void *, malloc, (size_t size), (size), NULL)
-WRAP(MEMORY, void *, calloc, (size_t count, size_t size), (count, size), NULL)
-WRAP(MEMORY, void *, realloc, (void *old, size_t size), (old, size), NULL)
-WRAP(MEMORY, char *, strdup, (const char *text), (text), NULL)
-WRAP(MEMORY, char *, strndup, (const char *text, size_t size), (text, size), NULL)
-WRAP(HANDLES, int, eventfd, (unsigned count, int flags), (count, flags), -1)
-WRAP(HANDLES, int, epoll_create1, (int flags), (flags), -1)
+WRAP(void *, malloc, (size_t size), ALLOCATE(malloc(size), true))
+WRAP(void *, calloc, (size_t count, size_t size), ALLOCATE(calloc(count, size), true))
+WRAP(void *, realloc, (void *old, size_t size), ALLOCATE(realloc(old, size), !old))
+WRAP(char *, strdup, (const char *text), ALLOCATE(strdup(text), true))
+WRAP(char *, strndup, (const char *text, size_t size), ALLOCATE(strndup(text, size), true))
+WRAP(int, eventfd, (unsigned count, int flags), refuse(HANDLES) ? -1 : __real_eventfd(count, flags))
+WRAP(int, epoll_create1, (int flags), refuse(HANDLES) ? -1 : __real_epoll_create1(flags))
+
+void __real_free(void *block);
+void __wrap_free(void *block);
+void __wrap_free(void *block)
+{
+    blocks -= in_sandman && block;
+    __real_free(block);
+}
 
 typedef struct launch {
     void *(*run)(void *);
@@ -148,29 +167,30 @@ static void set_the_stage(fixture *f)
 static void sweep(fixture *f, resource scarce, bool lasting)
 {
     const sandman_code expected = scarce == MEMORY ? SANDMAN_E_NO_MEMORY : SANDMAN_E_SYSTEM;
+    const long step_size = scarce == MEMORY ? stride : 1;
     long failed_lives = 0;
 
     plan.scarce = scarce;
     plan.lasting = lasting;
-    for (plan.first = 1;; plan.first++) {
+    for (plan.first = 1;; plan.first += step_size) {
         set_the_stage(f);
         plan.requests = 0;
         live_a_life(f);
 
         reapcheck_result *result = reapcheck_judge(f->fake);
-        if (reapcheck_result_leaks(result, NULL) > 0 ||
+        if (reapcheck_result_leaks(result, NULL) > 0 || blocks != 0 ||
             (f->error.code != SANDMAN_OK && f->error.code != expected))
-            fail_msg("request %ld: %s\n%s", plan.first, f->error.message,
-                     reapcheck_result_text(result));
+            fail_msg("request %ld: %ld blocks left; %s\n%s", plan.first, (long)blocks,
+                     f->error.message, reapcheck_result_text(result));
         reapcheck_result_free(result);
         failed_lives += f->error.code == expected;
         if (plan.requests < plan.first)
             break;
     }
-    print_message("%ld requests failed in turn, of which %ld failed a call\n", plan.first - 1,
-                  failed_lives);
+    print_message("%ld requests failed in turn, of which %ld failed a call\n",
+                  (plan.first - 1) / step_size, failed_lives);
     assert_code(&f->error, SANDMAN_OK);
-    assert_true(failed_lives > (scarce == MEMORY ? 500 : 5));
+    assert_true(failed_lives > (scarce == MEMORY ? 500 / stride : 5));
     reapcheck_assert_clean(f->fake);
 }
 
@@ -192,7 +212,7 @@ static void each_descriptor_and_thread_is_refused(void **state)
 
 static int set_up(void **state)
 {
-    cJSON_InitHooks(&(cJSON_Hooks){.malloc_fn = __wrap_malloc, .free_fn = free});
+    cJSON_InitHooks(&(cJSON_Hooks){.malloc_fn = __wrap_malloc, .free_fn = __wrap_free});
     unsetenv("DOCKER_HOST");
     setenv("DOCKER_CONTEXT", "fake", 1);
     setenv("DOCKER_CONFIG", "config", 1);
@@ -202,7 +222,7 @@ static int set_up(void **state)
     return 0;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(each_allocation_fails_once),
@@ -210,5 +230,7 @@ int main(void)
         FIXTURE_TEST(each_descriptor_and_thread_is_refused),
     };
 
+    if (argc > 1)
+        stride = strtol(argv[1], NULL, 10);
     return cmocka_run_group_tests(tests, set_up, scratch_leave);
 }
