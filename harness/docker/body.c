@@ -140,12 +140,18 @@ cJSON *dk_body(rc_call *call, const dk_field *fields)
 void dk_put_fields(rc_buf *out, const cJSON *object, const dk_field *fields)
 {
     const size_t start = out->length;
+    /* Most fields are absent, and their first letter mostly shows it. */
+    uint32_t initials = 0;
+    const cJSON *item;
+    cJSON_ArrayForEach (item, object)
+        initials |= 1U << (item->string[0] & 31);
     for (const dk_field *field = fields; field->key; field++) {
-        const cJSON *value = dk_get(object, field->key);
+        const cJSON *value =
+            initials >> (field->key[0] & 31) & 1 ? dk_get(object, field->key) : NULL;
         if (value)
             dk_put(out, ",'%s':%j", field->key, value);
         else if (field->absent)
-            rc_buf_puts(out, field->absent);
+            dk_add(out, field->absent, strlen(field->absent));
     }
     if (out->length > start)
         out->data[start] = '{';

@@ -1,5 +1,4 @@
 /* The fake as an rc_engine: opening, dispatch, mishaps and closing. */
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
@@ -54,10 +53,9 @@ static void serve(rc_engine *base, rc_call *call)
     dk_engine *engine = (dk_engine *)base;
     const rc_kind kind = rc_call_kind(call);
     const int api = dk_api(engine, call);
-    rc_call_header(call, "Api-Version", engine->api_header);
-    rc_call_header(call, "Docker-Experimental", "false");
-    rc_call_header(call, "Ostype", "linux");
-    rc_call_header(call, "Server", engine->server_header);
+    /* Clients read these from a ping alone, and they would be a tenth of every call's time. */
+    if (kind == RC_CALL_SYSTEM_PING || kind == RC_CALL_SYSTEM_VERSION)
+        dk_introduce(engine, call);
     if (api > engine->api_max) {
         dk_refuse(call, 400, "client version %s is too new. Maximum supported API version is 1.%d",
                   rc_call_version(call), engine->api_max);
@@ -180,9 +178,6 @@ rc_engine *rc_docker_open(rc_host *host, const cJSON *world, rc_error *error)
     const char *max = rc_json_string(rc_json_get(world, "api"), "max", NULL);
     engine->api_min = min ? dk_api_parse(min) : DK_API_OLDEST;
     engine->api_max = max ? dk_api_parse(max) : DK_API_NEWEST;
-    snprintf(engine->api_header, sizeof engine->api_header, "1.%d", engine->api_max % 100);
-    snprintf(engine->server_header, sizeof engine->server_header, "Docker/%s (linux)",
-             dk_release(engine));
 
     dk_networks_init(engine);
     dk_images_init(engine);

@@ -12,16 +12,16 @@ static void put_escaped(rc_buf *out, const char *text)
     const char *end = text + strlen(text);
     while (text < end) {
         const char *plain = text;
-        while (*text >= ' ' && *text <= '~' && *text != '"' && *text != '\\')
+        while ((unsigned char)(*text - ' ') < 95 && *text != '"' && *text != '\\')
             text++;
-        rc_buf_add(out, plain, (size_t)(text - plain));
+        dk_add(out, plain, (size_t)(text - plain));
         if (text == end)
             return;
         const size_t length = rc_utf8_length(text, (size_t)(end - text));
         if (length > 1)
-            rc_buf_add(out, text, length);
+            dk_add(out, text, length);
         else if (*text == '"' || *text == '\\' || *text == '\n')
-            rc_buf_add(out, (char[]){'\\', (char)(*text == '\n' ? 'n' : *text)}, 2);
+            dk_add(out, (char[]){'\\', (char)(*text == '\n' ? 'n' : *text)}, 2);
         else
             rc_buf_printf(out, "\\u%04x", length ? (unsigned)*text : 0xfffdU);
         text += length ? length : 1;
@@ -30,9 +30,9 @@ static void put_escaped(rc_buf *out, const char *text)
 
 static void put_quoted(rc_buf *out, const char *text)
 {
-    rc_buf_add(out, "\"", 1);
+    dk_add(out, "\"", 1);
     put_escaped(out, text ? text : "");
-    rc_buf_add(out, "\"", 1);
+    dk_add(out, "\"", 1);
 }
 
 static void put_integer(rc_buf *out, int64_t number)
@@ -45,7 +45,7 @@ static void put_integer(rc_buf *out, int64_t number)
     while (rest /= 10);
     if (number < 0)
         *--first = '-';
-    rc_buf_add(out, first, (size_t)(text + sizeof text - first));
+    dk_add(out, first, (size_t)(text + sizeof text - first));
 }
 
 /* Whole numbers never get an exponent, which Go's clients would refuse. */
@@ -65,17 +65,17 @@ static void put_json(rc_buf *out, const cJSON *value)
 {
     const bool object = cJSON_IsObject(value);
     if (object || cJSON_IsArray(value)) {
-        rc_buf_add(out, object ? "{" : "[", 1);
+        dk_add(out, object ? "{" : "[", 1);
         for (const cJSON *item = value->child; item; item = item->next) {
             if (item != value->child)
-                rc_buf_add(out, ",", 1);
+                dk_add(out, ",", 1);
             if (object) {
                 put_quoted(out, item->string);
-                rc_buf_add(out, ":", 1);
+                dk_add(out, ":", 1);
             }
             put_json(out, item);
         }
-        rc_buf_add(out, object ? "}" : "]", 1);
+        dk_add(out, object ? "}" : "]", 1);
     } else if (cJSON_IsString(value)) {
         put_quoted(out, value->valuestring);
     } else if (cJSON_IsNumber(value)) {
@@ -90,6 +90,7 @@ static void put_argument(rc_buf *out, char directive, va_list *args)
 {
     char time[DK_TIME_SIZE];
     const cJSON *json;
+    const char *text;
     switch (directive) {
     case 'q':
         put_quoted(out, va_arg(*args, const char *));
@@ -98,7 +99,8 @@ static void put_argument(rc_buf *out, char directive, va_list *args)
         put_escaped(out, va_arg(*args, const char *));
         break;
     case 's':
-        rc_buf_puts(out, va_arg(*args, const char *));
+        text = va_arg(*args, const char *);
+        dk_add(out, text, strlen(text));
         break;
     case 'd':
         put_integer(out, (int64_t)va_arg(*args, int));
@@ -123,10 +125,29 @@ static void put_argument(rc_buf *out, char directive, va_list *args)
         break;
     default:
         if (out->length > 0 && !strchr("[{", out->data[out->length - 1]))
-            rc_buf_add(out, ",", 1);
+            dk_add(out, ",", 1);
     }
 }
 // NOLINTEND(clang-analyzer-valist.Uninitialized)
+
+/* Copies text with " for ', eight bytes at a time. */
+static void put_literal(rc_buf *out, const char *text, size_t length)
+{
+    const uint64_t ones = UINT64_MAX / 255;
+    const size_t start = out->length;
+    dk_add(out, text, length);
+    char *at = out->data + start;
+    char *const end = out->data + out->length;
+    for (uint64_t bytes; end - at >= 8; at += 8) {
+        memcpy(&bytes, at, 8);
+        /* A format is ASCII, so adding 127 sets the top bit of each byte but those that are 0. */
+        const uint64_t quotes = ~((bytes ^ ones * '\'') + ones * 127) >> 7 & ones;
+        bytes ^= quotes * ('\'' ^ '"');
+        memcpy(at, &bytes, 8);
+    }
+    for (; at < end; at++)
+        *at = (char)(*at == '\'' ? '"' : *at);
+}
 
 void dk_put(rc_buf *out, const char *format, ...)
 {
@@ -134,11 +155,7 @@ void dk_put(rc_buf *out, const char *format, ...)
     va_start(args, format);
     while (*format) {
         const size_t length = (size_t)(strchrnul(format, '%') - format);
-        if (length > 0 && rc_buf_add(out, format, length)) {
-            char *added = out->data + out->length - length;
-            for (size_t i = 0; i < length; i++)
-                added[i] = (char)(added[i] == '\'' ? '"' : added[i]);
-        }
+        put_literal(out, format, length);
         format += length;
         if (*format) {
             put_argument(out, format[1], &args);
@@ -150,7 +167,7 @@ void dk_put(rc_buf *out, const char *format, ...)
 
 void dk_send(rc_call *call, int status, rc_buf *out)
 {
-    rc_buf_add(out, "\n", 1);
+    dk_add(out, "\n", 1);
     rc_call_reply(call, status, "application/json", out->data, out->length);
     rc_buf_free(out);
 }

@@ -2,6 +2,8 @@
 #ifndef RC_DOCKER_REPLY_H
 #define RC_DOCKER_REPLY_H
 
+#include <string.h>
+
 #include "call/call.h"
 
 /* A buffer for one reply. What it holds is bounded by the state that it describes. */
@@ -13,6 +15,18 @@
  *   %s  JSON text, as it is               %b  a bool           %o  a cJSON; NULL as {}
  *   %,  a comma, unless an array or object has just been opened */
 void dk_put(rc_buf *out, const char *format, ...);
+
+/* rc_buf_add for the many short pieces of a reply: most fit, and then need no call. */
+static inline void dk_add(rc_buf *out, const char *data, size_t length)
+{
+    if (out->length + length < out->capacity && out->length + length <= out->limit) {
+        memcpy(out->data + out->length, data, length);
+        out->length += length;
+        out->data[out->length] = '\0';
+    } else {
+        rc_buf_add(out, data, length);
+    }
+}
 
 /* Sends the buffer as a JSON reply, and frees it. */
 void dk_send(rc_call *call, int status, rc_buf *out);

@@ -20,8 +20,6 @@ typedef struct dk_engine {
     const cJSON *world;
     int api_min;
     int api_max; /* also says which release the engine behaves like */
-    char api_header[8];
-    char server_header[32];
     uint64_t random;
     rc_origin origin; /* of what is being made */
 

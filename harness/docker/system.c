@@ -1,5 +1,6 @@
 #include "docker/system.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/utsname.h>
 
@@ -8,13 +9,25 @@
 #include "docker/reply.h"
 #include "docker/routes.h"
 
-const char *dk_release(const dk_engine *engine)
+/* The release that goes with its newest API version. */
+static const char *release_of(const dk_engine *engine)
 {
     static const char *const releases[] = {"19.03.15", "20.10.24", "23.0.6", "24.0.9", "25.0.6",
                                            "26.1.4",   "27.1.2",   "27.5.1", "28.0.4", "28.1.1",
                                            "28.2.2",   "28.5.2",   "29.0.0"};
     const size_t at = (size_t)(engine->api_max - DK_API_OLDEST);
     return releases[at < RC_COUNT(releases) ? at : RC_COUNT(releases) - 1];
+}
+
+void dk_introduce(const dk_engine *engine, rc_call *call)
+{
+    char text[32];
+    snprintf(text, sizeof text, "1.%d", engine->api_max);
+    rc_call_header(call, "Api-Version", text);
+    rc_call_header(call, "Docker-Experimental", "false");
+    rc_call_header(call, "Ostype", "linux");
+    snprintf(text, sizeof text, "Docker/%s (linux)", release_of(engine));
+    rc_call_header(call, "Server", text);
 }
 
 const char *dk_architecture(void)
@@ -60,7 +73,7 @@ void dk_serve_version(dk_engine *engine, rc_call *call)
     dk_put(&out,
            "{'Platform':{'Name':'reapcheck'},'Components':[{'Name':'Engine','Version':%q,"
            "'Details':{%s,'Experimental':'false'}}],'Version':%q,%s}",
-           dk_release(engine), details.data, dk_release(engine), details.data);
+           release_of(engine), details.data, release_of(engine), details.data);
     rc_buf_free(&details);
     send_patched(call, &out, rc_json_get(engine->world, "version"));
 }
@@ -104,7 +117,7 @@ void dk_serve_info(dk_engine *engine, rc_call *call)
            "'InitCommit':{'ID':''},'SecurityOptions':['name=seccomp,profile=builtin'],"
            "'Warnings':null}",
            total, running, paused, total - running - paused, images, dk_now(), system.release,
-           system.machine, dk_release(engine));
+           system.machine, release_of(engine));
     send_patched(call, &out, rc_json_get(engine->world, "info"));
 }
 

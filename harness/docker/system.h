@@ -4,8 +4,8 @@
 
 #include "docker/state.h"
 
-/* The release that goes with its newest API version, such as "20.10.24". */
-const char *dk_release(const dk_engine *engine);
+/* Adds the headers that give its versions. */
+void dk_introduce(const dk_engine *engine, rc_call *call);
 /* The machine's architecture as Go names it. */
 const char *dk_architecture(void);
 
