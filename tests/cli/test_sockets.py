@@ -1,0 +1,82 @@
+"""Checkpoints: which connections count as held."""
+
+import textwrap
+
+import suite
+from case import Case, faults
+
+
+class Checkpoints(Case):
+    def held(self, code, *args):
+        """The names of the sockets that leak if `held` stays open. None does if it is closed."""
+        whole = "start()\n" + textwrap.dedent(code) + "\ndelete()\n%s\ncontrol('GET checkpoint')"
+        self.assertIn("socket", self.judge("clean", whole % "held.close()", *args).run["checked"])
+        return [leak["name"] for leak in self.judge("leak", whole % "", *args).run["leaks"]]
+
+    def test_an_idle_connection(self):
+        self.assertEqual(self.held("held = send('GET /_ping'); read_reply(held)"), ["docker"])
+
+    def test_one_that_was_never_used(self):
+        self.assertEqual(self.held("held = connect()"), ["docker"])
+
+    def test_one_that_was_shut_down_but_not_closed(self):
+        code = "held = send('GET /_ping'); read_reply(held); held.shutdown(socket.SHUT_RDWR)"
+        self.assertEqual(self.held(code), ["docker"])
+
+    def test_a_stream_that_the_fake_has_ended(self):
+        self.assertEqual(self.held("held = execute('true')[1]; read_all(held)"), ["docker"])
+
+    def test_one_to_a_caido_whose_container_has_gone(self):
+        code = "held = send('GET /health', port=caido_port()); read_reply(held)"
+        self.assertEqual(self.held(code), ["caido"])
+
+    def test_one_that_was_reset(self):
+        code = """
+            held = send("GET /health", port=caido_port())
+            try:
+                held.recv(1)
+            except ConnectionResetError:
+                pass
+        """
+        self.assertEqual(self.held(code, *faults("caido.health: drop")), ["caido"])
+
+    def test_one_among_many_that_came_and_went(self):
+        code = """
+            held = execute("true")[1]
+            read_all(held)
+            for _ in range(150):
+                with execute("true")[1] as stream:
+                    read_all(stream)
+        """
+        self.assertEqual(self.held(code), ["docker"])
+
+    def test_a_connection_is_exempt_until_it_calls_the_engine(self):
+        code = """
+            create(); delete()
+            own = send("GET /v1.41/_reapcheck/checkpoint")
+            assert read_reply(own) == (200, {"sockets": []})
+            control("GET checkpoint")
+        """
+        self.judge("clean", code)
+        then = r"own.sendall(b'GET /_ping HTTP/1.1\r\n\r\n'); read_reply(own); "
+        self.judge("leak", code + f"    {then}control('GET checkpoint')")
+
+    def test_sockets_are_unchecked_without_a_checkpoint_in_the_programs_life(self):
+        result = self.judge("clean", "held = connect(); create(); delete()")
+        self.assertIn("socket", result.run["unchecked"])
+        self.assertIn("Not checked: sockets", result.text)
+        code = """
+            create(); delete()
+            waiting = send("GET /_ping")
+            control("GET parked")
+            if os.fork() == 0:
+                read_reply(waiting)
+                waiting.close()
+                control("GET checkpoint")
+        """
+        result = self.judge("clean", code, *faults("system.ping: wait exit"))
+        self.assertIn("socket", result.run["unchecked"])
+
+
+if __name__ == "__main__":
+    suite.main()
