@@ -19,6 +19,7 @@ struct rc_server {
     size_t sweep_at;
     uint64_t accepted;
     int diag;
+    int spare;
     bool suspended;
 };
 
@@ -32,7 +33,6 @@ struct rc_listener {
     ino_t inode;
     int fd;
     uv_poll_t *poll;
-    rc_timer *retry;
     rc_link conns;
     bool inside;
 };

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/eventfd.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,14 +14,16 @@
 
 #define SOCKET_TYPE (SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC)
 
-enum {
-    ACCEPT_RETRY_MS = 50
-};
+static int open_spare(void)
+{
+    return rc_descriptor_claim(eventfd(0, EFD_CLOEXEC));
+}
 
 rc_server *rc_server_new(uv_loop_t *loop, const rc_server_events *events, void *arg)
 {
     rc_server *server = rc_alloc(sizeof *server);
     *server = (rc_server){.loop = loop, .events = events, .arg = arg, .diag = -1};
+    server->spare = open_spare();
     rc_list_init(&server->listeners);
     return server;
 }
@@ -32,6 +35,8 @@ void rc_server_free(rc_server *server)
     rc_server_forget_all(server);
     if (server->diag >= 0)
         close(server->diag);
+    if (server->spare >= 0)
+        close(server->spare);
     free(server);
 }
 
@@ -43,12 +48,16 @@ static void report(const rc_server *server, const char *what)
     server->events->trouble(server->arg, why);
 }
 
-static void on_connection(uv_poll_t *poll, int status, int ready);
-
-static void start_accepting(void *arg)
+/* With no descriptor left, the spare one makes room to turn a client away, not leave it waiting. */
+static void turn_away(const rc_listener *listener)
 {
-    const rc_listener *listener = arg;
-    uv_poll_start(listener->poll, UV_READABLE, on_connection);
+    rc_server *server = listener->server;
+    if (server->spare >= 0)
+        close(server->spare);
+    const int fd = accept4(listener->fd, NULL, NULL, SOCK_CLOEXEC);
+    if (fd >= 0)
+        close(fd);
+    server->spare = open_spare();
 }
 
 /* False when there is none to take. */
@@ -62,8 +71,7 @@ static bool accept_one(rc_listener *listener)
             rc_conn_sever(RC_OWNER(listener->conns.previous, rc_conn, link));
     } else if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
         report(server, "cannot accept a connection");
-        uv_poll_stop(listener->poll);
-        rc_timer_start(&listener->retry, server->loop, ACCEPT_RETRY_MS, start_accepting, listener);
+        turn_away(listener);
     }
     return fd >= 0;
 }
@@ -87,7 +95,6 @@ static void stop_listening(rc_listener *listener)
         return;
     while (is_readable(listener->fd) && accept_one(listener))
         continue;
-    rc_timer_cancel(&listener->retry);
     uv_close((uv_handle_t *)listener->poll, rc_handle_free);
     close(listener->fd);
     listener->poll = NULL;
@@ -110,7 +117,7 @@ static bool listen_on(rc_listener *listener, int fd)
     listener->poll = rc_alloc(sizeof *listener->poll);
     uv_poll_init(listener->server->loop, listener->poll, fd);
     listener->poll->data = listener;
-    start_accepting(listener);
+    uv_poll_start(listener->poll, UV_READABLE, on_connection);
     return true;
 }
 
@@ -262,7 +269,7 @@ bool rc_server_is_quiet(const rc_server *server)
 {
     for (rc_link *at = server->listeners.next; at != &server->listeners; at = at->next) {
         const rc_listener *listener = RC_OWNER(at, rc_listener, link);
-        if (listener->poll && !listener->retry && is_readable(listener->fd))
+        if (listener->poll && is_readable(listener->fd))
             return false;
         for (rc_link *link = listener->conns.next; link != &listener->conns; link = link->next) {
             const rc_conn *conn = RC_OWNER(link, rc_conn, link);

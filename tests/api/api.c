@@ -36,7 +36,9 @@ static int begin(const reapcheck *fake, const char *line)
              reapcheck_docker_host(fake) + strlen("unix://"));
     const int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (connect(fd, (const struct sockaddr *)&address, sizeof address) != 0 ||
-        dprintf(fd, "%s HTTP/1.1\r\nContent-Length: %zu\r\n\r\n%s", line, strlen(body), body) < 0) {
+        dprintf(fd,
+                "%s HTTP/1.1\r\nContent-Type: application/json\r\nContent-Length: %zu\r\n\r\n%s",
+                line, strlen(body), body) < 0) {
         close(fd);
         return -1;
     }

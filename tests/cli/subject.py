@@ -7,6 +7,7 @@ import socket
 from typing import Any, Optional
 
 DEADLINE = 60
+JSON = b"Content-Type: application/json\r\n"
 
 
 def connect(port: int = 0, host: str = "127.0.0.1") -> socket.socket:

@@ -81,7 +81,8 @@ class Usage(Case):
     def test_every_command_has_help_with_an_example(self):
         for command in ("run", "explore", "compare", "serve", "list"):
             self.assertRegex(
-                plain(command, "--help").stdout, rf"Example.*\n.*reapcheck .*{command}?"
+                plain(command, "--help").stdout,
+                rf"(?s)^Usage: reapcheck {command} .*Example.*\n.*reapcheck ",
             )
             self.assertRegex(plain(command, "--version").stdout, r"^reapcheck \d+\.\d+\.\d+\n$")
             self.assertIn(command, plain("help").stdout)

@@ -34,7 +34,7 @@ class Limits(Case):
                     return read_reply(connection)[0]
             head = lambda size: b"GET /_ping HTTP/1.1\r\nA: ".ljust(size - 4, b"a") + b"\r\n\r\n"
             assert [status(head(65536)), status(head(65537))] == [200, 431]
-            line = b"POST /containers/create?name=box HTTP/1.1\r\n"
+            line = b"POST /containers/create?name=box HTTP/1.1\r\n" + JSON
             for size, expected in (((16 << 20) + 1, 413), (16 << 20, 201)):
                 body = b'{"Image": "x"}'.ljust(size)
                 assert status(line + b"Content-Length: %d\r\n\r\n" % size + body) == expected
@@ -75,7 +75,7 @@ class Clients(Case):
         code = r"""
             with connect() as slow:
                 for byte in (b"POST /containers/create?name=box HTTP/1.1\r\nConnection: close\r\n"
-                             b"Expect: 100-continue\r\nContent-Length: 13\r\n\r\n"):
+                             + JSON + b"Expect: 100-continue\r\nContent-Length: 13\r\n\r\n"):
                     slow.sendall(bytes([byte]))
                     assert call("GET /_ping")[0] == 200
                 assert read_head(slow)[0] == 100
@@ -91,7 +91,8 @@ class Clients(Case):
             deaf = connect()
             deaf.setblocking(False)
             requests, sent = b"GET /version HTTP/1.1\r\n\r\n" * 100, 0
-            while any(call("GET /_ping") and select.select([], [deaf], [], 0)[1] for _ in range(50)):
+            has_room = lambda: call("GET /_ping") and select.select([], [deaf], [], 0)[1]
+            while any(has_room() for _ in range(50)):
                 sent += deaf.send(requests)
                 assert sent < 2_000_000
             create(); delete()
