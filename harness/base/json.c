@@ -85,7 +85,7 @@ cJSON *rc_json_parse(const char *text, size_t length)
     return value;
 }
 
-cJSON *rc_json_merge_patch(cJSON *target, const cJSON *patch)
+static cJSON *merge(cJSON *target, const cJSON *patch, bool null_removes)
 {
     if (!cJSON_IsObject(patch) || !cJSON_IsObject(target)) {
         cJSON_Delete(target);
@@ -96,10 +96,20 @@ cJSON *rc_json_merge_patch(cJSON *target, const cJSON *patch)
     const cJSON *change;
     cJSON_ArrayForEach (change, patch) {
         cJSON *old = cJSON_DetachItemFromObjectCaseSensitive(target, change->string);
-        if (cJSON_IsNull(change))
+        if (null_removes && cJSON_IsNull(change))
             cJSON_Delete(old);
         else
-            rc_json_set(target, change->string, rc_json_merge_patch(old, change));
+            rc_json_set(target, change->string, merge(old, change, null_removes));
     }
     return target;
+}
+
+cJSON *rc_json_merge_patch(cJSON *target, const cJSON *patch)
+{
+    return merge(target, patch, true);
+}
+
+cJSON *rc_json_overlay(cJSON *target, const cJSON *patch)
+{
+    return merge(target, patch, false);
 }

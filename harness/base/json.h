@@ -28,5 +28,7 @@ cJSON *rc_json_append_object(cJSON *array);
 cJSON *rc_json_parse(const char *text, size_t length);
 /* Applies an RFC 7386 merge patch. Takes `target` over and returns the result. */
 cJSON *rc_json_merge_patch(cJSON *target, const cJSON *patch);
+/* The same, except that a null in the patch is set, and removes nothing. */
+cJSON *rc_json_overlay(cJSON *target, const cJSON *patch);
 
 #endif

@@ -89,7 +89,10 @@ static void edit_reply(rc_passage *passage)
         return;
     RC_EACH (step, &passage->edits) {
         if (step->kind == RC_STEP_PATCH) {
-            json = rc_json_merge_patch(json, step->patch);
+            /* GraphQL never leaves out a field that was asked for: it gives null. */
+            json = rc_kind_has(passage->call.route.kind, RC_CAIDO)
+                       ? rc_json_overlay(json, step->patch)
+                       : rc_json_merge_patch(json, step->patch);
         } else if (cJSON_IsArray(json)) {
             cJSON_ArrayForEach (container, json)
                 edit_listed(passage, container, (rc_ports)step->variant);

@@ -217,6 +217,16 @@ class Surprises(Case):
             "clean", code, *faults('*.inspect: patch {"Name":"new","State":{"Running":null}}')
         )
 
+    def test_patch_sets_a_null_in_a_caido_reply(self):
+        code = """
+            start()
+            login = {"query": "mutation { loginAsGuest { token { accessToken } } }"}
+            reply = call("POST /graphql", login, caido_port())[1]
+            assert reply["data"] == {"loginAsGuest": {"token": None}}
+            delete()
+        """
+        self.judge("clean", code, "--fault", '*: patch {"data":{"loginAsGuest":{"token":null}}}')
+
     def test_a_stream_stays_open_is_cut_or_floods(self):
         code = """
             start()
