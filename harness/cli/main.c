@@ -22,6 +22,16 @@ static const rc_command commands[] = {
      "Examples:\n"
      "  reapcheck run --fault 'container.start@1: fail 500' -- python3 app.py\n"
      "  reapcheck run bootstrap cancel --junit report.xml -- ./my-program\n"},
+    {"explore", RC_FOR_EXPLORE, rc_command_explore,
+     "[--depth N] [--kinds LIST] [--save FOLDER] [OPTIONS] [-- PROGRAM ARG...]",
+     "Search for the faults that make a program leak",
+     "It runs the program once with no fault, then with each fault at each call, then\n"
+     "with a second fault at each call that followed. Failures are shrunk, grouped by\n"
+     "cause and confirmed by --repeat reruns. The kinds are errors, lost-replies,\n"
+     "cancels and surprises (together: default), hangs and kills (all six: all).\n\n"
+     "Examples:\n"
+     "  reapcheck explore --save found -- python3 app.py\n"
+     "  reapcheck explore --kinds default,kills --budget 5m -- ./my-program\n"},
     {"serve", RC_FOR_SERVE, rc_command_serve,
      "[SCENARIO] [--fault RULE]... --socket PATH [OPTIONS]",
      "Serve a fake engine that a test suite controls",

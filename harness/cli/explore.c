@@ -1,0 +1,161 @@
+/* reapcheck explore */
+#include <stdlib.h>
+
+#include "base/json.h"
+#include "base/timer.h"
+#include "cli/cli.h"
+#include "explore/save.h"
+#include "explore/search.h"
+#include "explore/tell.h"
+#include "report/words.h"
+
+enum {
+    /* A few runs say little of the pace. */
+    RUNS_BEFORE_ESTIMATE = 10,
+    LONGEST_IN_SECONDS = 120,
+};
+
+typedef struct expedition {
+    const rc_args *args;
+    rc_console console;
+    rc_search *search;
+    uint64_t start_us;
+} expedition;
+
+static double elapsed_ms(const expedition *self)
+{
+    return (double)(rc_now_us() - self->start_us) / 1000;
+}
+
+static bool has_time(const expedition *self)
+{
+    return !self->args->budget_ms || elapsed_ms(self) < (double)self->args->budget_ms;
+}
+
+static bool has_runs(const expedition *self)
+{
+    return !self->args->max_runs || rc_search_look(self->search).started < self->args->max_runs;
+}
+
+static const rc_scenario *next(void *arg, void **tag)
+{
+    const expedition *self = arg;
+    return has_time(self) && has_runs(self) ? rc_search_next(self->search, tag) : NULL;
+}
+
+static void done(void *arg, void *tag, cJSON *run)
+{
+    rc_search_done(((const expedition *)arg)->search, tag, run);
+}
+
+static void put_time_left(rc_buf *line, const expedition *self, const rc_search_progress *seen)
+{
+    const double spent = elapsed_ms(self);
+    const double budget = (double)self->args->budget_ms;
+    double left = spent * (double)(seen->expected - seen->done) / (double)seen->done;
+    if (budget > 0 && left > budget - spent)
+        left = budget > spent ? budget - spent : 0;
+    const unsigned long seconds = (unsigned long)(left / 1000) + 1;
+    if (seconds > LONGEST_IN_SECONDS)
+        rc_buf_printf(line, ", about %lu min left", (seconds + 30) / 60);
+    else
+        rc_buf_printf(line, ", about %lu s left", seconds);
+}
+
+static bool tick(void *arg)
+{
+    expedition *self = arg;
+    rc_search_progress seen = rc_search_look(self->search);
+    rc_buf line = RC_BUF(RC_KIB);
+    if (self->args->max_runs && seen.expected > self->args->max_runs)
+        seen.expected = self->args->max_runs;
+    if (seen.done == 0)
+        rc_buf_puts(&line, "Running the program with no fault");
+    else
+        rc_buf_printf(&line, "%zu of about %zu runs, %zu finding%s", seen.done, seen.expected,
+                      seen.causes, rc_plural(seen.causes));
+    if (seen.done >= RUNS_BEFORE_ESTIMATE)
+        put_time_left(&line, self, &seen);
+    rc_console_progress(&self->console, rc_buf_text(&line));
+    rc_buf_free(&line);
+    return has_time(self);
+}
+
+static const char *why_stopped(const expedition *self, const rc_pool_end *end, bool erred)
+{
+    if (end->signal)
+        return "interrupted";
+    if (erred)
+        return "error";
+    return has_time(self) ? "--max-runs" : "--budget";
+}
+
+/* The runs alone cannot say whether anything was tested: they hold no plan that passed. */
+static int status_of(const rc_args *args, const cJSON *report)
+{
+    const int status = rc_exit_status(rc_json_get(report, "runs"), args->strict);
+    const cJSON *search = rc_json_get(report, "search");
+    const bool others_have_all =
+        rc_count(report, "tried") == 0 && rc_json_bool(search, "complete", false) &&
+        rc_json_number(rc_json_get(search, "left_out"), "other_shards", 0) > 0;
+    if (status != RC_EXIT_PASSED || others_have_all)
+        return status;
+    return rc_exit_status(rc_json_get(report, "tried"), args->strict);
+}
+
+static bool save_findings(const rc_args *args, cJSON *report, rc_error *error)
+{
+    bool saved = true;
+    cJSON *run;
+    cJSON_ArrayForEach (run, cJSON_GetObjectItem(report, "runs")) {
+        if (args->save && rc_verdict_standing(rc_verdict_of(run)) == RC_FAILS)
+            saved = rc_save_run(run, args->save, &args->run, error) && saved;
+    }
+    return saved;
+}
+
+static int conclude(expedition *self, const rc_pool_end *end, bool ran)
+{
+    const rc_args *args = self->args;
+    cJSON *report = rc_search_report(self->search);
+    cJSON *facts = cJSON_GetObjectItem(report, "search");
+    int status = status_of(args, report);
+    rc_error error;
+    cJSON_AddNumberToObject(facts, "duration_ms", elapsed_ms(self));
+    if (!rc_json_bool(facts, "complete", false))
+        cJSON_AddStringToObject(facts, "stopped",
+                                why_stopped(self, end, !ran || status == RC_EXIT_USAGE));
+    if (end->signal)
+        cJSON_AddTrueToObject(report, "interrupted");
+    const bool saved = save_findings(args, report, &error);
+    rc_tell_search(&self->console, report, args->verbose);
+    status = rc_write_reports(args, report, saved ? status : rc_complain("%s", error.text));
+    cJSON_Delete(report);
+    return end->signal ? 128 + end->signal : status;
+}
+
+int rc_command_explore(rc_args *args)
+{
+    expedition self = {.args = args, .console = rc_args_console(args), .start_us = rc_now_us()};
+    rc_search_options options = {
+        .depth = args->depth,
+        .reruns = args->repeat,
+        .shard = args->shard,
+        .shards = args->shards,
+        .prune = !args->no_prune,
+        .relayed = args->run.engine != NULL,
+    };
+    rc_pool_end end;
+    rc_error error;
+    if (args->operands.count > 0)
+        return rc_complain("explore takes no scenario, but got \"%s\"; a program goes after \"--\"",
+                           (const char *)args->operands.items[0]);
+    if (!rc_families_parse(&options.families, args->kinds, &error) ||
+        (args->save && !rc_save_prepare(args->save, &error)))
+        return rc_complain("%s", error.text);
+    self.search = rc_search_new(&options);
+    const bool ran = rc_pool_run(&end, &args->run, &(rc_work){next, done, tick, &self}, &error);
+    const int status = conclude(&self, &end, ran);
+    rc_search_free(self.search);
+    return ran ? status : rc_complain("%s", error.text);
+}

@@ -1,0 +1,173 @@
+#include "explore/cause.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "call/kinds.h"
+#include "ledger/verdict.h"
+#include "report/words.h"
+
+#define SET(field, ...) snprintf(field, sizeof(field), __VA_ARGS__)
+
+enum {
+    BY_SIGNAL = 128
+};
+
+/* What the trace shows of the way in which the run went wrong. */
+typedef struct story {
+    const cJSON *troubled; /* the last call that met a fault or an error before any clean-up */
+    const cJSON *faulted;  /* the last call that met a fault */
+    bool cleaned_up;       /* a removal was sent after the first fault */
+} story;
+
+static const cJSON *find_call(const cJSON *from, double seq)
+{
+    /* The list of entries is a ring when read backwards. */
+    const cJSON *entry = from;
+    do
+        entry = entry->prev;
+    while (entry != from && rc_json_number(entry, "seq", 0) != seq);
+    return entry == from ? NULL : entry;
+}
+
+static bool is_removal(const cJSON *entry)
+{
+    const rc_kind call = rc_kind_named(rc_json_string(entry, "call", ""));
+    return call < RC_CALL_KIND_COUNT && rc_kind_has(call, RC_REMOVES);
+}
+
+static story read_story(const cJSON *run)
+{
+    story told = {0};
+    const cJSON *entry;
+    cJSON_ArrayForEach (entry, rc_json_get(run, "trace")) {
+        const cJSON *call = rc_field_is(entry, "type", "step")
+                                ? find_call(entry, rc_json_number(entry, "of", 0))
+                                : NULL;
+        if (call)
+            told.faulted = call;
+        else if (told.faulted && rc_field_is(entry, "type", "call"))
+            call = entry;
+        told.cleaned_up = told.cleaned_up || is_removal(call);
+        if (call && !told.cleaned_up &&
+            (call == told.faulted || rc_json_int(call, "status", 0) >= 400))
+            told.troubled = call;
+    }
+    return told;
+}
+
+/* The calls of one exec, or those to Caido, are one step of a program. */
+static const char *step_of(const cJSON *call)
+{
+    const char *name = rc_json_string(call, "call", "start");
+    if (strncmp(name, "exec.", strlen("exec.")) == 0)
+        return "exec";
+    return strncmp(name, "caido.", strlen("caido.")) == 0 ? "caido" : name;
+}
+
+/* Shells, and programs that imitate them, report a signal in their exit status. */
+static bool ended_by(const cJSON *run, int signal)
+{
+    const cJSON *program = rc_json_get(run, "program");
+    return rc_count(run, "faults") > 0 && (rc_json_int(program, "signal", 0) == signal ||
+                                           rc_json_int(program, "exit", 0) == BY_SIGNAL + signal);
+}
+
+static void blame_attempt(rc_cause *cause, const char *kind, const cJSON *attempt)
+{
+    const char *key = "gives-up";
+    const char *why = "it gives up when the removal fails";
+    if (rc_json_bool(attempt, "early", false)) {
+        key = "too-early";
+        why = "it tries to remove it only before it exists";
+    } else if (rc_field_is(attempt, "outcome", "abandoned")) {
+        key = "interrupted";
+        why = "it lets the removal be interrupted";
+    }
+    SET(cause->key, "leak/%s/%s", kind, key);
+    SET(cause->effect, "the program leaves a %s: %s", kind, why);
+}
+
+static void blame_neglect(rc_cause *cause, const cJSON *run, const cJSON *survivor)
+{
+    const char *kind = rc_json_string(survivor, "kind", "");
+    const story told = read_story(run);
+    const double made = rc_json_number(rc_json_get(survivor, "made_by"), "seq", -1);
+    const bool unheard = !rc_field_is(told.faulted, "outcome", "answered") ||
+                         rc_json_bool(told.faulted, "left", false);
+    if (unheard && made == rc_json_number(told.faulted, "seq", 0)) {
+        SET(cause->key, "leak/%s/unknown-outcome", kind);
+        SET(cause->effect, "the program leaves a %s: it never learns that it made one", kind);
+    } else if (!told.faulted || told.cleaned_up) {
+        SET(cause->key, "leak/%s/left-out", kind);
+        SET(cause->effect, "the program leaves a %s that it never tries to remove", kind);
+    } else if (ended_by(run, SIGINT)) {
+        SET(cause->key, "leak/ends-on-SIGINT");
+        SET(cause->effect, "the program ends with no clean-up, and leaves a %s", kind);
+    } else {
+        SET(cause->key, "leak/%s/no-clean-up/%s", kind, step_of(told.troubled));
+        SET(cause->effect, "the program skips its clean-up, and leaves a %s", kind);
+    }
+}
+
+/* Containers are listed first, and what else survives mostly follows from them. */
+static void blame_leak(rc_cause *cause, const cJSON *run)
+{
+    const cJSON *survivor = cJSON_GetArrayItem(rc_json_get(run, "leaks"), 0);
+    const char *kind = rc_json_string(survivor, "kind", "");
+    const cJSON *attempts = rc_json_get(survivor, "attempts");
+    const cJSON *last = cJSON_GetArrayItem(attempts, cJSON_GetArraySize(attempts) - 1);
+    const int signal = rc_json_int(rc_json_get(run, "program"), "signal", 0);
+    if (strcmp(kind, "socket") == 0) {
+        const char *service = rc_field_is(survivor, "name", "caido") ? "caido" : "docker";
+        SET(cause->key, "leak/socket/%s", service);
+        SET(cause->effect, "the program keeps a %s connection after its clean-up", service);
+    } else if (strcmp(kind, "container") != 0 && strcmp(kind, "network") != 0 &&
+               strcmp(kind, "volume") != 0) {
+        SET(cause->key, "leak/%s", kind);
+        SET(cause->effect, "the program leaks %s%s", strcmp(kind, "memory") == 0 ? "" : "a ", kind);
+    } else if (signal == SIGTERM || (signal == SIGKILL && !last) ||
+               (!last && ended_by(run, SIGTERM))) {
+        SET(cause->key, "leak/ends-on-%s", signal == SIGKILL ? "SIGKILL" : "SIGTERM");
+        SET(cause->effect, "the program ends at once, and leaves a %s", kind);
+    } else if (last) {
+        blame_attempt(cause, kind, last);
+    } else {
+        blame_neglect(cause, run, survivor);
+    }
+}
+
+static void blame_wrong(rc_cause *cause, const cJSON *run)
+{
+    const cJSON *blocked = cJSON_GetArrayItem(rc_json_get(run, "blocked"), 0);
+    const int status = rc_json_int(rc_json_get(run, "program"), "exit", -1);
+    if (strstr(rc_first_reason(run), "--best-effort")) {
+        const char *kind = rc_json_string(blocked, "kind", "");
+        SET(cause->key, "wrong/%s/unreported", kind);
+        SET(cause->effect, "the program exits 0, though it could not remove a %s", kind);
+    } else if (strstr(rc_first_reason(run), "no rule fired")) {
+        SET(cause->key, "wrong/fails");
+        SET(cause->effect, "the program exits %d", status);
+    } else {
+        SET(cause->key, "wrong/bystander");
+        SET(cause->effect, "the program touches what is not its own");
+    }
+}
+
+rc_cause rc_cause_of(const cJSON *run)
+{
+    const rc_verdict verdict = rc_verdict_of(run);
+    rc_cause cause;
+    if (verdict == RC_VERDICT_LEAK) {
+        blame_leak(&cause, run);
+    } else if (verdict == RC_VERDICT_WRONG) {
+        blame_wrong(&cause, run);
+    } else {
+        SET(cause.key, "%s/%s", rc_verdict_names[verdict], step_of(read_story(run).faulted));
+        SET(cause.effect, "the program %s",
+            verdict == RC_VERDICT_HANG ? "does not end in time" : "crashes");
+    }
+    return cause;
+}

@@ -1,0 +1,120 @@
+#include "explore/course.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "base/text.h"
+#include "report/words.h"
+
+/* How many turns of a loop are tried, besides its last. A trace cannot tell a loop from steps that
+ * only look alike, such as several execs, so the program's normal course gets more. */
+enum {
+    TURNS_WITHOUT_FAULT = 8,
+    TURNS_AFTER_FAULT = 2,
+};
+
+/* A stretch ends where the program makes a kind of call that it had not made yet. */
+static void mark_repeats(rc_course *course, unsigned turns)
+{
+    bool known[RC_CALL_KIND_COUNT] = {false};
+    unsigned seen[RC_CALL_KIND_COUNT] = {0};
+    rc_site *latest[RC_CALL_KIND_COUNT] = {NULL};
+    for (rc_site *site = course->sites; site < course->sites + course->count; site++) {
+        if (!known[site->call])
+            memset(seen, 0, sizeof seen);
+        known[site->call] = true;
+        if (seen[site->call]++ > turns)
+            latest[site->call]->repeats = true;
+        latest[site->call] = site;
+    }
+}
+
+static rc_site *find_site(rc_course *course, const double *seqs, double seq)
+{
+    for (size_t i = course->count; i-- > 0 && seqs[i] >= seq;) {
+        if (seqs[i] == seq)
+            return &course->sites[i];
+    }
+    return NULL;
+}
+
+/* The `seq` of the first call that a rule fired on, or 0. */
+static double first_fired(bool *again, const cJSON *trace, int rule)
+{
+    double first = 0;
+    const cJSON *entry;
+    cJSON_ArrayForEach (entry, trace) {
+        if (rule < 0 || rc_json_int(entry, "rule", -1) != rule)
+            continue;
+        const double seq = rc_json_number(entry, "of", 0);
+        first = first > 0 ? first : seq;
+        *again = *again || seq != first;
+    }
+    return first;
+}
+
+rc_course *rc_course_read(const cJSON *run, size_t rules)
+{
+    const cJSON *trace = rc_json_get(run, "trace");
+    const cJSON *program = rc_json_get(run, "program");
+    const size_t most = rc_count(run, "trace");
+    rc_course *course = rc_alloc(sizeof *course + most * sizeof *course->sites);
+    double *seqs = rc_alloc(most * sizeof *seqs);
+    const double start = first_fired(&course->refired, trace, (int)rules - 1);
+    const cJSON *entry;
+    course->ending = rc_json_int(program, "exit", -rc_json_int(program, "signal", 0));
+    cJSON_ArrayForEach (entry, trace) {
+        const double seq = rc_json_number(entry, "seq", 0);
+        const rc_kind call = rc_kind_named(rc_json_string(entry, "call", ""));
+        /* No rule holds for that command's calls. */
+        if (rc_starts_with(rc_json_string(entry, "text", ""), "the --then command starts"))
+            break;
+        if (seq == start)
+            course->applied = rc_json_bool(entry, "applied", false);
+        if (seq > start && call < RC_CALL_KIND_COUNT) {
+            seqs[course->count] = seq;
+            course->sites[course->count++] = (rc_site){
+                .call = call,
+                .nth = (uint32_t)rc_json_int(entry, "nth", 1),
+                .status = rc_json_int(entry, "status", 0),
+            };
+        }
+        rc_site *site = rc_field_is(entry, "type", "step")
+                            ? find_site(course, seqs, rc_json_number(entry, "of", 0))
+                            : NULL;
+        if (site)
+            site->taken = true;
+    }
+    free(seqs);
+    mark_repeats(course, rules == 0 ? TURNS_WITHOUT_FAULT : TURNS_AFTER_FAULT);
+    return course;
+}
+
+static bool sites_equal(const rc_site *one, const rc_site *other, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (one[i].call != other[i].call || one[i].status != other[i].status)
+            return false;
+    }
+    return true;
+}
+
+bool rc_course_equals(const rc_course *one, const rc_course *other)
+{
+    return one->ending == other->ending && one->count == other->count &&
+           sites_equal(one->sites, other->sites, one->count);
+}
+
+size_t rc_course_detour(const rc_course *course, const rc_course *parent, size_t at)
+{
+    const size_t rest = parent->count - at;
+    if (course->ending != parent->ending || course->count < rest)
+        return course->count;
+    const size_t retry = course->count - rest;
+    for (size_t i = 0; i <= retry; i++) {
+        if (rc_kind_has(course->sites[i].call, RC_CREATES))
+            return course->count;
+    }
+    return sites_equal(course->sites + retry, parent->sites + at, rest) ? retry + 1 : course->count;
+}

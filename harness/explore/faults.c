@@ -1,0 +1,156 @@
+#include "explore/faults.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/text.h"
+
+#define X(id, word, usual) word,
+const char *const rc_family_words[RC_FAMILY_COUNT] = {RC_FAMILIES(X)};
+static const char *const choices[] = {RC_FAMILIES(X) "default", "all", NULL};
+#undef X
+
+static bool choose(rc_families *families, const char *word)
+{
+#define X(id, name, usual) usual,
+    static const bool is_usual[] = {RC_FAMILIES(X)};
+#undef X
+    bool known = false;
+    for (rc_family family = 0; family < RC_FAMILY_COUNT; family++) {
+        if (strcasecmp(word, rc_family_words[family]) == 0 || strcasecmp(word, "all") == 0 ||
+            (is_usual[family] && strcasecmp(word, "default") == 0))
+            known = families->has[family] = true;
+    }
+    return known;
+}
+
+bool rc_families_parse(rc_families *families, const char *list, rc_error *error)
+{
+    char *words = rc_strdup(list ? list : "default");
+    char *rest;
+    const char *word = strtok_r(words, ", ", &rest);
+    bool good = word || rc_fail(error, "--kinds: it names no kind of fault");
+    *families = (rc_families){0};
+    for (; good && word; word = strtok_r(NULL, ", ", &rest)) {
+        good = choose(families, word) ||
+               rc_fail(error, "--kinds: unknown kind \"%.80s\"; did you mean \"%s\"?", word,
+                       rc_nearest(word, choices));
+    }
+    free(words);
+    return good;
+}
+
+static bool any(rc_kind call)
+{
+    (void)call;
+    return true;
+}
+
+/* Only a call with an effect has a before and an after. */
+static bool changes(rc_kind call)
+{
+    return !rc_kind_has(call, RC_READS);
+}
+
+static bool reads(rc_kind call)
+{
+    return rc_kind_has(call, RC_READS);
+}
+
+static bool creates(rc_kind call)
+{
+    return rc_kind_has(call, RC_CREATES);
+}
+
+static bool conflicts(rc_kind call)
+{
+    return call == RC_CALL_CONTAINER_DELETE || call == RC_CALL_VOLUME_DELETE;
+}
+
+static bool deletes(rc_kind call)
+{
+    return call == RC_CALL_CONTAINER_DELETE;
+}
+
+static bool finds(rc_kind call)
+{
+    return rc_kind_has(call, RC_CONTAINER) && call != RC_CALL_CONTAINER_CREATE;
+}
+
+static bool ports(rc_kind call)
+{
+    return rc_kind_has(call, RC_PORTS);
+}
+
+static bool streams(rc_kind call)
+{
+    return rc_kind_has(call, RC_STREAMS);
+}
+
+/* Where two rows come to the same thing at one call, the search goes on from the earlier. */
+/* clang-format off */
+#define CANCELS(sig, step, rarity) \
+    {RC_FAMILY_CANCELS, any, step, false, RC_MARK_##sig, (rarity), "SIG" #sig " comes during ", ""}, \
+    {RC_FAMILY_CANCELS, changes, "apply, " step, false, RC_MARK_##sig, (rarity) + 1, "SIG" #sig " comes before ", " is answered"}, \
+    {RC_FAMILY_CANCELS, changes, step ", abandon", false, RC_MARK_##sig, (rarity) + 1, "SIG" #sig " comes while ", " is on its way"}, \
+    {RC_FAMILY_CANCELS, creates, step ", wait *.delete|exit|2s", false, RC_MARK_##sig, (rarity) + 2, "SIG" #sig " comes during ", ", which lands late"}, \
+    {RC_FAMILY_CANCELS, reads, step ", " step ", " step, false, RC_MARK_##sig, (rarity) + 3, "SIG" #sig " comes three times during ", ""}, \
+    {RC_FAMILY_CANCELS, changes, step ", " step ", " step ", abandon", false, RC_MARK_##sig, (rarity) + 3, "SIG" #sig " comes three times while ", " is on its way"}
+
+const rc_fault_row rc_fault_rows[] = {
+    {RC_FAMILY_ERRORS, any, "fail 500", false, RC_MARK_NONE, 1, "", " is refused once"},
+    {RC_FAMILY_ERRORS, conflicts, "fail 409", false, RC_MARK_NONE, 1, "", " is refused once with 409"},
+    {RC_FAMILY_ERRORS, any, "fail 500", true, RC_MARK_NONE, 3, "", " is refused from then on"},
+    {RC_FAMILY_LOST_REPLIES, changes, "apply, fail 500", false, RC_MARK_NONE, 5, "", " takes effect but reports an error"},
+    {RC_FAMILY_LOST_REPLIES, any, "apply, drop", false, RC_MARK_NONE, 4, "the reply to ", " is lost"},
+    CANCELS(INT, "cancel", 2),
+    CANCELS(TERM, "cancel TERM", 3),
+    {RC_FAMILY_SURPRISES, ports, "ports none", false, RC_MARK_NONE, 2, "", " shows no ports yet"},
+    {RC_FAMILY_SURPRISES, ports, "ports none", true, RC_MARK_NONE, 3, "", " never shows ports"},
+    {RC_FAMILY_SURPRISES, finds, "container exit 1", false, RC_MARK_EXITED, 3, "the container exits before ", ""},
+    {RC_FAMILY_SURPRISES, finds, "container vanish", false, RC_MARK_VANISHED, 4, "the container is gone before ", ""},
+    {RC_FAMILY_SURPRISES, deletes, "container removing", false, RC_MARK_REMOVING, 4, "", " finds a removal in progress"},
+    {RC_FAMILY_HANGS, any, "hang", false, RC_MARK_NONE, 6, "", " is never answered"},
+    {RC_FAMILY_HANGS, changes, "apply, hang", false, RC_MARK_NONE, 6, "", " takes effect but is never answered"},
+    {RC_FAMILY_HANGS, streams, "stream open", false, RC_MARK_NONE, 6, "the stream of ", " never ends"},
+    {RC_FAMILY_KILLS, any, "kill", false, RC_MARK_KILL, 6, "SIGKILL comes during ", ""},
+    {RC_FAMILY_KILLS, changes, "kill, abandon", false, RC_MARK_KILL, 7, "SIGKILL comes while ", " is on its way"},
+    {RC_FAMILY_KILLS, creates, "kill, wait *.delete|2s", false, RC_MARK_KILL, 7, "SIGKILL comes during ", ", which lands late"},
+};
+/* clang-format on */
+
+const size_t rc_fault_row_count = RC_COUNT(rc_fault_rows);
+
+bool rc_row_signals(const rc_fault_row *row)
+{
+    return row->family == RC_FAMILY_CANCELS || row->family == RC_FAMILY_KILLS;
+}
+
+bool rc_row_only_signals(const rc_fault_row *row)
+{
+    return rc_row_signals(row) && !strchr(row->steps, ',');
+}
+
+int rc_fault_compare(const rc_fault *one, const rc_fault *other)
+{
+    if (one->nth != other->nth)
+        return one->nth < other->nth ? -1 : 1;
+    if (one->call != other->call)
+        return one->call < other->call ? -1 : 1;
+    return (one->row > other->row) - (one->row < other->row);
+}
+
+void rc_fault_put_rule(rc_buf *out, const rc_fault *fault)
+{
+    rc_buf_printf(out, "%s@%u%s: %s", rc_kinds[fault->call].name, fault->nth,
+                  fault->row->lasting ? "+" : "", fault->row->steps);
+}
+
+void rc_fault_put_clause(rc_buf *out, const rc_fault *fault)
+{
+    rc_buf_printf(out, "%s%s", fault->row->before, rc_kinds[fault->call].name);
+    if (fault->nth > 1)
+        rc_buf_printf(out, "@%u", fault->nth);
+    rc_buf_puts(out, fault->row->after);
+}

@@ -1,0 +1,138 @@
+#include "explore/plan.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/json.h"
+
+#define TEXT_LIMIT (4 * RC_KIB)
+
+enum {
+    LONGEST_NAME = 150
+};
+
+void rc_plan_free(void *plan)
+{
+    rc_plan *each = plan;
+    free(each->course);
+    cJSON_free(each->run);
+    free(each);
+}
+
+bool rc_plan_failed(const rc_plan *plan)
+{
+    return plan->ran && rc_verdict_standing(plan->verdict) == RC_FAILS;
+}
+
+static int rarity(const rc_faults *faults)
+{
+    unsigned sum = 0;
+    for (size_t i = 0; i < faults->count; i++)
+        sum += faults->at[i].row->rarity;
+    return (int)sum;
+}
+
+int rc_plans_compare(const void *one, const void *other)
+{
+    const rc_faults *left = &(*(rc_plan *const *)one)->faults;
+    const rc_faults *right = &(*(rc_plan *const *)other)->faults;
+    int order = (int)left->count - (int)right->count;
+    order = order ? order : rarity(left) - rarity(right);
+    for (size_t i = 0; !order && i < left->count; i++)
+        order = rc_fault_compare(&left->at[i], &right->at[i]);
+    return order;
+}
+
+static char *spell(const rc_faults *faults)
+{
+    rc_buf text = RC_BUF(TEXT_LIMIT);
+    for (size_t i = 0; i < faults->count; i++) {
+        rc_buf_puts(&text, i ? ";" : "");
+        rc_fault_put_rule(&text, &faults->at[i]);
+    }
+    return rc_buf_take(&text);
+}
+
+static int compare_faults(const void *one, const void *other)
+{
+    return rc_fault_compare(one, other);
+}
+
+char *rc_faults_key(const rc_faults *faults)
+{
+    rc_faults sorted = *faults;
+    qsort(sorted.at, sorted.count, sizeof *sorted.at, compare_faults);
+    return spell(&sorted);
+}
+
+/* FNV-1a, with its high bits folded into the low ones, which a remainder looks at. */
+static uint32_t hash(const char *text)
+{
+    uint64_t value = 0xcbf29ce484222325U;
+    for (; *text; text++)
+        value = (value ^ (unsigned char)*text) * 0x100000001b3U;
+    return (uint32_t)(value ^ (value >> 32));
+}
+
+char *rc_faults_name(const rc_faults *faults)
+{
+    char *rules = spell(faults);
+    rc_buf name = RC_BUF(TEXT_LIMIT);
+    const char *gap = "";
+    for (const char *at = rules; *at && name.length < LONGEST_NAME; at++) {
+        if (isalnum((unsigned char)*at)) {
+            rc_buf_printf(&name, "%s%c", gap, tolower((unsigned char)*at));
+            gap = "";
+        } else if (!*gap) {
+            gap = *at == ';' ? "-then-" : *at == '+' ? "-on-" : "-";
+        }
+    }
+    if (name.length >= LONGEST_NAME)
+        rc_buf_printf(&name, "-%08x", hash(rules));
+    rc_buf_puts(&name, faults->count ? "" : "fault-free");
+    free(rules);
+    return rc_buf_take(&name);
+}
+
+cJSON *rc_faults_json(const rc_faults *faults)
+{
+    cJSON *rules = cJSON_CreateArray();
+    rc_buf rule = RC_BUF(TEXT_LIMIT);
+    for (size_t i = 0; i < faults->count; i++) {
+        rc_buf_clear(&rule);
+        rc_fault_put_rule(&rule, &faults->at[i]);
+        rc_json_add_text(rules, NULL, rule.data);
+    }
+    rc_buf_free(&rule);
+    return rules;
+}
+
+rc_scenario *rc_faults_scenario(const rc_faults *faults)
+{
+    char *name = rc_faults_name(faults);
+    rc_scenario *scenario = rc_scenario_new(name);
+    cJSON *rules = rc_faults_json(faults);
+    const cJSON *rule;
+    rc_error never; /* a row is only used at calls that it fits */
+    cJSON_ArrayForEach (rule, rules)
+        rc_scenario_add_rule(scenario, rule->valuestring, &never);
+    cJSON_Delete(rules);
+    free(name);
+    return scenario;
+}
+
+uint32_t rc_faults_hash(const rc_faults *faults)
+{
+    rc_buf text = RC_BUF(TEXT_LIMIT);
+    for (size_t i = 0; i < faults->count; i++) {
+        const rc_fault *fault = &faults->at[i];
+        if (i + 1 < faults->count)
+            rc_buf_printf(&text, "%s@%u;", rc_kinds[fault->call].name, fault->nth);
+        else
+            rc_fault_put_rule(&text, fault);
+    }
+    const uint32_t value = hash(rc_buf_text(&text));
+    rc_buf_free(&text);
+    return value;
+}

@@ -1,0 +1,55 @@
+/* A plan: the faults of one run, and what came of it. */
+#ifndef RC_EXPLORE_PLAN_H
+#define RC_EXPLORE_PLAN_H
+
+#include "explore/course.h"
+#include "explore/faults.h"
+#include "inject/scenario.h"
+#include "ledger/verdict.h"
+
+#define RC_MAX_DEPTH 8
+
+typedef struct rc_faults {
+    size_t count;
+    rc_fault at[RC_MAX_DEPTH]; /* in the order in which the program meets them */
+} rc_faults;
+
+typedef struct rc_plan {
+    rc_faults faults;
+    struct rc_brood *brood; /* NULL unless the search may go on from it */
+    bool ours;              /* this shard answers for it */
+    bool for_shrinking;     /* it was made by taking a fault from another */
+
+    bool ran;
+    rc_verdict verdict;
+    unsigned leaked; /* bits by rc_resource_kind */
+    unsigned unchecked;
+    rc_course *course; /* NULL unless the search may go on from it */
+
+    /* Of one that failed. */
+    struct rc_finding *finding;
+    char *run;              /* as JSON; NULL if there was no room to keep it */
+    struct rc_plan *shrunk; /* a plan of fewer faults that fails alike, or NULL */
+    unsigned reruns;        /* those that have ended */
+    unsigned reruns_alike;  /* those that got the same verdict */
+    bool rerun_asked;
+} rc_plan;
+
+/* Takes an rc_plan. */
+void rc_plan_free(void *plan);
+bool rc_plan_failed(const rc_plan *plan);
+/* For qsort on an array of pointers: fewer faults first, then the likelier. A total order. */
+int rc_plans_compare(const void *one, const void *other);
+
+/* The caller frees each result. The key is the same for the same faults in any order. The name
+ * serves as a file's name too. */
+char *rc_faults_key(const rc_faults *faults);
+char *rc_faults_name(const rc_faults *faults);
+cJSON *rc_faults_json(const rc_faults *faults);
+rc_scenario *rc_faults_scenario(const rc_faults *faults);
+
+/* A number that is the same on every machine, and for plans that the search may take for one
+ * another: it leaves out which faults came before the last, though not where. */
+uint32_t rc_faults_hash(const rc_faults *faults);
+
+#endif

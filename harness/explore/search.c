@@ -1,0 +1,219 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "explore/parts.h"
+#include "ledger/ledger.h"
+#include "report/words.h"
+
+/* How many plans are taken to follow from one, until some have been seen to. */
+#define FIRST_GUESS 12.0
+
+typedef struct job {
+    rc_plan *plan;
+    rc_scenario *scenario;
+    bool urgent;
+} job;
+
+static bool precedes(const rc_vec *heap, size_t one, size_t other)
+{
+    return rc_plans_compare((void *)&heap->items[one], (void *)&heap->items[other]) < 0;
+}
+
+static void swap(rc_vec *heap, size_t one, size_t other)
+{
+    void *held = heap->items[one];
+    heap->items[one] = heap->items[other];
+    heap->items[other] = held;
+}
+
+void rc_search_queue(rc_search *search, rc_plan *plan)
+{
+    rc_vec *heap = &search->queue;
+    search->planned[plan->faults.count]++;
+    rc_vec_push(heap, plan);
+    for (size_t at = heap->count - 1; at > 0 && precedes(heap, at, (at - 1) / 2); at = (at - 1) / 2)
+        swap(heap, at, (at - 1) / 2);
+}
+
+static rc_plan *take_first(rc_vec *heap)
+{
+    rc_plan *first = heap->items[0];
+    heap->items[0] = heap->items[--heap->count];
+    for (size_t at = 0, child; (child = 2 * at + 1) < heap->count; at = child) {
+        child += child + 1 < heap->count && precedes(heap, child + 1, child);
+        if (!precedes(heap, child, at))
+            break;
+        swap(heap, at, child);
+    }
+    return first;
+}
+
+void rc_search_urge(rc_search *search, rc_plan *plan)
+{
+    search->urgent_pending++;
+    rc_vec_push(&search->urgent, plan);
+}
+
+rc_plan *rc_search_find(const rc_search *search, const rc_faults *faults)
+{
+    char *key = rc_faults_key(faults);
+    rc_plan *plan = rc_map_get(&search->by_key, key);
+    free(key);
+    return plan;
+}
+
+rc_plan *rc_search_add(rc_search *search, const rc_faults *faults)
+{
+    rc_plan *plan = rc_alloc(sizeof *plan);
+    char *key = rc_faults_key(faults);
+    plan->faults = *faults;
+    plan->ours = true;
+    rc_map_put(&search->by_key, key, plan);
+    rc_vec_push(&search->plans, plan);
+    free(key);
+    return plan;
+}
+
+rc_search *rc_search_new(const rc_search_options *options)
+{
+    rc_search *search = rc_alloc(sizeof *search);
+    search->options = *options;
+    search->unsupported = cJSON_CreateObject();
+    rc_search_queue(search, rc_search_add(search, &(rc_faults){0}));
+    return search;
+}
+
+static void free_job(void *each)
+{
+    rc_scenario_free(((job *)each)->scenario);
+    free(each);
+}
+
+static void free_brood(void *brood)
+{
+    rc_vec_free(&((rc_brood *)brood)->plans, NULL);
+    free(brood);
+}
+
+void rc_search_free(rc_search *search)
+{
+    rc_vec_free(&search->jobs, free_job);
+    rc_vec_free(&search->queue, NULL);
+    rc_vec_free(&search->urgent, NULL);
+    rc_vec_free(&search->broods, free_brood);
+    rc_vec_free(&search->findings, rc_finding_free);
+    rc_vec_free(&search->plans, rc_plan_free);
+    rc_map_free(&search->by_key, NULL);
+    cJSON_Delete(search->fault_free);
+    cJSON_Delete(search->trouble);
+    cJSON_Delete(search->unsupported);
+    free(search);
+}
+
+const rc_scenario *rc_search_next(rc_search *search, void **tag)
+{
+    if (search->trouble || search->urgent.count + search->queue.count == 0)
+        return NULL;
+    job *next = rc_alloc(sizeof *next);
+    next->urgent = search->urgent.count > 0;
+    next->plan =
+        next->urgent ? search->urgent.items[--search->urgent.count] : take_first(&search->queue);
+    next->scenario = rc_faults_scenario(&next->plan->faults);
+    rc_vec_push(&search->jobs, next);
+    search->started++;
+    *tag = next;
+    return next->scenario;
+}
+
+/* A list of kinds, or of survivors, as bits. */
+static unsigned kinds_in(const cJSON *list)
+{
+    unsigned bits = 0;
+    const cJSON *item;
+    cJSON_ArrayForEach (item, list) {
+        const char *name = rc_json_string(item, "kind", rc_text_of(item));
+        for (unsigned kind = 0; kind < RC_RESOURCE_KIND_COUNT; kind++)
+            bits |= strcmp(name, rc_resource_names[kind]) == 0 ? 1U << kind : 0;
+    }
+    return bits;
+}
+
+static void record(rc_search *search, rc_plan *plan, const cJSON *run)
+{
+    const size_t count = plan->faults.count;
+    const cJSON *call;
+    plan->ran = true;
+    plan->verdict = rc_verdict_of(run);
+    plan->leaked = kinds_in(rc_json_get(run, "leaks"));
+    plan->unchecked = kinds_in(rc_json_get(run, "unchecked"));
+    cJSON_ArrayForEach (call, rc_json_get(run, "unsupported"))
+        rc_json_set(search->unsupported, rc_text_of(call), cJSON_CreateTrue());
+    if (rc_plan_failed(plan) && count > 0)
+        rc_findings_add(search, plan, run);
+    else if (!rc_plan_failed(plan) && (count == 0 || plan->brood) && rc_count(run, "unfired") == 0)
+        plan->course = rc_course_read(run, count);
+}
+
+/* Each depth is shrunk and confirmed as it ends, so that a search cut short has done that much. */
+static void review(rc_search *search)
+{
+    while (search->urgent_pending == 0 && search->reviewed <= search->options.depth &&
+           search->ended[search->reviewed] == search->planned[search->reviewed]) {
+        rc_findings_review(search, search->reviewed, true);
+        search->reviewed += search->urgent_pending == 0;
+    }
+}
+
+void rc_search_done(rc_search *search, void *tag, cJSON *run)
+{
+    const job ended = *(job *)tag;
+    rc_plan *plan = ended.plan;
+    rc_vec_remove(&search->jobs, tag);
+    free_job(tag);
+    search->done++;
+    if (rc_json_get(run, "error")) {
+        cJSON_Delete(search->trouble);
+        search->trouble = run;
+        return;
+    }
+    if (plan->ran) {
+        plan->reruns++;
+        plan->reruns_alike += rc_verdict_of(run) == plan->verdict;
+    } else {
+        record(search, plan, run);
+    }
+    if (ended.urgent) {
+        search->urgent_pending--;
+    } else {
+        search->ended[plan->faults.count]++;
+        rc_expand(search, plan);
+    }
+    if (search->fault_free)
+        cJSON_Delete(run);
+    else
+        search->fault_free = run;
+    review(search);
+}
+
+rc_search_progress rc_search_look(const rc_search *search)
+{
+    double unplanned = 0;
+    double expected = (double)(search->done + search->urgent_pending);
+    for (size_t depth = 0; depth <= search->options.depth; depth++) {
+        expected += unplanned + (double)(search->planned[depth] - search->ended[depth]);
+        if (depth == search->options.depth)
+            break;
+        const double parents = (double)search->expanded[depth];
+        const double each =
+            parents > 0 ? (double)search->planned[depth + 1] / parents : FIRST_GUESS;
+        unplanned = (unplanned + (double)search->planned[depth] - parents) * each;
+    }
+    return (rc_search_progress){
+        .started = search->started,
+        .done = search->done,
+        .expected = (size_t)expected,
+        .causes = search->findings.count,
+        .finished = search->reviewed > search->options.depth,
+    };
+}

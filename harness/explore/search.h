@@ -1,0 +1,49 @@
+/* The search for plans that make a program fail. It starts no process: its caller asks for
+ * scenarios, runs them, and hands the runs back in any order.
+ *
+ *   search = rc_search_new(&options);
+ *   while (scenario = rc_search_next(search, &tag)) ... rc_search_done(search, tag, run);
+ *   report = rc_search_report(search);      also with work left, or runs not handed back
+ *   rc_search_free(search);
+ */
+#ifndef RC_EXPLORE_SEARCH_H
+#define RC_EXPLORE_SEARCH_H
+
+#include "explore/faults.h"
+#include "inject/scenario.h"
+
+typedef struct rc_search rc_search;
+
+typedef struct rc_search_options {
+    rc_families families;
+    unsigned depth;  /* from 1 to 8 */
+    unsigned reruns; /* to confirm a finding, from 1 */
+    unsigned shard;  /* from 1 */
+    unsigned shards;
+    bool prune;
+    bool relayed; /* a real engine stands in the fake's place */
+} rc_search_options;
+
+typedef struct rc_search_progress {
+    size_t started;
+    size_t done;
+    size_t expected; /* an estimate of all the runs, done or not */
+    size_t causes;
+    bool finished;
+} rc_search_progress;
+
+rc_search *rc_search_new(const rc_search_options *options);
+void rc_search_free(rc_search *search);
+
+/* The scenario is the search's, and lasts until its run is handed back. NULL if there is none until
+ * another run is. */
+const rc_scenario *rc_search_next(rc_search *search, void **tag);
+/* Takes `run` over. */
+void rc_search_done(rc_search *search, void *tag, cJSON *run);
+rc_search_progress rc_search_look(const rc_search *search);
+
+/* The JSON report, with `runs`, `tried` and `search`, for the caller to delete. No run may be asked
+ * for or handed back afterwards. */
+cJSON *rc_search_report(rc_search *search);
+
+#endif

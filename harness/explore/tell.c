@@ -1,0 +1,225 @@
+#include "explore/tell.h"
+
+#include <string.h>
+
+#include "base/json.h"
+#include "base/text.h"
+#include "explore/faults.h"
+#include "explore/plan.h"
+#include "report/explain.h"
+#include "report/words.h"
+
+#define INDENT "            "
+#define TEXT_LIMIT (1024 * RC_MIB)
+
+static size_t count_at(const cJSON *object, const char *key)
+{
+    return (size_t)rc_json_number(object, key, 0);
+}
+
+static void put_saved(rc_buf *out, const cJSON *run)
+{
+    if (!rc_json_get(run, "saved"))
+        return;
+    rc_buf_puts(out, "\n  Saved as a regression test\n    ");
+    rc_put_printable(out, rc_json_string(run, "saved_replay", ""));
+    rc_buf_puts(out, "\n");
+}
+
+static void put_standing(rc_buf *out, const cJSON *finding)
+{
+    const size_t plans = count_at(finding, "plans");
+    const size_t reruns = count_at(finding, "reruns");
+    if (rc_json_bool(finding, "flaky", false))
+        rc_buf_printf(out, "Flaky: %zu of %zu rerun%s failed alike.",
+                      count_at(finding, "reruns_alike"), reruns, rc_plural(reruns));
+    else if (reruns > 0)
+        rc_buf_printf(out, "Confirmed by %zu rerun%s.", reruns, rc_plural(reruns));
+    else
+        rc_buf_puts(out, "Not confirmed: the search stopped first.");
+    if (plans > 1) {
+        rc_buf_printf(out, " %zu plans fail for this cause, with a fault at ", plans);
+        rc_put_joined(out, rc_json_get(finding, "calls"), ", ");
+        rc_buf_puts(out, ".");
+    }
+    rc_buf_puts(out, "\n");
+}
+
+static void put_accounts(rc_buf *out, const cJSON *runs, bool colour, bool verbose)
+{
+    size_t number = 0;
+    const cJSON *run;
+    cJSON_ArrayForEach (run, runs) {
+        const cJSON *finding = rc_json_get(run, "finding");
+        if (!verbose && rc_verdict_standing(rc_verdict_of(run)) == RC_PASSES)
+            continue;
+        if (finding) {
+            rc_put_ink(out, colour, RC_BOLD);
+            rc_buf_printf(out, "Finding %zu. ", ++number);
+            rc_put_ink(out, colour, RC_PLAIN);
+            put_standing(out, finding);
+        }
+        rc_report_explain(out, run, colour);
+        put_saved(out, run);
+        rc_buf_puts(out, "\n");
+    }
+}
+
+static void put_plans(rc_buf *out, const cJSON *tried, bool colour)
+{
+    const cJSON *plan;
+    cJSON_ArrayForEach (plan, tried) {
+        rc_put_verdict(out, plan, (int)strlen("unreached  "), colour);
+        rc_put_joined(out, rc_json_get(plan, "faults"), "; ");
+        rc_buf_puts(out, plan->next ? "\n" : "\n\n");
+    }
+}
+
+static void put_covered(rc_buf *out, const cJSON *search, const cJSON *tried)
+{
+    size_t by_depth[RC_MAX_DEPTH + 1] = {0};
+    size_t by_verdict[RC_VERDICT_COUNT + 1] = {0};
+    const size_t total = (size_t)cJSON_GetArraySize(tried);
+    const char *gap = ": ";
+    const cJSON *plan;
+    cJSON_ArrayForEach (plan, tried) {
+        by_depth[rc_count(plan, "faults")]++;
+        by_verdict[rc_verdict_of(plan)]++;
+    }
+    rc_buf_printf(out, "Covered     %zu plan%s", total, rc_plural(total));
+    for (size_t depth = 1; depth <= RC_MAX_DEPTH; depth++) {
+        if (by_depth[depth] == 0)
+            continue;
+        rc_buf_printf(out, "%s%zu of %zu fault%s", gap, by_depth[depth], depth, rc_plural(depth));
+        gap = ", ";
+    }
+    rc_buf_puts(out, "\n" INDENT "kinds: ");
+    rc_put_joined(out, rc_json_get(search, "kinds"), ", ");
+    rc_buf_puts(out, total ? "\n" INDENT "calls: " : "");
+    rc_put_joined(out, rc_json_get(search, "calls"), ", ");
+    gap = "\n" INDENT "verdicts: ";
+    for (rc_verdict verdict = 0; verdict < RC_VERDICT_COUNT; verdict++) {
+        if (by_verdict[verdict] == 0)
+            continue;
+        rc_buf_printf(out, "%s%zu %s", gap, by_verdict[verdict], rc_verdict_names[verdict]);
+        gap = ", ";
+    }
+    rc_buf_puts(out, "\n");
+}
+
+static void put_other_kinds(rc_buf *out, const cJSON *kinds)
+{
+    const cJSON *next = cJSON_GetArrayItem(kinds, 0);
+    size_t count = 0;
+    for (rc_family family = 0; family < RC_FAMILY_COUNT; family++) {
+        if (next && strcmp(rc_text_of(next), rc_family_words[family]) == 0)
+            next = next->next;
+        else
+            rc_buf_printf(out, "%s%s", count++ ? ", " : INDENT, rc_family_words[family]);
+    }
+    rc_buf_puts(out, count ? " (--kinds)\n" : "");
+}
+
+static void put_left_out(rc_buf *out, const cJSON *search, size_t findings)
+{
+    static const char *const omissions[][2] = {
+        {"loops", "in the middle of a loop (--no-prune)"},
+        {"alike", "after a fault that came to the same as another (--no-prune)"},
+        {"recovered", "after a retry that got the program back on course (--no-prune)"},
+        {"fake_only", "that cannot be injected in front of a real engine"},
+        {"other_shards", "for the other shards"},
+        {"not_run", "not yet run when the search stopped, and any that follow from them"},
+    };
+    const size_t depth = count_at(search, "depth");
+    rc_buf_printf(out, "Left out    plans of more than %zu fault%s (--depth)\n", depth,
+                  rc_plural(depth));
+    put_other_kinds(out, rc_json_get(search, "kinds"));
+    for (size_t i = 0; i < RC_COUNT(omissions); i++) {
+        const size_t count = count_at(rc_json_get(search, "left_out"), omissions[i][0]);
+        if (count > 0)
+            rc_buf_printf(out, INDENT "%zu plan%s %s\n", count, rc_plural(count), omissions[i][1]);
+    }
+    if (findings > 0 && depth > 1)
+        rc_buf_puts(out, INDENT "what lies beyond a failing plan: search again after a fix\n");
+    if (rc_count(search, "unsupported") > 0) {
+        rc_buf_puts(out, INDENT "what follows calls that the fake lacks: ");
+        rc_put_joined(out, rc_json_get(search, "unsupported"), ", ");
+        rc_buf_puts(out, "\n");
+    }
+}
+
+static void put_causes(rc_buf *out, const cJSON *runs, bool colour)
+{
+    size_t number = 0;
+    const cJSON *run;
+    cJSON_ArrayForEach (run, runs) {
+        const cJSON *finding = rc_json_get(run, "finding");
+        if (!finding)
+            continue;
+        rc_buf_printf(out, "%3zu. ", ++number);
+        rc_put_verdict(out, run, (int)strlen("crash  "), colour);
+        rc_put_printable(out, rc_json_string(run, "about", ""));
+        if (!rc_field_is(finding, "status", "confirmed"))
+            rc_buf_printf(out, " (%s)", rc_json_string(finding, "status", ""));
+        rc_buf_puts(out, "\n");
+    }
+}
+
+static void put_total(rc_buf *out, const cJSON *report, size_t findings, bool colour)
+{
+    const cJSON *search = rc_json_get(report, "search");
+    const size_t runs = count_at(search, "runs");
+    const bool complete = rc_json_bool(search, "complete", false);
+    rc_put_ink(out, colour, findings ? RC_RED : complete ? RC_GREEN : RC_YELLOW);
+    if (findings > 0)
+        rc_buf_printf(out, "%zu finding%s", findings, rc_plural(findings));
+    else
+        rc_buf_puts(out, "No finding");
+    rc_buf_printf(out, "%s in %zu run%s (", complete ? "" : " so far", runs, rc_plural(runs));
+    rc_put_time(out, rc_json_number(search, "duration_ms", 0));
+    rc_buf_puts(out, ").");
+    if (!complete)
+        rc_buf_printf(out, " The search is incomplete (%s).",
+                      rc_json_string(search, "stopped", ""));
+    rc_put_ink(out, colour, RC_PLAIN);
+    rc_buf_puts(out, "\n");
+}
+
+static void put_search(rc_buf *out, const cJSON *report, bool colour)
+{
+    const cJSON *search = rc_json_get(report, "search");
+    const cJSON *runs = rc_json_get(report, "runs");
+    const cJSON *run;
+    size_t findings = 0;
+    cJSON_ArrayForEach (run, runs)
+        findings += rc_json_get(run, "finding") != NULL;
+    put_covered(out, search, rc_json_get(report, "tried"));
+    put_left_out(out, search, findings);
+    if (runs->child)
+        rc_put_unchecked(out, runs->child, "");
+    rc_buf_puts(out, "\n");
+    put_total(out, report, findings, colour);
+    put_causes(out, runs, colour);
+}
+
+void rc_tell_search(rc_console *console, const cJSON *report, bool verbose)
+{
+    const cJSON *runs = rc_json_get(report, "runs");
+    const cJSON *first = runs->child;
+    const rc_standing standing = rc_verdict_standing(rc_verdict_of(first));
+    rc_buf out = RC_BUF(TEXT_LIMIT);
+    put_accounts(&out, runs, console->colour, verbose);
+    if (verbose)
+        put_plans(&out, rc_json_get(report, "tried"), console->colour);
+    if (standing == RC_FAILS)
+        rc_buf_printf(&out, "The program fails with no fault, so nothing was explored.%s\n",
+                      rc_count(first, "leaks") ? " --allow names what is meant to stay." : "");
+    else if (first && standing == RC_UNTESTED && rc_count(report, "tried") == 0)
+        rc_buf_puts(&out, "The fault-free run tested nothing, so nothing was explored.\n");
+    else
+        put_search(&out, report, console->colour);
+    rc_console_progress(console, NULL);
+    fputs(rc_buf_text(&out), console->out);
+    fflush(console->out);
+    rc_buf_free(&out);
+}
