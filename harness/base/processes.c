@@ -68,9 +68,8 @@ static void add_process(rc_vec *found, pid_t pid)
     snprintf(process->name, sizeof process->name, "%.*s", (int)(rest - name - 1), name + 1);
     const bool zombie = rest[2] == 'Z' || rest[2] == 'X';
     process->parent = (pid_t)strtol(rest + 3, &rest, 10);
-    process->group = (pid_t)strtol(rest, &rest, 10);
     /* A main thread that has ended shows as a zombie while the others run on. */
-    for (int field = 6; field < 20; field++)
+    for (int field = 5; field < 20; field++)
         (void)strtoll(rest, &rest, 10);
     process->ended = zombie && strtol(rest, NULL, 10) <= 1;
     rc_vec_push(found, process);
@@ -155,25 +154,23 @@ static bool threads_sleep(pid_t pid, pid_t except, uint64_t *activity)
     return asleep;
 }
 
-static bool look_below(pid_t group, uint64_t *activity)
+static bool look_below(uint64_t *activity)
 {
     rc_vec below = {0};
     bool asleep = true;
     const rc_process *process;
     rc_processes_below(&below, getpid());
-    RC_EACH (process, &below) {
-        if (asleep && (!group || process->group == group))
-            asleep = threads_sleep(process->pid, 0, activity);
-    }
+    RC_EACH (process, &below)
+        asleep = asleep && threads_sleep(process->pid, 0, activity);
     rc_vec_free(&below, free);
     return asleep;
 }
 
-bool rc_descendants_sleep(pid_t group)
+bool rc_descendants_sleep(void)
 {
     uint64_t first = 0;
     uint64_t second = 0;
-    return look_below(group, &first) && look_below(group, &second) && first == second;
+    return look_below(&first) && look_below(&second) && first == second;
 }
 
 bool rc_other_threads_sleep(void)

@@ -11,7 +11,6 @@
 typedef struct rc_process {
     pid_t pid;
     pid_t parent;
-    pid_t group;
     bool ended; /* it waits only to be reaped */
     char name[32];
 } rc_process;
@@ -21,9 +20,9 @@ void rc_processes_below(rc_vec *found, pid_t root);
 /* Adds its arguments as shell words. */
 void rc_process_put_command(rc_buf *out, pid_t pid);
 
-/* Whether every thread below this process sleeps; with a `group`, only that process group's. Two
- * looks must agree, since one could miss a thread that wakes another and falls asleep. */
-bool rc_descendants_sleep(pid_t group);
+/* Whether every thread below this process sleeps. Two looks must agree, since one could miss a
+ * thread that wakes another and falls asleep. */
+bool rc_descendants_sleep(void);
 /* The same for the other threads of this process. */
 bool rc_other_threads_sleep(void);
 

@@ -191,9 +191,11 @@ static bool signal_program(void *arg, int number)
     return true;
 }
 
+/* A launcher may pass the signal on to a child in another group, so all of them count. */
 static bool program_has_settled(void *arg)
 {
-    return rc_descendants_sleep(((const supervisor *)arg)->watch.program.pid);
+    (void)arg;
+    return rc_descendants_sleep();
 }
 
 /* Tells the pool whether this run needs its core. */
@@ -203,7 +205,7 @@ static void on_look(void *arg)
     const rc_trace *trace = &rc_stage_ledger(self->stage)->trace;
     const rc_entry *last = rc_trace_find(trace, trace->last_seq);
     const bool waiting =
-        (!last || rc_trace_now_us(trace) - last->at_us > RECENT_US) && rc_descendants_sleep(0);
+        (!last || rc_trace_now_us(trace) - last->at_us > RECENT_US) && rc_descendants_sleep();
     if (waiting != self->waiting)
         rc_write_all(self->pool_fd, &(char){waiting ? RC_SAYS_WAITING : RC_SAYS_BUSY}, 1);
     self->look_ms = waiting && self->look_ms < LONGEST_LOOK_MS ? 2 * self->look_ms : self->look_ms;
