@@ -51,6 +51,16 @@ class LifeCycles(unittest.TestCase):
         self.assertEqual(len(calls(result.run, "exec.start")), 500)
         self.assertEqual(result.run["program"]["output"], "500 whole\n")
 
+    def test_the_fake_caido_answers_within_the_published_schema(self):
+        result = run(*python("caido_schema.py"))
+        self.assertEqual(result.verdict, "clean", result.text)
+        self.assertEqual(
+            result.run["program"]["output"].splitlines(),
+            ["loginAsGuest", "createProject", "createProject NameTakenUserError", "selectProject"]
+            + ["projects", "currentProject", "viewer", "deleteProject"]
+            + ["deleteProject UnknownIdUserError", "selectProject UnknownIdUserError"],
+        )
+
 
 if __name__ == "__main__":
     clients.need_clients()

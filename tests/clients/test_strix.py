@@ -1,5 +1,6 @@
 """The real Strix's reported leaks, through its own create_or_reuse and cleanup."""
 
+import re
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,19 +11,12 @@ from clients import STRIX_NEW, STRIX_OLD
 from running import PROGRAMS, calls, survivors
 
 
-def strix(python, *faults, args=()):
-    program = [python, PROGRAMS / "strix_session.py", *args]
+def strix(python, *faults, flags=(), args=()):
+    program = [python, *flags, PROGRAMS / "strix_session.py", *args]
     return running.run(*program, faults=faults, options=["--world", "strix"])
 
 
-class Strix(unittest.TestCase):
-    @classmethod
-    def setUpClass(cls):
-        # Strix waits 68 s between its ten logins, so these two run beside the other tests.
-        pool = ThreadPoolExecutor()
-        cls.addClassCleanup(pool.shutdown)
-        cls.ten_logins = pool.map(strix, [STRIX_OLD, STRIX_NEW], ["caido.login: fail 503"] * 2)
-
+class Case(unittest.TestCase):
     def assert_leaks_a_container(self, result, *, output, attempts=0):
         self.assertEqual(result.verdict, "leak", result.text)
         self.assertEqual(survivors(result.run), {"container": 1})
@@ -34,6 +28,8 @@ class Strix(unittest.TestCase):
         self.assertEqual([thing["kind"] for thing in result.run["resources"]], ["container"])
         self.assertIn(output, result.run["program"]["output"])
 
+
+class Quick(Case):
     def test_a_port_that_cannot_be_resolved_leaks_in_both(self):
         for python in (STRIX_OLD, STRIX_NEW):
             result = strix(python, "container.inspect: ports none")
@@ -53,8 +49,33 @@ class Strix(unittest.TestCase):
         self.assert_clean(new, output="projects: sandbox")
         self.assertIn("socket", new.run["checked"])
 
+    def test_nothing_of_strix_is_loaded_but_its_runtime_and_settings(self):
+        for python in (STRIX_OLD, STRIX_NEW):
+            result = strix(python, flags=["-X", "importtime"])
+            self.assert_clean(result, output="projects: sandbox")
+            loaded = re.findall(r"\| +strix\.(\w+)", result.run["program"]["output"])
+            self.assertEqual(set(loaded) - {"utils"}, {"config", "runtime"})
+
+    def test_a_connection_to_anything_but_the_fakes_ends_the_script(self):
+        program = (
+            "import harness, os, socket\n"
+            "path = os.environ['TMPDIR'] + '/own.sock'\n"
+            "(server := socket.socket(socket.AF_UNIX)).bind(path)\n"
+            "server.listen()\n"
+            "harness.stay_inside_the_run()\n"
+            "socket.socket(socket.AF_UNIX).connect(path)\n"
+        )
+        result = running.run("env", f"PYTHONPATH={PROGRAMS}", STRIX_NEW, "-c", program)
+        self.assertEqual(result.verdict, "crash", result.text)
+        self.assertRegex(result.run["program"]["output"], "refused to reach .*own.sock")
+
+
+class Patient(Case):
+    """Strix waits 68 s over its ten logins, so this runs beside the rest."""
+
     def test_ten_refused_logins_leak_only_in_the_old_release(self):
-        old, new = self.ten_logins
+        with ThreadPoolExecutor() as pool:
+            old, new = pool.map(strix, [STRIX_OLD, STRIX_NEW], ["caido.login: fail 503"] * 2)
         self.assert_leaks_a_container(old, output="loginAsGuest failed after 10 attempts")
         self.assert_clean(new, output="loginAsGuest failed after 10 attempts")
         self.assertEqual([len(calls(each.run, "caido.login")) for each in (old, new)], [10, 10])
