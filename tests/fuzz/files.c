@@ -1,0 +1,100 @@
+/* What people and tools write: rules, scenarios and Valgrind's log. */
+#include <string.h>
+
+#include "base/json.h"
+#include "fuzz.h"
+#include "inject/rule.h"
+#include "inject/scenario.h"
+#include "run/valgrind.h"
+
+static bool same_text(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+static void require_same_step(const rc_step *a, const rc_step *b)
+{
+    REQUIRE(a->kind == b->kind && a->variant == b->variant && a->number == b->number);
+    REQUIRE(a->ms == b->ms && same_text(a->text, b->text));
+    REQUIRE(!a->patch == !b->patch && !a->gate == !b->gate);
+    if (a->gate) {
+        REQUIRE(a->gate->events.count == b->gate->events.count);
+        REQUIRE(memcmp(&a->gate->calls, &b->gate->calls, sizeof a->gate->calls) == 0);
+        REQUIRE(a->gate->on_hangup == b->gate->on_hangup && a->gate->on_exit == b->gate->on_exit &&
+                a->gate->on_time == b->gate->on_time);
+    }
+}
+
+/* A report's replay command holds the canonical spelling, so that must mean the same rule. */
+static void require_round_trip(const rc_rule *rule)
+{
+    rc_error error;
+    rc_rule *again = rc_rule_parse(rule->spelling, &error);
+    const rc_condition *condition;
+    const rc_step *step;
+
+    REQUIRE(again && strcmp(again->spelling, rule->spelling) == 0);
+    REQUIRE(memcmp(&again->calls, &rule->calls, sizeof rule->calls) == 0);
+    REQUIRE(again->first == rule->first && again->last == rule->last);
+    REQUIRE(again->conditions.count == rule->conditions.count);
+    REQUIRE(again->steps.count == rule->steps.count);
+    RC_EACH (condition, &rule->conditions) {
+        const rc_condition *other = again->conditions.items[condition_at];
+        REQUIRE(same_text(condition->key, other->key) && same_text(condition->value, other->value));
+    }
+    RC_EACH (step, &rule->steps)
+        require_same_step(step, again->steps.items[step_at]);
+    rc_rule_free(again);
+}
+
+bool fuzz_rule(const input *in)
+{
+    rc_error error = {""};
+    rc_rule *rule = rc_rule_parse(in->text, &error);
+
+    if (!rule) {
+        REQUIRE(error.text[0]);
+        return false;
+    }
+    require_round_trip(rule);
+    rc_rule_free(rule);
+    return true;
+}
+
+bool fuzz_scenario(const input *in)
+{
+    rc_error error = {""};
+    rc_doc *doc = rc_doc_parse("input.json", in->bytes, in->length, &error);
+    rc_scenario *scenario = NULL;
+    const rc_rule *rule;
+
+    /* A world given as a path would have the fuzzer open files of its own choosing. */
+    if (doc && cJSON_IsString(rc_json_get(rc_doc_root(doc), "world"))) {
+        rc_doc_free(doc);
+        return false;
+    }
+    if (doc)
+        scenario = rc_scenario_from_doc(doc, NULL, &error);
+    rc_doc_free(doc);
+    if (!scenario) {
+        REQUIRE(strncmp(error.text, "input.json:", strlen("input.json:")) == 0);
+        return false;
+    }
+    RC_EACH (rule, &scenario->rules)
+        require_round_trip(rule);
+    rc_scenario_free(scenario);
+    return true;
+}
+
+bool fuzz_valgrind(const input *in)
+{
+    const rc_vec allowances = {0};
+    rc_judgement judgement;
+
+    rc_judgement_init(&judgement, "input", &allowances);
+    rc_valgrind_judge(&judgement, in->text, true);
+    const bool read_heap = judgement.checked[RC_RESOURCE_MEMORY];
+    REQUIRE(!read_heap || strstr(in->text, "HEAP SUMMARY"));
+    cJSON_Delete(rc_judgement_finish(&judgement));
+    return read_heap;
+}
