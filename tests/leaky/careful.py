@@ -1,4 +1,7 @@
-"""A careful program in another language: one container, removed whatever happens."""
+"""A careful program in another language: one container, removed whatever happens.
+
+With --guardian, also when it is killed.
+"""
 
 import http.client
 import json
@@ -15,8 +18,8 @@ SETTLE_SECONDS = 2.5  # no request lands later than this
 cancels = []
 
 
-def send(method, path, body=None, timeout=10):
-    """Returns the status, or None if no whole answer came. No signal cuts a request short."""
+def exchange(method, path, body=None, timeout=10):
+    """Returns the status and body, or None for both. No signal cuts a request short."""
     connection = http.client.HTTPConnection("localhost")
     try:
         connection.sock = socket.socket(socket.AF_UNIX)
@@ -25,12 +28,15 @@ def send(method, path, body=None, timeout=10):
         text = None if body is None else json.dumps(body).encode()
         connection.request(method, path, text, {"Content-Type": "application/json"})
         with connection.getresponse() as response:
-            response.read()
-            return response.status
+            return response.status, response.read()
     except (OSError, http.client.HTTPException):
-        return None
+        return None, None
     finally:
         connection.close()
+
+
+def send(*request, **options):
+    return exchange(*request, **options)[0]
 
 
 def remove(create_was_answered):
@@ -49,11 +55,32 @@ def remove(create_was_answered):
     return False
 
 
+def start_guardian():
+    """Returns once a process of another session waits to tear down, unless we dismiss it."""
+    ours, theirs = socket.socketpair()
+    if os.fork() == 0:
+        ours.close()
+        os.setsid()
+        theirs.send(b".")
+        if not theirs.recv(1):
+            remove(create_was_answered=False)
+        os._exit(0)
+    theirs.close()
+    ours.recv(1)
+    return ours
+
+
+def run_command():
+    status, made = exchange("POST", f"/containers/{NAME}/exec", {"Cmd": ["echo", "hello"]})
+    return status == 201 and send("POST", f"/exec/{json.loads(made)['Id']}/start", {}) == 200
+
+
 def work():
     return (
         not cancels
         and send("POST", f"/containers/{NAME}/start") == 204
         and send("GET", f"/containers/{NAME}/json") == 200
+        and run_command()
         and not cancels
     )
 
@@ -61,6 +88,7 @@ def work():
 def main():
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda number, _frame: cancels.append(number))
+    guardian = start_guardian() if "--guardian" in sys.argv else None
     created = None
     try:
         spec = {"Image": IMAGE, "Cmd": ["sleep", "600"]}
@@ -68,6 +96,9 @@ def main():
         worked = created == 201 and work()
     finally:
         removed = remove(create_was_answered=created is not None)
+    if guardian:
+        guardian.send(b".")
+        os.wait()
     send("GET", "/_reapcheck/checkpoint")
     return 0 if worked and removed else 1
 

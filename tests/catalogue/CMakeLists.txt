@@ -1,0 +1,5 @@
+add_python_test(catalogue test_catalogue.py)
+add_python_test(catalogue-leaky test_leaky.py)
+add_python_test(catalogue-driver test_driver.py)
+add_python_test(catalogue-repeat test_repeat.py LABELS long)
+add_python_test(catalogue-valgrind test_valgrind.py LABELS long plain TIMEOUT 1500)
