@@ -48,6 +48,29 @@ uint64_t dk_seq(const rc_call *call)
     return call ? rc_call_seq(call) : 0;
 }
 
+static void serve_container(dk_engine *engine, rc_call *call)
+{
+    const rc_kind kind = rc_call_kind(call);
+    const char *target = rc_call_target(call);
+    if (kind == RC_CALL_CONTAINER_INSPECT && !dk_container_find(engine, NULL, target))
+        dk_images_note_miss(engine, target);
+    dk_container *container = dk_container_find(engine, call, target);
+    if (container)
+        routes[kind].of_container(container, call);
+}
+
+static void serve_other(rc_call *call)
+{
+    const rc_request *request = rc_call_request(call);
+    char *what = rc_format("%s %s", request->method, request->path);
+    /* `docker inspect` tries a plugin last. */
+    if (dk_glob("GET */plugins/*/json", what))
+        dk_refuse(call, 404, "plugin not found");
+    else
+        dk_lack(call, what);
+    free(what);
+}
+
 static void serve(rc_engine *base, rc_call *call)
 {
     dk_engine *engine = (dk_engine *)base;
@@ -67,14 +90,9 @@ static void serve(rc_engine *base, rc_call *call)
     } else if (routes[kind].of_engine) {
         routes[kind].of_engine(engine, call);
     } else if (routes[kind].of_container) {
-        dk_container *container = dk_container_find(engine, call, rc_call_target(call));
-        if (container)
-            routes[kind].of_container(container, call);
+        serve_container(engine, call);
     } else {
-        const rc_request *request = rc_call_request(call);
-        char *what = rc_format("%s %s", request->method, request->path);
-        dk_lack(call, what);
-        free(what);
+        serve_other(call);
     }
 }
 

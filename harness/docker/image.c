@@ -188,6 +188,8 @@ void dk_images_free(dk_engine *engine)
         discard(engine, RC_OWNER(link, dk_image, link));
     rc_map_free(&engine->image_tags, NULL);
     rc_map_free(&engine->absent_images, NULL);
+    for (size_t i = 0; i < DK_MISSES_KEPT; i++)
+        free(engine->misses[i]);
 }
 
 void dk_image_event(dk_engine *engine, const char *action, const char *id, const char *name)
@@ -213,9 +215,33 @@ static void put_names(rc_buf *out, const dk_image *image)
     }
 }
 
+void dk_images_note_miss(dk_engine *engine, const char *name)
+{
+    char **slot = &engine->misses[engine->miss_count++ % DK_MISSES_KEPT];
+    free(*slot);
+    *slot = rc_strdup(name);
+}
+
+static bool take_miss(dk_engine *engine, const char *name)
+{
+    for (size_t i = 0; i < DK_MISSES_KEPT; i++) {
+        if (engine->misses[i] && strcmp(engine->misses[i], name) == 0) {
+            free(engine->misses[i]);
+            engine->misses[i] = NULL;
+            return true;
+        }
+    }
+    return false;
+}
+
 void dk_serve_image_inspect(dk_engine *engine, rc_call *call)
 {
-    const dk_image *image = dk_image_find(engine, call, rc_call_target(call));
+    const char *target = rc_call_target(call);
+    if (take_miss(engine, target) && !dk_image_peek(engine, target)) {
+        dk_refuse(call, 404, "No such image: %s", target);
+        return;
+    }
+    const dk_image *image = dk_image_find(engine, call, target);
     if (!image)
         return;
     rc_buf out = DK_TEXT;

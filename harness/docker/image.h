@@ -17,6 +17,10 @@ dk_image *dk_image_peek(const dk_engine *engine, const char *reference);
 const cJSON *dk_image_spec(const dk_engine *engine, const char *normal);
 dk_image *dk_image_provide(dk_engine *engine, const char *normal);
 
+/* An inspect found no container of this name. `docker inspect` then asks for an image, which must
+ * not come into being for it: the container would seem to be there. */
+void dk_images_note_miss(dk_engine *engine, const char *name);
+
 bool dk_image_fits(const dk_image *image, const char *glob);
 /* A container no longer uses it. */
 void dk_image_release(dk_image *image);

@@ -11,6 +11,7 @@
 #include "ledger/ledger.h"
 
 #define DK_EVENTS_KEPT 256
+#define DK_MISSES_KEPT 32
 #define DK_HOSTS 65536
 
 typedef struct dk_engine {
@@ -36,7 +37,9 @@ typedef struct dk_engine {
     rc_link images;
     dk_index image_ids;
     rc_map image_tags;
-    rc_map absent_images; /* references that have been deleted */
+    rc_map absent_images;         /* references that have been deleted */
+    char *misses[DK_MISSES_KEPT]; /* names that were lately inspected as containers, in vain */
+    size_t miss_count;
     rc_link pulls;
 
     rc_link networks;

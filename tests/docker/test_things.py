@@ -117,6 +117,13 @@ class Pulls(FakeCase):
         self.verdict()
         self.assertEqual(self.status("GET", "/images/db/json"), 404)
 
+    def test_an_absent_container_is_not_taken_for_an_image(self):
+        self.serve()
+        self.create("box", Image="used")
+        paths = ["containers/web", "images/web", "plugins/web", "containers/used", "images/used"]
+        statuses = [self.status("GET", f"/{path}/json") for path in [*paths, "images/web"]]
+        self.assertEqual(statuses, [404, 404, 404, 404, 200, 200])
+
     def test_a_deleted_image_stays_deleted(self):
         self.serve()
         image = self.must("GET", "/images/any/json")["Id"]
