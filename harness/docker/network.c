@@ -140,12 +140,17 @@ static bool check_create(const dk_engine *engine, rc_call *call, const cJSON *bo
 
 void dk_serve_network_create(dk_engine *engine, rc_call *call)
 {
-    static const dk_field fields[] = {
-        {"Name", DK_STRING, NULL},         {"Driver", DK_STRING, NULL},
-        {"Internal", DK_BOOL, NULL},       {"Attachable", DK_BOOL, NULL},
-        {"EnableIPv6", DK_BOOL, NULL},     {"IPAM", DK_OBJECT, NULL},
-        {"Options", DK_LABELS, NULL},      {"Labels", DK_LABELS, NULL},
-        {"CheckDuplicate", DK_BOOL, NULL}, {0}};
+    static const dk_field fields[] = {{"Name", DK_STRING, NULL},
+                                      {"Driver", DK_STRING, NULL},
+                                      {"Internal", DK_BOOL, NULL},
+                                      {"Attachable", DK_BOOL, NULL},
+                                      {"EnableIPv6", DK_BOOL, NULL},
+                                      {"IPAM", DK_OBJECT, NULL},
+                                      {"Options", DK_LABELS, NULL},
+                                      {"Labels", DK_LABELS, NULL},
+                                      {"CheckDuplicate", DK_BOOL, NULL},
+                                      {"ConfigOnly", DK_BOOL, NULL},
+                                      {0}};
     cJSON *body = dk_body(call, fields);
     if (!body || !check_create(engine, call, body)) {
         cJSON_Delete(body);
@@ -188,8 +193,9 @@ static void put_network(rc_buf *out, const dk_network *network, bool with_member
                network->subnet, network->subnet);
     dk_put(out,
            "},'Internal':%b,'Attachable':%b,'Ingress':false,'ConfigFrom':{'Network':''},"
-           "'ConfigOnly':false,'Containers':{",
-           dk_flag(config, "Internal"), dk_flag(config, "Attachable"));
+           "'ConfigOnly':%b,'Containers':{",
+           dk_flag(config, "Internal"), dk_flag(config, "Attachable"),
+           dk_flag(config, "ConfigOnly"));
     if (with_members)
         put_members(out, network);
     dk_put(out, "},'Options':%o,'Labels':%o}", dk_get(config, "Options"), dk_get(config, "Labels"));
@@ -260,7 +266,7 @@ void dk_serve_network_prune(dk_engine *engine, rc_call *call)
     for (rc_link *link = engine->networks.next, *next; link != &engine->networks; link = next) {
         next = link->next;
         dk_network *network = RC_OWNER(link, dk_network, link);
-        if (is_unused(network) &&
+        if (is_unused(network) && !dk_flag(network->config, "ConfigOnly") &&
             dk_prune_takes(&prune, dk_get(network->config, "Labels"), network->created)) {
             dk_put(&names, "%,%q", network->name);
             network_remove(engine, network, rc_call_seq(call));

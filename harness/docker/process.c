@@ -201,6 +201,9 @@ static void run_shell(dk_process *self, const cJSON *arg)
     }
     if (!has_line || !arg || self->depth == SHELLS_MAX || !dk_shell_knows(arg->valuestring)) {
         run_unknown(self);
+        /* A loop keeps the shell itself as the process. */
+        const char *line = has_line && arg ? arg->valuestring : "";
+        self->opaque = !strstr(line, "done") || strstr(line, "trap") || strstr(line, "exec");
         return;
     }
     shell *inner = &self->shells[self->depth++];

@@ -46,13 +46,14 @@ class Prunes(FakeCase):
         self.serve()
         for name in ("used", "idle", "marked"):
             self.must("POST", "/networks/create", {"Name": name, "Labels": {name: ""}})
+        self.must("POST", "/networks/create", {"Name": "template", "ConfigOnly": True})
         self.start("running", {"NetworkMode": "used"})
         self.create("created", {"NetworkMode": "idle"})
         self.assertEqual(self.pruned("/networks", label=["marked"]), ["marked"])
         self.assertEqual(self.pruned("/networks"), ["idle"])
         self.assertEqual(self.status("DELETE", "/networks/bridge"), 403)
         names = [network["Name"] for network in self.must("GET", "/networks")]
-        self.assertEqual(names, ["bridge", "host", "none", "used"])
+        self.assertEqual(names, ["bridge", "host", "none", "used", "template"])
 
     def test_named_volumes_go_only_when_asked_or_in_an_old_version(self):
         self.serve()
