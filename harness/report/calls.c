@@ -9,8 +9,8 @@
 #include "report/words.h"
 
 enum {
-    WIDEST_SUBJECT = 58,
-    TARGET_WIDTH = 28,
+    TARGET_WIDTH = 24,
+    PATH_WIDTH = 56,
     TEXT_WIDTH = 300,
 };
 
@@ -19,6 +19,7 @@ typedef struct table {
     bool colour;
     int time_width;
     int seq_width;
+    size_t name_width;
     size_t subject_width;
     const cJSON *run;
     const cJSON *last_call;
@@ -35,35 +36,46 @@ static const char *name_of(const cJSON *run, const char *target)
     return target;
 }
 
-/* "container.delete web ?force=1". Returns its width. */
-static size_t put_subject(rc_buf *out, const cJSON *run, const cJSON *call)
+/* "web ?force=1": what a call was about. */
+static void put_object(rc_buf *out, const cJSON *run, const cJSON *call)
 {
-    rc_buf subject = RC_BUF(RC_ACCOUNT_LIMIT);
+    rc_buf text = RC_BUF(RC_ACCOUNT_LIMIT);
     const char *target = rc_json_string(call, "target", "");
     const char *query = rc_json_string(call, "query", "");
-    const char *name = rc_json_string(call, "call", "?");
-    rc_put_printable(&subject, name);
-    if (!strchr(name, '.') || rc_ends_with(name, ".unknown")) {
-        rc_buf_printf(&subject, " %s %s", rc_json_string(call, "method", ""),
+    if (rc_ends_with(rc_json_string(call, "call", ""), ".other")) {
+        rc_buf_printf(&text, " %s %s", rc_json_string(call, "method", ""),
                       rc_json_string(call, "path", ""));
+        rc_put_abridged(out, rc_buf_text(&text), PATH_WIDTH);
     } else if (*target) {
-        rc_buf id = RC_BUF(RC_ACCOUNT_LIMIT);
-        rc_put_id(&id, name_of(run, target));
-        rc_buf_puts(&subject, " ");
-        rc_put_clipped(&subject, rc_buf_text(&id), TARGET_WIDTH);
-        rc_buf_free(&id);
+        const char *name = name_of(run, target);
+        rc_buf_add(&text, name, rc_shown_length(name));
+        rc_buf_puts(out, " ");
+        rc_put_abridged(out, rc_buf_text(&text), TARGET_WIDTH);
     }
-    bool only_names_target = rc_starts_with(query, "name=") && !strchr(query, '&') && *target;
-    if (*query && !only_names_target)
-        rc_buf_printf(&subject, " ?%s", query);
-    size_t width = rc_put_clipped(out, rc_buf_text(&subject), WIDEST_SUBJECT);
-    rc_buf_free(&subject);
-    return width;
+    if (!*target || !rc_starts_with(query, "name=") || strchr(query, '&'))
+        rc_put_query(out, call);
+    rc_buf_free(&text);
+}
+
+/* "container.delete  web ?force=1". Returns its width. */
+static size_t put_subject(rc_buf *out, const table *t, const cJSON *call)
+{
+    const size_t start = out->length;
+    rc_put_printable(out, rc_json_string(call, "call", "?"));
+    while (out->length - start <= t->name_width && rc_buf_puts(out, " "))
+        continue;
+    put_object(out, t->run, call);
+    return rc_width_of(rc_buf_text(out) + start);
 }
 
 static void measure(table *t, const rc_outline *outline)
 {
     rc_buf scratch = RC_BUF(RC_ACCOUNT_LIMIT);
+    for (size_t i = 0; i < outline->count; i++) {
+        const size_t width = strlen(rc_json_string(outline->rows[i].entry, "call", ""));
+        if (width > t->name_width)
+            t->name_width = width;
+    }
     for (size_t i = 0; i < outline->count; i++) {
         const cJSON *entry = outline->rows[i].entry;
         rc_buf_clear(&scratch);
@@ -76,7 +88,7 @@ static void measure(table *t, const rc_outline *outline)
         rc_buf_printf(&scratch, "%.0f", rc_json_number(entry, "seq", 0));
         if ((int)scratch.length > t->seq_width)
             t->seq_width = (int)scratch.length;
-        size_t width = put_subject(&scratch, t->run, entry);
+        size_t width = put_subject(&scratch, t, entry);
         if (width > t->subject_width)
             t->subject_width = width;
     }
@@ -99,7 +111,7 @@ static void put_margin(const table *t, const cJSON *entry)
 
 static void put_call(table *t, const rc_row *row)
 {
-    size_t width = put_subject(t->out, t->run, row->entry);
+    size_t width = put_subject(t->out, t, row->entry);
     rc_buf_printf(t->out, "%*s  ", (int)(t->subject_width - width), "");
     if (!rc_field_is(row->entry, "outcome", "answered"))
         rc_put_ink(t->out, t->colour, RC_YELLOW);

@@ -17,7 +17,6 @@
 enum {
     USUAL_COLUMNS = 80,
     FEWEST_COLUMNS = 8,
-    REASON_WIDTH = 300,
     FAILURES_LISTED = 20,
 };
 
@@ -68,7 +67,7 @@ static void put_remarks(rc_buf *out, const cJSON *run)
 {
     if (*rc_first_reason(run)) {
         rc_buf_puts(out, UNDER_TITLE);
-        rc_put_clipped(out, rc_first_reason(run), REASON_WIDTH);
+        rc_put_gist(out, rc_first_reason(run));
         rc_buf_puts(out, "\n");
     }
     size_t count = 0;
@@ -84,8 +83,21 @@ static void put_remarks(rc_buf *out, const cJSON *run)
     rc_buf_puts(out, count ? "\n" : "");
 }
 
+static bool was_shown(rc_console *console, const cJSON *run)
+{
+    const uint64_t sum = rc_digest_result(run);
+    for (size_t i = 0; i < console->shown_count && i < RC_COUNT(console->shown); i++) {
+        if (console->shown[i] == sum)
+            return true;
+    }
+    console->shown[console->shown_count++ % RC_COUNT(console->shown)] = sum;
+    return false;
+}
+
 void rc_console_run(rc_console *console, const cJSON *run, bool verbose)
 {
+    if (!verbose && was_shown(console, run))
+        return;
     rc_buf text = RC_BUF(RC_ACCOUNT_LIMIT);
     rc_put_headline(&text, run, console->colour);
     if (verbose || rc_standing_of(run) == RC_FAILS) {
@@ -97,21 +109,40 @@ void rc_console_run(rc_console *console, const cJSON *run, bool verbose)
     show(console, &text);
 }
 
+/* A line for each failing verdict among the repeats of a run, which stand together from `first`.
+ * Returns the run after them. */
+static const cJSON *put_failed_repeats(rc_buf *out, size_t *lines, const cJSON *first, bool colour)
+{
+    const uint64_t plan = rc_digest_plan(first);
+    const cJSON *examples[RC_VERDICT_COUNT + 1] = {NULL};
+    size_t counts[RC_VERDICT_COUNT + 1] = {0};
+    size_t repeats = 0;
+    const cJSON *run = first;
+    for (; run && rc_digest_plan(run) == plan; run = run->next, repeats++) {
+        examples[rc_verdict_of(run)] = run;
+        counts[rc_verdict_of(run)] += rc_standing_of(run) == RC_FAILS;
+    }
+    for (size_t verdict = 0; verdict <= RC_VERDICT_COUNT; verdict++) {
+        if (counts[verdict] == 0 || ++*lines > FAILURES_LISTED)
+            continue;
+        rc_buf_puts(out, *lines == 1 ? "Failed:\n  " : "  ");
+        rc_put_verdict(out, examples[verdict], (int)strlen("crash  "), colour);
+        rc_put_title(out, first);
+        if (repeats > 1)
+            rc_buf_printf(out, "  (%zu of %zu repeats)", counts[verdict], repeats);
+        rc_buf_puts(out, "\n");
+    }
+    return run;
+}
+
 /* Accounts are long, so the failures among many runs have scrolled away by the end. */
 static void put_failures(rc_buf *out, const cJSON *runs, bool colour)
 {
-    size_t count = 0;
-    const cJSON *run;
-    cJSON_ArrayForEach (run, runs) {
-        if (rc_standing_of(run) != RC_FAILS || count++ >= FAILURES_LISTED)
-            continue;
-        rc_buf_puts(out, count == 1 ? "Failed:\n  " : "  ");
-        rc_put_verdict(out, run, (int)strlen("crash  "), colour);
-        rc_put_title(out, run);
-        rc_buf_puts(out, "\n");
-    }
-    if (count > FAILURES_LISTED)
-        rc_buf_printf(out, "  ... and %zu more\n", count - FAILURES_LISTED);
+    size_t lines = 0;
+    for (const cJSON *run = runs->child; run;)
+        run = put_failed_repeats(out, &lines, run, colour);
+    if (lines > FAILURES_LISTED)
+        rc_buf_printf(out, "  ... and %zu more\n", lines - FAILURES_LISTED);
 }
 
 void rc_console_summary(rc_console *console, const cJSON *runs, double seconds)

@@ -9,6 +9,8 @@
 #include "report/report.h"
 #include "report/words.h"
 
+#define UNDER_LEAD "             "
+
 enum {
     VERDICT_WIDTH = 9,
     LIST_LINES = 20,
@@ -29,7 +31,7 @@ static void put_line(rc_buf *out, const char *lead, const char *text)
     if (!*text)
         return;
     rc_buf_puts(out, lead);
-    rc_put_clipped(out, text, LINE_WIDTH);
+    rc_put_lines(out, text, UNDER_LEAD, LINE_WIDTH);
     rc_buf_puts(out, "\n");
 }
 

@@ -25,12 +25,15 @@ static void put_head(rc_buf *out, const rc_tally *tally)
     rc_buf_puts(out, "</style>\n</head>\n<body>\n");
 }
 
-static void put_heading(rc_buf *out, const rc_tally *tally, bool strict)
+static void put_heading(rc_buf *out, const rc_tally *tally, bool strict, bool interrupted)
 {
     size_t untested = tally->by_standing[RC_UNTESTED];
     size_t failed = tally->by_standing[RC_FAILS];
     const char *runs = tally->total == 1 ? "run" : "runs";
-    if (failed > 0)
+    if (interrupted)
+        rc_buf_printf(out, "<h1 class=\"%s\">Interrupted after %zu %s, of which %zu failed",
+                      failed ? "fails" : "untested", tally->total, runs, failed);
+    else if (failed > 0)
         rc_buf_printf(out, "<h1 class=\"fails\">%zu of %zu %s failed", failed, tally->total, runs);
     else if (untested == tally->total)
         rc_buf_puts(out, "<h1 class=\"untested\">Nothing was tested");
@@ -78,7 +81,8 @@ static void put_run(rc_buf *out, const cJSON *run, bool open)
     rc_flush_markup(out, &phrase);
     rc_buf_puts(out, "</b><span class=\"why\">");
     const char *reason = rc_first_reason(run);
-    rc_put_markup(out, *reason ? reason : rc_json_string(run, "about", ""));
+    rc_put_gist(&phrase, *reason ? reason : rc_json_string(run, "about", ""));
+    rc_flush_markup(out, &phrase);
     rc_buf_puts(out, "</span><span class=\"took\">");
     rc_put_time(out, rc_json_number(run, "duration_ms", 0));
     rc_buf_puts(out, "</span></summary>\n");
@@ -89,21 +93,50 @@ static void put_run(rc_buf *out, const cJSON *run, bool open)
     rc_buf_puts(out, "</pre></details>\n");
 }
 
+static const cJSON *find_verdict(const cJSON *run, rc_verdict verdict)
+{
+    while (run && rc_verdict_of(run) != verdict)
+        run = run->next;
+    return run;
+}
+
+/* Folds away the runs that ended as `first` did. Returns the next other one with its verdict. */
+static const cJSON *put_repeats(rc_buf *out, const cJSON *first)
+{
+    const rc_verdict verdict = rc_verdict_of(first);
+    const uint64_t result = rc_digest_result(first);
+    const cJSON *const second = find_verdict(first->next, verdict);
+    const cJSON *end = second;
+    size_t count = 0;
+    for (; end && rc_digest_result(end) == result; end = find_verdict(end->next, verdict))
+        count++;
+    if (count == 0)
+        return end;
+    rc_buf_printf(out,
+                  "<details class=\"repeats v%d\"><summary>%zu repeat%s ended the same way"
+                  "</summary>\n",
+                  (int)verdict, count, rc_plural(count));
+    for (const cJSON *run = second; run != end; run = find_verdict(run->next, verdict))
+        put_run(out, run, false);
+    rc_buf_puts(out, "</details>\n");
+    return end;
+}
+
 void rc_put_html(rc_buf *out, const cJSON *report, bool strict)
 {
     static const rc_standing order[] = {RC_FAILS, RC_UNTESTED, RC_PASSES};
     const cJSON *runs = rc_json_get(report, "runs");
     rc_tally tally = rc_tally_of(runs);
     put_head(out, &tally);
-    put_heading(out, &tally, strict);
+    put_heading(out, &tally, strict, rc_json_bool(report, "interrupted", false));
     put_summary(out, report, &tally);
     rc_buf_puts(out, "<main>\n");
     for (size_t i = 0; i < RC_COUNT(order); i++) {
-        bool open =
+        const bool open =
             tally.total == 1 || (order[i] == RC_FAILS && tally.by_standing[RC_FAILS] <= RUNS_OPEN);
-        const cJSON *run;
-        cJSON_ArrayForEach (run, runs) {
-            if (rc_standing_of(run) == order[i])
+        for (rc_verdict verdict = 0; verdict <= RC_VERDICT_COUNT; verdict++) {
+            const cJSON *run = find_verdict(runs->child, verdict);
+            for (; run && rc_standing_of(run) == order[i]; run = put_repeats(out, run))
                 put_run(out, run, open);
         }
     }

@@ -46,6 +46,7 @@ static void put_case_body(rc_buf *out, const cJSON *run, result outcome)
 {
     static const char *const tags[] = {
         [PASSED] = "system-out", [FAILURE] = "failure", [ERROR] = "error", [SKIPPED] = "skipped"};
+    rc_buf text = RC_BUF(RC_ACCOUNT_LIMIT);
     rc_buf_printf(out, "      <%s", tags[outcome]);
     if (outcome == FAILURE || outcome == ERROR) {
         rc_buf_puts(out, " type=\"");
@@ -54,11 +55,11 @@ static void put_case_body(rc_buf *out, const cJSON *run, result outcome)
     }
     if (outcome != PASSED) {
         rc_buf_puts(out, " message=\"");
-        rc_put_markup(out, rc_first_reason(run));
+        rc_put_gist(&text, rc_first_reason(run));
+        rc_flush_markup(out, &text);
         rc_buf_puts(out, "\"");
     }
     rc_buf_puts(out, ">");
-    rc_buf text = RC_BUF(RC_ACCOUNT_LIMIT);
     if (outcome == PASSED && rc_verdict_of(run) == RC_VERDICT_CLEAN && !rc_count(run, "allowed")) {
         rc_buf_puts(&text, "clean\n");
         rc_put_unchecked(&text, run, "");

@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "base/vec.h"
 #include "report/report.h"
+#include "wire/request.h"
 
 #define MASK "[redacted]"
 #define SPELLING_LIMIT (128 * RC_MIB)
@@ -152,9 +153,9 @@ static size_t secret_at(const rc_map *index, const char *text, size_t at)
     return longest;
 }
 
-static void scrub_string(const rc_map *index, cJSON *node)
+/* If `text` holds a secret, the node becomes that text with each one masked. */
+static void scrub_string(const rc_map *index, cJSON *node, const char *text)
 {
-    const char *text = node->valuestring;
     size_t length = strlen(text);
     rc_buf clean = RC_BUF(length * sizeof(MASK) + sizeof(MASK));
     size_t done = 0; /* the text before this has been copied or masked */
@@ -177,16 +178,29 @@ static void scrub_string(const rc_map *index, cJSON *node)
     rc_buf_free(&clean);
 }
 
+/* Clients differ in what they percent-encode, and reports for people show a query decoded. */
+static void scrub_query(const rc_map *index, cJSON *node)
+{
+    char *decoded = rc_query_decode(node->valuestring);
+    char *text = rc_utf8_copy(decoded, strlen(decoded));
+    scrub_string(index, node, text);
+    free(text);
+    free(decoded);
+}
+
 static void scrub(const rc_map *index, cJSON *parent)
 {
     cJSON *node;
     cJSON_ArrayForEach (node, parent) {
         if (node->string && is_among(node->string, structural_keys, RC_COUNT(structural_keys)))
             continue;
-        if (cJSON_IsString(node))
-            scrub_string(index, node);
-        else
+        if (!cJSON_IsString(node)) {
             scrub(index, node);
+            continue;
+        }
+        scrub_string(index, node, node->valuestring);
+        if (node->string && strcmp(node->string, "query") == 0)
+            scrub_query(index, node);
     }
 }
 

@@ -3,6 +3,7 @@
 #define RC_REPORT_REPORT_H
 
 #include <cJSON.h>
+#include <stdint.h>
 #include <stdio.h>
 
 #include "base/buf.h"
@@ -42,12 +43,15 @@ typedef struct rc_console {
     bool colour;      /* a TTY, without NO_COLOR or TERM=dumb */
     bool interactive; /* a TTY, where progress is shown */
     bool progress_shown;
+    uint64_t shown[32]; /* digests of the last runs shown; repeats of a run come close together */
+    size_t shown_count;
 } rc_console;
 
 rc_console rc_console_open(FILE *out);
 /* Shows one line that the next output replaces; only on a TTY. NULL clears it. */
 void rc_console_progress(rc_console *console, const char *line);
-/* One line for the run, followed by its account if it failed or `verbose` is set. */
+/* One line for the run, followed by its account if it failed or `verbose` is set. Without
+ * `verbose`, nothing for a repeat of a run that ended the same way. */
 void rc_console_run(rc_console *console, const cJSON *run, bool verbose);
 /* The counts by verdict, and what was not checked. */
 void rc_console_summary(rc_console *console, const cJSON *runs, double seconds);

@@ -28,6 +28,7 @@ const char rc_page_style[] =
     "summary:hover{background:var(--panel)}\n"
     "summary::before{content:'\\25B8';color:var(--soft)}\n"
     "[open]>summary::before{content:'\\25BE'}\n"
+    ".repeats{border:0;margin-left:88px}.repeats>summary{color:var(--soft);padding-top:0}\n"
     "summary b{overflow-wrap:anywhere}\n"
     ".verdict{flex:0 0 76px;font-weight:600;color:var(--c)}\n"
     ".why{flex:1;color:var(--soft);overflow:hidden;text-overflow:ellipsis;white-space:nowrap}\n"
@@ -36,7 +37,7 @@ const char rc_page_style[] =
     "padding:12px 4px;border-radius:6px;white-space:pre-wrap;overflow-wrap:anywhere}\n"
 
     /* The timeline. */
-    ".timeline{display:grid;grid-template-columns:190px 1fr;margin:6px 0 12px;"
+    ".timeline{display:grid;grid-template-columns:240px 1fr;margin:6px 0 12px;"
     "padding-right:40px;font-size:11px;overflow:hidden}\n"
     ".timeline>span{padding:3px 8px 3px 4px;font-size:12px;color:var(--soft);overflow:hidden;"
     "text-overflow:ellipsis;white-space:nowrap;border-top:1px solid var(--line)}\n"
@@ -52,5 +53,7 @@ const char rc_page_style[] =
     ".leaks{--c:var(--red)}\n"
     ".lane .fault,.lane .signal,.lane .note,.lane .tick{background:none;color:var(--c);"
     "border-radius:0;border-left:2px solid var(--c);text-overflow:ellipsis}\n"
+    ".lane .before{border-left:0;border-right:2px solid var(--c);text-align:right;"
+    "padding-right:3px}\n"
     ".fault{--c:var(--amber);font-weight:600}.signal{--c:var(--red);font-weight:600}\n"
     ".note,.tick{--c:var(--soft)}.lane .tick{border-left-width:1px;overflow:visible}\n";

@@ -1,5 +1,4 @@
 /* What survived, in words. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/json.h"
@@ -8,11 +7,11 @@
 #include "report/outline.h"
 #include "report/words.h"
 
+#define UNDER_NAME "      "
+
 enum {
     FIRST_ATTEMPTS = 3, /* the last is shown too */
-    DETAIL_LINES = 12,
     DETAIL_WIDTH = 200,
-    QUERY_WIDTH = 60,
 };
 
 static void put_call_name(rc_buf *out, const cJSON *call)
@@ -24,28 +23,16 @@ static void put_call_name(rc_buf *out, const cJSON *call)
 /* A state goes on the survivor's own line, and a stack under it. */
 static void put_detail(rc_buf *out, const char *detail)
 {
-    if (*detail && !strchr(detail, '\n')) {
-        rc_buf_puts(out, ": ");
-        rc_put_clipped(out, detail, DETAIL_WIDTH);
-        return;
-    }
-    for (int lines = 0; *detail && lines < DETAIL_LINES; lines++) {
-        size_t length = strcspn(detail, "\n");
-        char *line = rc_strndup(detail, length);
-        rc_buf_puts(out, "\n      ");
-        rc_put_clipped(out, line, DETAIL_WIDTH);
-        free(line);
-        detail += length + (detail[length] != '\0');
-    }
+    if (*detail)
+        rc_buf_puts(out, strchr(detail, '\n') ? "\n" UNDER_NAME : ": ");
+    rc_put_lines(out, detail, UNDER_NAME, DETAIL_WIDTH);
 }
 
 static void put_attempt(rc_buf *out, const cJSON *attempt)
 {
-    const char *query = rc_json_string(attempt, "query", "");
     rc_buf_puts(out, "        ");
     put_call_name(out, attempt);
-    rc_buf_puts(out, *query ? " ?" : "");
-    rc_put_clipped(out, query, QUERY_WIDTH);
+    rc_put_query(out, attempt);
     rc_buf_puts(out, ": ");
     rc_put_outcome(out, attempt);
     if (rc_json_bool(attempt, "early", false))

@@ -1,6 +1,7 @@
 #include "report/tally.h"
 
 #include "base/json.h"
+#include "report/words.h"
 
 rc_standing rc_standing_of(const cJSON *run)
 {
@@ -31,4 +32,28 @@ void rc_put_tally(rc_buf *out, const rc_tally *tally)
                       verdict < RC_VERDICT_COUNT ? rc_verdict_names[verdict] : "unknown");
         between = ", ";
     }
+}
+
+/* FNV-1a, with the text's end. */
+static uint64_t digest(uint64_t sum, const char *text)
+{
+    do {
+        sum = (sum ^ (unsigned char)*text) * 0x100000001b3;
+    } while (*text++);
+    return sum;
+}
+
+uint64_t rc_digest_plan(const cJSON *run)
+{
+    uint64_t sum = digest(0xcbf29ce484222325, rc_json_string(run, "name", ""));
+    const cJSON *rule;
+    cJSON_ArrayForEach (rule, rc_json_get(run, "faults"))
+        sum = digest(sum, rc_text_of(rule));
+    return sum;
+}
+
+uint64_t rc_digest_result(const cJSON *run)
+{
+    const uint64_t sum = digest(rc_digest_plan(run), rc_json_string(run, "verdict", ""));
+    return digest(sum, rc_first_reason(run));
 }

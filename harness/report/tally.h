@@ -2,6 +2,8 @@
 #ifndef RC_REPORT_TALLY_H
 #define RC_REPORT_TALLY_H
 
+#include <stdint.h>
+
 #include "base/buf.h"
 #include "ledger/verdict.h"
 
@@ -17,5 +19,9 @@ rc_standing rc_standing_of(const cJSON *run);
 rc_tally rc_tally_of(const cJSON *runs);
 /* "2 leak, 38 clean". */
 void rc_put_tally(rc_buf *out, const rc_tally *tally);
+
+/* A number that the repeats of a run share, and one that they share if they ended the same way. */
+uint64_t rc_digest_plan(const cJSON *run);
+uint64_t rc_digest_result(const cJSON *run);
 
 #endif

@@ -18,8 +18,8 @@ enum {
     MOST_LIVES = 24,
     MOST_TIERS = 6,
     TIER_PIXELS = 21,
-    LETTER_WIDTH = 60,
-    LABEL_LETTERS = 28,
+    LETTER_WIDTH = 66,
+    LABEL_LETTERS = 56,
 };
 
 typedef struct moment {
@@ -176,7 +176,9 @@ static void put_mark(timeline *t, const char *style, int left, int right, const 
 
 static void end_lane(timeline *t, const char *name)
 {
-    rc_buf_puts(t->out, "<span>");
+    rc_buf_puts(t->out, "<span title=\"");
+    rc_put_markup(t->out, name);
+    rc_buf_puts(t->out, "\">");
     rc_put_markup(t->out, name);
     rc_buf_puts(t->out, "</span><div class=\"lane\"");
     if (t->tiers > 1)
@@ -186,17 +188,32 @@ static void end_lane(timeline *t, const char *name)
     t->tiers = 0;
 }
 
-/* A step or a note: a line at its moment, with its words beside it. */
+/* A step or a note: a line at its moment, with its words after it, or near the end before it. */
 static void put_flag(timeline *t, const char *style, const cJSON *entry)
 {
     const char *text = rc_json_string(entry, "text", "");
     size_t letters = strlen(text) < LABEL_LETTERS ? strlen(text) : LABEL_LETTERS;
-    int left = moment_at(t, rc_json_number(entry, "at_ms", 0))->place;
-    int right = left + ((int)letters + 2) * LETTER_WIDTH;
-    put_mark(t, style, left, right < WIDTH ? right : WIDTH, text, text);
+    int at = moment_at(t, rc_json_number(entry, "at_ms", 0))->place;
+    int room = ((int)letters + 2) * LETTER_WIDTH;
+    bool before = at + room > WIDTH;
+    char *styles = rc_format("%s%s", style, before ? " before" : "");
+    put_mark(t, styles, before ? at - room : at, before ? at : at + room, text, text);
+    free(styles);
 }
 
-static void put_call(timeline *t, const char *service, const cJSON *call)
+/* How many times in a row the outline's row happened. */
+static size_t count_rounds(const rc_outline *outline, size_t at)
+{
+    size_t gap = at;
+    while (gap < outline->count && outline->rows[gap].entry)
+        gap++;
+    if (gap == outline->count || outline->rows[gap].period == 0 ||
+        gap - at > outline->rows[gap].period)
+        return 1;
+    return 1 + outline->rows[gap].skipped / outline->rows[gap].period;
+}
+
+static void put_call(timeline *t, const char *service, const cJSON *call, size_t rounds)
 {
     const char *name = rc_json_string(call, "call", "?");
     const char *verb = strchr(name, '.');
@@ -212,8 +229,13 @@ static void put_call(timeline *t, const char *service, const cJSON *call)
     bool plain = rc_field_is(call, "outcome", "answered") || rc_field_is(call, "outcome", "open");
     bool says_noun = !verb || rc_starts_with(name, "exec.") || rc_starts_with(name, "image.") ||
                      rc_starts_with(name, "network.") || rc_starts_with(name, "volume.");
-    put_mark(t, plain ? service : "faulted", from->place, right, says_noun ? name : verb + 1,
+    rc_buf label = RC_BUF(RC_ACCOUNT_LIMIT);
+    if (rounds > 1)
+        rc_buf_printf(&label, "%zu\u00D7 ", rounds);
+    rc_buf_puts(&label, says_noun ? name : verb + 1);
+    put_mark(t, plain ? service : "faulted", from->place, right, rc_buf_text(&label),
              rc_buf_text(&hint));
+    rc_buf_free(&label);
     rc_buf_free(&hint);
 }
 
@@ -249,7 +271,7 @@ static void put_service_lane(timeline *t, const char *service, const char *name)
     const rc_row *rows = t->outline.rows;
     for (size_t i = 0; i < t->outline.count; i++) {
         if (rc_field_is(rows[i].entry, "service", service))
-            put_call(t, service, rows[i].entry);
+            put_call(t, service, rows[i].entry, count_rounds(&t->outline, i));
     }
     for (size_t i = 0; i < t->outline.count; i++) {
         if (rc_field_is(rows[i].call, "service", service) && !is_signal(rows[i].entry))
@@ -281,7 +303,7 @@ static void put_axis(timeline *t)
         if (place < next || place > WIDTH - WIDTH / TICKS / 3)
             continue;
         rc_buf_clear(&label);
-        rc_put_time(&label, t->moments[i].ms);
+        rc_buf_printf(&label, "%.1f ms", t->moments[i].ms);
         put_mark(t, "tick", place, place, rc_buf_text(&label), "");
         next = place + WIDTH / TICKS;
     }

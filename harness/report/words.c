@@ -7,11 +7,15 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "ledger/verdict.h"
+#include "wire/request.h"
 
 enum {
     FULL_ID = 64,
     SHORT_ID = 12,
     NAME_WIDTH = 100,
+    QUERY_WIDTH = 36,
+    REASON_WIDTH = 300,
+    MOST_LINES = 16,
 };
 
 void rc_put_ink(rc_buf *out, bool colour, const char *ink)
@@ -41,25 +45,74 @@ const char *rc_plural(size_t count)
     return count == 1 ? "" : "s";
 }
 
-size_t rc_put_clipped(rc_buf *out, const char *text, size_t most)
+static bool starts_character(char byte)
+{
+    return ((unsigned char)byte & 0xC0) != 0x80;
+}
+
+size_t rc_width_of(const char *text)
 {
     size_t characters = 0;
-    size_t cut = 0; /* where to end so that the dots fit */
-    for (size_t at = 0; text[at] && characters <= most; at++) {
-        if (((unsigned char)text[at] & 0xC0) == 0x80)
-            continue;
-        if (characters++ + strlen("...") == most)
-            cut = at;
-    }
-    if (characters <= most) {
+    for (; *text; text++)
+        characters += starts_character(*text);
+    return characters;
+}
+
+static const char *skip_characters(const char *text, size_t count)
+{
+    while (*text && (!starts_character(*text) || count-- > 0))
+        text++;
+    return text;
+}
+
+/* A text that is too long keeps its last `tail` characters, after the dots. */
+static void put_within(rc_buf *out, const char *text, size_t most, size_t tail)
+{
+    const size_t width = rc_width_of(text);
+    if (width <= most) {
         rc_put_printable(out, text);
-        return characters;
+        return;
     }
-    char *start = rc_strndup(text, cut);
+    const char *cut = skip_characters(text, most - tail - strlen("..."));
+    char *start = rc_strndup(text, (size_t)(cut - text));
     rc_put_printable(out, start);
     rc_buf_puts(out, "...");
+    rc_put_printable(out, skip_characters(text, width - tail));
     free(start);
-    return most;
+}
+
+void rc_put_clipped(rc_buf *out, const char *text, size_t most)
+{
+    put_within(out, text, most, 0);
+}
+
+void rc_put_abridged(rc_buf *out, const char *name, size_t most)
+{
+    put_within(out, name, most, most / 3);
+}
+
+void rc_put_lines(rc_buf *out, const char *text, const char *indent, size_t most)
+{
+    for (int lines = 1;; lines++) {
+        const size_t length = strcspn(text, "\n");
+        char *line = rc_strndup(text, length);
+        rc_put_clipped(out, line, most);
+        free(line);
+        text += length + (text[length] != '\0');
+        if (!*text)
+            return;
+        rc_buf_printf(out, "\n%s", indent);
+        if (lines == MOST_LINES)
+            text = "...";
+    }
+}
+
+void rc_put_query(rc_buf *out, const cJSON *call)
+{
+    char *query = rc_query_decode(rc_json_string(call, "query", ""));
+    rc_buf_puts(out, *query ? " ?" : "");
+    rc_put_clipped(out, query, QUERY_WIDTH);
+    free(query);
 }
 
 void rc_put_joined(rc_buf *out, const cJSON *strings, const char *between)
@@ -79,19 +132,27 @@ void rc_put_time(rc_buf *out, double ms)
         rc_buf_printf(out, "%.*f s", ms < 9995 ? 2 : 1, ms / 1000);
 }
 
+size_t rc_shown_length(const char *id)
+{
+    const size_t length = strlen(id);
+    return length == FULL_ID && strspn(id, "0123456789abcdef") == FULL_ID ? SHORT_ID : length;
+}
+
 void rc_put_id(rc_buf *out, const char *id)
 {
-    if (strlen(id) == FULL_ID && strspn(id, "0123456789abcdef") == FULL_ID)
-        rc_buf_add(out, id, SHORT_ID);
-    else
-        rc_put_clipped(out, id, NAME_WIDTH);
+    char *shown = rc_strndup(id, rc_shown_length(id));
+    rc_put_clipped(out, shown, NAME_WIDTH);
+    free(shown);
 }
 
 void rc_put_resource(rc_buf *out, const cJSON *resource)
 {
     const char *name = rc_json_string(resource, "name", "");
     rc_put_printable(out, rc_json_string(resource, "kind", "?"));
-    rc_buf_puts(out, " ");
+    /* Valgrind's words are a sentence, where the others have a name. */
+    const bool described =
+        rc_field_is(resource, "kind", "memory") || rc_field_is(resource, "kind", "descriptor");
+    rc_buf_puts(out, described ? ": " : " ");
     rc_put_id(out, *name ? name : rc_json_string(resource, "id", "?"));
 }
 
@@ -162,6 +223,13 @@ const char *rc_first_reason(const cJSON *run)
 {
     return rc_json_string(run, "error",
                           rc_text_of(cJSON_GetArrayItem(rc_json_get(run, "reasons"), 0)));
+}
+
+void rc_put_gist(rc_buf *out, const char *reason)
+{
+    char *line = rc_strndup(reason, strcspn(reason, "\n"));
+    rc_put_clipped(out, line, REASON_WIDTH);
+    free(line);
 }
 
 void rc_put_verdict(rc_buf *out, const cJSON *run, int width, bool colour)

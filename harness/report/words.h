@@ -30,13 +30,22 @@ const char *rc_text_of(const cJSON *node);
 /* "s", unless the count is 1. */
 const char *rc_plural(size_t count);
 
-/* At most `most` characters of the text, ending in "..." if it was cut. Returns how many. */
-size_t rc_put_clipped(rc_buf *out, const char *text, size_t most);
+/* How many characters a text has. */
+size_t rc_width_of(const char *text);
+/* At most `most` characters of the text, ending in "..." if it was cut. `most` is at least 5. */
+void rc_put_clipped(rc_buf *out, const char *text, size_t most);
+/* The same, but cut in the middle: names often differ only at their end. */
+void rc_put_abridged(rc_buf *out, const char *name, size_t most);
+/* The first lines of a text, each clipped, with `indent` before all but the first. */
+void rc_put_lines(rc_buf *out, const char *text, const char *indent, size_t most);
+/* " ?force=1", decoded and clipped; nothing if the call or attempt has no query. */
+void rc_put_query(rc_buf *out, const cJSON *call);
 /* An array of strings with `between` between them. */
 void rc_put_joined(rc_buf *out, const cJSON *strings, const char *between);
 /* "0.4 ms", "12 ms", "1.50 s". */
 void rc_put_time(rc_buf *out, double ms);
-/* An engine's 64-digit id as its first 12; any other as it is. */
+/* Of an engine's 64-digit id, the first 12 are shown; of any other, all. */
+size_t rc_shown_length(const char *id);
 void rc_put_id(rc_buf *out, const char *id);
 /* "container web", or with its id if it has no name. */
 void rc_put_resource(rc_buf *out, const cJSON *resource);
@@ -48,6 +57,8 @@ void rc_put_ending(rc_buf *out, const cJSON *program);
 void rc_put_title(rc_buf *out, const cJSON *run);
 /* The sentence that decided the verdict; empty if there is none. */
 const char *rc_first_reason(const cJSON *run);
+/* A reason without the stack that may follow its first line. */
+void rc_put_gist(rc_buf *out, const char *reason);
 /* The verdict, padded to `width`, in its colour. */
 void rc_put_verdict(rc_buf *out, const cJSON *run, int width, bool colour);
 /* One line for each group of kinds that `runs` did not check, with how to check it. `runs` is an

@@ -58,6 +58,13 @@ static void percent_decode(char *out, const char *text, size_t length, bool plus
     *out = '\0';
 }
 
+char *rc_query_decode(const char *query)
+{
+    char *text = rc_alloc(strlen(query) + 1);
+    percent_decode(text, query, strlen(query), true);
+    return text;
+}
+
 static void read_query(rc_vec *query, const char *text)
 {
     while (*text) {

@@ -41,4 +41,7 @@ const char *rc_request_param(const rc_request *request, const char *name);
 bool rc_request_flag(const rc_request *request, const char *name);
 bool rc_flag_value(const char *value);
 
+/* A whole query, decoded for people to read. The caller frees it. */
+RC_NEVER_NULL char *rc_query_decode(const char *query);
+
 #endif
