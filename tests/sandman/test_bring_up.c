@@ -168,7 +168,7 @@ static void a_cancel_in_any_step_rolls_back(void **state)
     static const char *const rules[] = {
         "system.version: cancel, hang",
         "image.inspect: cancel, hang",
-        "container.create: cancel, wait hangup|50ms",
+        "container.create: cancel, delay 100ms",
         "container.start: cancel, hang",
         "container.start: apply, cancel, hang",
         "container.inspect: cancel, hang",
@@ -190,6 +190,7 @@ static void a_cancel_in_any_step_rolls_back(void **state)
         if (strstr(rules[i], "@2"))
             add_rule(f, "container.inspect: ports none");
         assert_fails(f, bring_up(f, SCAN), SANDMAN_E_CANCELLED);
+        assert_int_equal(calls(f, "container.delete"), calls(f, "container.create"));
         reapcheck_assert_clean(f->fake);
     }
 }
