@@ -19,10 +19,26 @@ typedef struct batch {
     size_t failed;
 } batch;
 
+static bool suits_engine(const rc_scenario *scenario, rc_error *error)
+{
+    const rc_rule *rule;
+    if (scenario->world)
+        return rc_fail(error, "%s: its world describes the fake, so it cannot go with --engine",
+                       scenario->reference);
+    RC_EACH (rule, &scenario->rules) {
+        if (!rc_relay_accepts(rule, error))
+            return rc_fail(error, "%s: %s", scenario->reference, error->text);
+    }
+    return true;
+}
+
 /* Whether a scenario of a class or folder means anything for this program. */
 static bool suits(const rc_args *args, const rc_scenario *scenario)
 {
     const bool shipped = strcmp(scenario->name, scenario->reference) == 0;
+    rc_error ignored;
+    if (args->run.engine && !suits_engine(scenario, &ignored))
+        return false;
     return !args->run.argv || (scenario->subject != RC_DRIVER_REQUIRED &&
                                (args->caido || !shipped || !rc_scenario_needs_caido(scenario)));
 }
@@ -47,18 +63,10 @@ static bool gather(batch *self, const char *operand, rc_error *error)
 
 bool rc_check_scenario(const rc_args *args, const rc_scenario *scenario, rc_error *error)
 {
-    const rc_rule *rule;
     if (scenario->rules.count + args->run.faults.count > RC_MAX_RULES)
         return rc_fail(error, "%s: with --fault there are more than %d rules", scenario->reference,
                        RC_MAX_RULES);
-    if (args->run.engine && scenario->world)
-        return rc_fail(error, "%s: its world describes the fake, so it cannot go with --engine",
-                       scenario->reference);
-    RC_EACH (rule, &scenario->rules) {
-        if (args->run.engine && !rc_relay_accepts(rule, error))
-            return rc_fail(error, "%s: %s", scenario->reference, error->text);
-    }
-    return true;
+    return !args->run.engine || suits_engine(scenario, error);
 }
 
 static bool check_subject(const rc_args *args, const rc_scenario *scenario, rc_error *error)
@@ -130,9 +138,9 @@ static int conclude(batch *self, const rc_pool_end *end, double seconds)
     rc_console_summary(&self->console, runs, seconds);
     int status = rc_exit_status(runs, args->strict);
     if (self->left_out > 0)
-        fprintf(self->console.out,
-                "Left out %zu that need%s the built-in driver, or Caido (see --caido).\n",
-                self->left_out, self->left_out == 1 ? "s" : "");
+        fprintf(self->console.out, "Left out %zu that need%s the built-in driver, or %s.\n",
+                self->left_out, self->left_out == 1 ? "s" : "",
+                args->run.engine ? "the fakes" : "Caido (see --caido)");
     if (self->count == 0 && self->scenarios.count > 0) {
         fprintf(self->console.out, "The other shards have all the runs.\n");
         status = RC_EXIT_PASSED;

@@ -20,12 +20,11 @@ typedef struct service {
     uv_poll_t signals;
     rc_stage *stage;
     cJSON *run;
-    char *trouble;
 } service;
 
 static void on_closed(void *arg, const char *trouble)
 {
-    ((service *)arg)->trouble = rc_strdup_maybe(trouble);
+    rc_run_add_trouble(((service *)arg)->run, trouble);
 }
 
 static void on_settled(void *arg)
@@ -114,9 +113,8 @@ static int conclude(const service *self, rc_console *console)
     cJSON_AddItemToArray(runs, self->run);
     rc_console_run(console, self->run, self->args->verbose);
     rc_console_summary(console, runs, rc_json_number(self->run, "duration_ms", 0) / 1000);
-    int status = rc_write_reports(self->args, report, rc_exit_status(runs, self->args->strict));
-    if (self->trouble && !rc_json_get(self->run, "error"))
-        status = rc_complain("%s", self->trouble);
+    const int status =
+        rc_write_reports(self->args, report, rc_exit_status(runs, self->args->strict));
     cJSON_Delete(report);
     return status;
 }
@@ -152,7 +150,6 @@ int rc_command_serve(rc_args *args)
         rc_folder_remove(folder);
     const int status = good ? conclude(&self, &console) : rc_complain("%s", error.text);
     free(folder);
-    free(self.trouble);
     rc_vec_free(&scenarios, rc_scenario_free);
     return status;
 }

@@ -12,6 +12,7 @@ enum {
     MAX_ATTEMPTS = 100,
     MAX_MISSES = 100,
     MAX_SENTENCES = 100,
+    MAX_TROUBLE = 16384,
 };
 
 const char *const rc_resource_names[] = {
@@ -288,6 +289,20 @@ void rc_ledger_trouble(rc_ledger *ledger, const char *format, ...)
     if (!ledger->trouble)
         ledger->trouble = rc_vformat(format, args);
     va_end(args);
+}
+
+void rc_ledger_more_trouble(rc_ledger *ledger, const char *format, ...)
+{
+    char *before = ledger->trouble;
+    va_list args;
+    va_start(args, format);
+    char *text = rc_vformat(format, args);
+    va_end(args);
+    if (!before || strlen(before) < MAX_TROUBLE) {
+        ledger->trouble = rc_format("%s%s%s", before ? before : "", before ? "; " : "", text);
+        free(before);
+    }
+    free(text);
 }
 
 void rc_ledger_note(rc_ledger *ledger, const char *format, ...)

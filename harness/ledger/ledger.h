@@ -66,6 +66,8 @@ void rc_ledger_holds(rc_ledger *ledger, rc_resource *container, rc_resource *hel
 void rc_ledger_secret(rc_ledger *ledger, const char *secret);
 /* The harness itself failed, so the run has no verdict. The first message is kept. */
 RC_PRINTF(2, 3) void rc_ledger_trouble(rc_ledger *ledger, const char *format, ...);
+/* Trouble that is told even after other trouble, such as what had to be left on a real engine. */
+RC_PRINTF(2, 3) void rc_ledger_more_trouble(rc_ledger *ledger, const char *format, ...);
 /* A line in the trace about something that is not a call, such as "container web exited 1". */
 RC_PRINTF(2, 3) void rc_ledger_note(rc_ledger *ledger, const char *format, ...);
 

@@ -29,6 +29,16 @@ rc_verdict rc_verdict_of(const cJSON *run)
     return verdict;
 }
 
+void rc_run_add_trouble(cJSON *run, const char *trouble)
+{
+    if (!trouble)
+        return;
+    cJSON_DeleteItemFromObjectCaseSensitive(run, "error");
+    rc_json_add_text(run, "error", trouble);
+    if (rc_verdict_standing(rc_verdict_of(run)) == RC_PASSES)
+        rc_json_set(run, "verdict", cJSON_CreateString(rc_verdict_names[RC_VERDICT_UNREACHED]));
+}
+
 int rc_exit_status(const cJSON *runs, bool strict)
 {
     bool seen[3] = {false};

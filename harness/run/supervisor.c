@@ -45,12 +45,9 @@ static void on_closed(void *arg, const char *trouble)
 {
     supervisor *self = arg;
     /* Such as a real engine that would not remove what the program left. */
-    if (trouble && self->run && !rc_json_get(self->run, "error")) {
-        rc_json_add_text(self->run, "error", trouble);
-        if (rc_verdict_standing(rc_verdict_of(self->run)) == RC_PASSES)
-            rc_json_set(self->run, "verdict",
-                        cJSON_CreateString(rc_verdict_names[RC_VERDICT_UNREACHED]));
-    }
+    if (trouble && !self->run)
+        self->run = rc_run_failed(self->watch.options, self->watch.scenario, trouble);
+    rc_run_add_trouble(self->run, trouble);
     uv_close((uv_handle_t *)&self->signals, NULL);
 }
 
