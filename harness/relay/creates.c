@@ -1,0 +1,349 @@
+/* Follows the calls that make things.
+ *
+ * A container or a network is the program's if the engine's answer gives its id. Volumes are
+ * harder, because a create succeeds alike whether or not they existed. So each volume that the
+ * request names, or takes from another container, is looked up beforehand; and what was absent
+ * then, or is nameless, and exists afterwards, is the program's. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "relay/exchange.h"
+#include "relay/roster.h"
+
+typedef enum standing {
+    UNASKED,
+    ABSENT,    /* named, and the program's if it exists afterwards */
+    ANONYMOUS, /* the same, but named by the engine */
+    PRESENT,
+    DOUBTFUL,
+} standing;
+
+typedef struct volume {
+    standing standing;
+    char name[];
+} volume;
+
+typedef struct making {
+    const char *text; /* of the request */
+    cJSON *request;
+    rc_vec donors;  /* names of the containers whose volumes it shares */
+    rc_vec volumes; /* volume */
+    size_t next;    /* of either, in turn */
+    bool donor_unknown;
+    char *doubt; /* why a look-up failed */
+    int status;
+    char *id; /* of the container */
+    cJSON *inspected;
+} making;
+
+/* The engine reads a request's keys in any letter case. */
+static const cJSON *field(const cJSON *object, const char *key)
+{
+    return cJSON_GetObjectItem(object, key);
+}
+
+static const char *text_of(const cJSON *item)
+{
+    return cJSON_IsString(item) ? item->valuestring : "";
+}
+
+/* One that is there already keeps its standing. */
+static volume *add_volume(making *self, const char *name, size_t length, standing first)
+{
+    volume *each;
+    RC_EACH (each, &self->volumes) {
+        if (strlen(each->name) == length && memcmp(each->name, name, length) == 0)
+            return each;
+    }
+    each = rc_alloc(sizeof *each + length + 1);
+    each->standing = first;
+    memcpy(each->name, name, length);
+    rc_vec_push(&self->volumes, each);
+    return each;
+}
+
+static void add_named(making *self, const char *name, size_t length)
+{
+    if (length > 0 && *name != '/')
+        add_volume(self, name, length, UNASKED);
+}
+
+static void read_host_config(making *self, const cJSON *config)
+{
+    const cJSON *item;
+    cJSON_ArrayForEach (item, field(config, "Binds"))
+        add_named(self, text_of(item), strcspn(text_of(item), ":"));
+    cJSON_ArrayForEach (item, field(config, "Mounts")) {
+        const char *source = text_of(field(item, "Source"));
+        if (strcmp(text_of(field(item, "Type")), "volume") == 0)
+            add_named(self, source, strlen(source));
+    }
+    cJSON_ArrayForEach (item, field(config, "VolumesFrom"))
+        rc_vec_push(&self->donors, rc_strndup(text_of(item), strcspn(text_of(item), ":")));
+}
+
+/* Guards against a name that the request gives in some way that we did not read. */
+static standing standing_of_new(const making *self, const char *name)
+{
+    const bool made_up = strspn(name, "0123456789abcdef") == 64 && !name[64];
+    return made_up && !self->donor_unknown && !strstr(self->text, name) ? ANONYMOUS : DOUBTFUL;
+}
+
+static void add_mounted(making *self, const cJSON *container, bool is_donor)
+{
+    const cJSON *mount;
+    cJSON_ArrayForEach (mount, rc_json_get(container, "Mounts")) {
+        const char *name = rc_json_string(mount, "Name", "");
+        if (strcmp(rc_json_string(mount, "Type", ""), "volume") == 0 && *name)
+            add_volume(self, name, strlen(name), is_donor ? PRESENT : standing_of_new(self, name));
+    }
+}
+
+static void note_doubt(making *self, const rl_reply *reply)
+{
+    if (!self->doubt)
+        self->doubt = rc_strdup(reply->problem);
+}
+
+static void ask_about(rl_exchange *exchange, rc_resource_kind kind, const char *name,
+                      rl_answered done)
+{
+    rl_ask_start(&exchange->ask, &exchange->relay->engine, rl_inspect_routes[kind], name, done,
+                 exchange);
+}
+
+static void look_before(rl_exchange *exchange);
+
+static void on_volume_before(void *arg, const rl_reply *reply)
+{
+    rl_exchange *exchange = arg;
+    making *self = exchange->notes;
+    volume *asked = self->volumes.items[self->next++];
+    /* One of its own may go before the create arrives, and so be made again. */
+    if (reply->status == 404 || rl_roster_own(exchange->relay, RC_RESOURCE_VOLUME, asked->name))
+        asked->standing = ABSENT;
+    else
+        asked->standing = reply->status == 200 ? PRESENT : DOUBTFUL;
+    if (asked->standing == DOUBTFUL)
+        note_doubt(self, reply);
+    look_before(exchange);
+}
+
+static void on_donor(void *arg, const rl_reply *reply)
+{
+    rl_exchange *exchange = arg;
+    making *self = exchange->notes;
+    free(self->donors.items[--self->donors.count]);
+    add_mounted(self, reply->json, true);
+    if (reply->status != 200) {
+        self->donor_unknown = true;
+        note_doubt(self, reply);
+    }
+    look_before(exchange);
+}
+
+/* Volumes come last, so that little time passes between their look-up and the create. */
+static void look_before(rl_exchange *exchange)
+{
+    making *self = exchange->notes;
+    const volume *next = self->next < self->volumes.count ? self->volumes.items[self->next] : NULL;
+    if (self->donors.count > 0)
+        ask_about(exchange, RC_RESOURCE_CONTAINER, self->donors.items[self->donors.count - 1],
+                  on_donor);
+    else if (next && next->standing == UNASKED)
+        ask_about(exchange, RC_RESOURCE_VOLUME, next->name, on_volume_before);
+    else
+        rl_exchange_send(exchange);
+}
+
+static void before(rl_exchange *exchange)
+{
+    const rc_buf *body = &rc_call_request(exchange->call)->body;
+    making *self = exchange->notes = rc_alloc(sizeof *self);
+    self->text = rc_buf_text(body);
+    self->request = rc_json_parse(self->text, body->length);
+    if (rc_call_kind(exchange->call) == RC_CALL_CONTAINER_CREATE) {
+        /* Engines before API 1.24 had these keys at the top, and many still read them there. */
+        const cJSON *config = field(self->request, "HostConfig");
+        read_host_config(self, cJSON_IsObject(config) ? config : self->request);
+    } else if (rc_call_kind(exchange->call) == RC_CALL_VOLUME_CREATE) {
+        const char *name = text_of(field(self->request, "Name"));
+        add_named(self, name, strlen(name));
+    }
+    look_before(exchange);
+}
+
+static void enter_container(const rl_exchange *exchange)
+{
+    const making *self = exchange->notes;
+    const char *name = rl_name_in(self->inspected);
+    rl_thing *container = rl_roster_enter(
+        exchange->relay,
+        &(rc_birth){.kind = RC_RESOURCE_CONTAINER,
+                    .id = self->id,
+                    .name = name ? name : rc_request_param(rc_call_request(exchange->call), "name"),
+                    .labels = rc_json_get(rc_json_get(self->inspected, "Config"), "Labels"),
+                    .auto_remove = rc_json_bool(rc_json_get(self->inspected, "HostConfig"),
+                                                "AutoRemove", false),
+                    .seq = rc_call_seq(exchange->call)});
+    rl_roster_update(exchange->relay, container, self->inspected);
+    rc_call_set_container(exchange->call, self->id);
+}
+
+static void look_after(rl_exchange *exchange);
+
+static void keep_in_doubt(const rl_exchange *exchange, const char *name)
+{
+    const making *self = exchange->notes;
+    rc_ledger_more_trouble(
+        exchange->relay->ledger,
+        "cannot tell whether call #%" PRIu64 " made the volume %.200s, so it was not removed%s%s",
+        rc_call_seq(exchange->call), name, self->doubt ? ": " : "", self->doubt ? self->doubt : "");
+}
+
+static void on_volume_after(void *arg, const rl_reply *reply)
+{
+    rl_exchange *exchange = arg;
+    making *self = exchange->notes;
+    const volume *asked = self->volumes.items[self->next++];
+    const bool exists = reply->status == 200 || (reply->status != 404 && self->status / 100 == 2);
+    if (exists && asked->standing != DOUBTFUL) {
+        rl_roster_enter(exchange->relay, &(rc_birth){.kind = RC_RESOURCE_VOLUME,
+                                                     .id = asked->name,
+                                                     .name = asked->name,
+                                                     .labels = rc_json_get(reply->json, "Labels"),
+                                                     .anonymous = asked->standing == ANONYMOUS,
+                                                     .seq = rc_call_seq(exchange->call)});
+    } else if (exists && !rl_roster_own(exchange->relay, RC_RESOURCE_VOLUME, asked->name)) {
+        keep_in_doubt(exchange, asked->name);
+    }
+    look_after(exchange);
+}
+
+/* The container is entered last: until then, a call that would remove it waits for this one. */
+static void look_after(rl_exchange *exchange)
+{
+    making *self = exchange->notes;
+    for (; self->next < self->volumes.count; self->next++) {
+        const volume *next = self->volumes.items[self->next];
+        if (next->standing != PRESENT) {
+            ask_about(exchange, RC_RESOURCE_VOLUME, next->name, on_volume_after);
+            return;
+        }
+    }
+    if (self->id)
+        enter_container(exchange);
+    rl_exchange_answer(exchange);
+}
+
+static void on_inspected(void *arg, const rl_reply *reply)
+{
+    rl_exchange *exchange = arg;
+    making *self = exchange->notes;
+    if (reply->status == 200) {
+        self->inspected = cJSON_Duplicate(reply->json, true);
+        add_mounted(self, reply->json, false);
+    } else if (reply->status == 404) {
+        rc_ledger_note(exchange->relay->ledger,
+                       "the container %.12s went before its anonymous volumes could be looked for",
+                       self->id);
+    } else {
+        rc_ledger_trouble(exchange->relay->ledger, "%s", reply->problem);
+        rc_ledger_more_trouble(exchange->relay->ledger,
+                               "the anonymous volumes of the container %.12s, if it has any, are "
+                               "unknown, and were not removed",
+                               self->id);
+    }
+    look_after(exchange);
+}
+
+static void on_looked_for(void *arg, const rl_reply *reply)
+{
+    rl_exchange *exchange = arg;
+    const char *id = rl_found_id(reply, RC_RESOURCE_CONTAINER);
+    if (id && !rl_roster_own(exchange->relay, RC_RESOURCE_CONTAINER, id))
+        rc_ledger_more_trouble(exchange->relay->ledger,
+                               "the engine failed call #%" PRIu64 ", yet has a container %.12s of "
+                               "that name; it may be someone else's, so it was not removed",
+                               rc_call_seq(exchange->call), id);
+    look_after(exchange);
+}
+
+/* Labels are given only to a new volume, so one that lacks them was made by someone quicker. */
+static bool has_labels_asked_for(const making *self, const cJSON *made)
+{
+    const cJSON *label;
+    cJSON_ArrayForEach (label, field(self->request, "Labels")) {
+        if (label->string && !rc_json_get(rc_json_get(made, "Labels"), label->string))
+            return false;
+    }
+    return true;
+}
+
+static void after_volume(making *self, const rl_reply *reply)
+{
+    const char *name = rl_found_id(reply, RC_RESOURCE_VOLUME);
+    if (!name) {
+        if (reply->status < 500)
+            rc_vec_free(&self->volumes, free);
+        return;
+    }
+    volume *made = add_volume(self, name, strlen(name), standing_of_new(self, name));
+    if (!has_labels_asked_for(self, reply->json))
+        made->standing = PRESENT;
+}
+
+static void after(rl_exchange *exchange, const rl_reply *reply)
+{
+    making *self = exchange->notes;
+    const rc_kind kind = rc_call_kind(exchange->call);
+    const char *id = rl_found_id(reply, kind == RC_CALL_VOLUME_CREATE ? RC_RESOURCE_VOLUME
+                                                                      : RC_RESOURCE_CONTAINER);
+    const char *name = rc_request_param(rc_call_request(exchange->call), "name");
+    self->status = reply->status;
+    self->next = 0;
+    if (reply->status / 100 == 2 && !id)
+        rc_ledger_more_trouble(exchange->relay->ledger,
+                               "the engine's answer to call #%" PRIu64
+                               " (%s) does not say what it made, so that was not removed",
+                               rc_call_seq(exchange->call), rc_kinds[kind].name);
+    if (kind == RC_CALL_VOLUME_CREATE) {
+        after_volume(self, reply);
+    } else if (kind == RC_CALL_NETWORK_CREATE) {
+        if (id)
+            rl_roster_enter(exchange->relay,
+                            &(rc_birth){.kind = RC_RESOURCE_NETWORK,
+                                        .id = id,
+                                        .name = text_of(field(self->request, "Name")),
+                                        .labels = field(self->request, "Labels"),
+                                        .seq = rc_call_seq(exchange->call)});
+    } else if (id) {
+        self->id = rc_strdup(id);
+        ask_about(exchange, RC_RESOURCE_CONTAINER, id, on_inspected);
+        return;
+    } else if (reply->status >= 500 && name && *name) {
+        ask_about(exchange, RC_RESOURCE_CONTAINER, name, on_looked_for);
+        return;
+    } else if (reply->status == 409) {
+        /* A create that fails can leave named volumes, but one that loses its name has made none.
+         */
+        rc_vec_free(&self->volumes, free);
+    }
+    look_after(exchange);
+}
+
+static void release(rl_exchange *exchange)
+{
+    making *self = exchange->notes;
+    cJSON_Delete(self->request);
+    cJSON_Delete(self->inspected);
+    rc_vec_free(&self->donors, free);
+    rc_vec_free(&self->volumes, free);
+    free(self->doubt);
+    free(self->id);
+    free(self);
+}
+
+const rl_follower rl_create_follower = {before, after, release};

@@ -1,0 +1,285 @@
+#include "relay/exchange.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/json.h"
+#include "base/text.h"
+#include "relay/link.h"
+
+/* A longer reply of known length is streamed, unless something has to read it. */
+#define SHORT_REPLY (64 * RC_KIB)
+
+enum {
+    WAIT_STEP_MS = 2,
+    LOOK_MS = 100,
+};
+
+static bool has(const rl_exchange *self, unsigned flags)
+{
+    return rc_kind_has(rc_call_kind(self->call), flags);
+}
+
+/* Returns the call, which the caller ends. */
+static rc_call *release(rl_exchange *self)
+{
+    rc_call *call = self->call;
+    if (self->follower)
+        self->follower->release(self);
+    rl_ask_cancel(&self->ask);
+    rc_timer_cancel(&self->wait.timer);
+    rc_timer_cancel(&self->look);
+    rl_link_close(self->upstream);
+    rc_list_remove(&self->link);
+    rc_buf_free(&self->body);
+    free(self->type);
+    free(self);
+    return call;
+}
+
+void rl_exchange_answer(rl_exchange *exchange)
+{
+    const int status = exchange->status;
+    char *type = rc_strdup_maybe(exchange->type);
+    const size_t length = exchange->body.length;
+    char *body = rc_buf_take(&exchange->body);
+    rc_call_reply(release(exchange), status, type, body, length);
+    free(body);
+    free(type);
+}
+
+/* The engine's side of a call whose client has left is closed, as it would be with no relay, once
+ * that can no longer lose an effect or the knowledge of one. */
+static void let_go(rl_exchange *self)
+{
+    if (!self->left)
+        return;
+    if (rl_link_uploading(self->upstream)) {
+        rc_call_abort(release(self));
+    } else if (self->streaming) {
+        if (rl_link_flushed(self->upstream))
+            rc_call_end(release(self));
+    } else if (has(self, RC_READS) && !has(self, RC_JSON)) {
+        rc_call_abort(release(self));
+    }
+}
+
+static void on_client_input(void *arg, const char *data, size_t length)
+{
+    const rl_exchange *self = arg;
+    if (self->answered)
+        return;
+    rl_link_write(self->upstream, data, length);
+    if (rl_link_congested(self->upstream))
+        rc_call_pause_input(self->call, true);
+}
+
+static void on_client_input_end(void *arg)
+{
+    const rl_exchange *self = arg;
+    if (!self->answered)
+        rl_link_finish(self->upstream);
+}
+
+/* A client that leaves with input unread is not heard of until that has been taken, which the
+ * engine may not do while its output is held back. So congestion is also looked at now and then. */
+static void regulate(void *arg)
+{
+    rl_exchange *self = arg;
+    const bool congested = rc_call_congested(self->call);
+    rl_link_pause(self->upstream, congested);
+    if (congested && !self->look)
+        rc_timer_start(&self->look, self->relay->engine.loop, LOOK_MS, regulate, self);
+}
+
+static void on_client_hangup(void *arg)
+{
+    rl_exchange *self = arg;
+    self->left = true;
+    if (!self->answered)
+        let_go(self);
+}
+
+static void on_engine_drained(void *arg)
+{
+    rl_exchange *self = arg;
+    rc_call_pause_input(self->call, false);
+    let_go(self);
+}
+
+static void begin_stream(rl_exchange *self, bool raw)
+{
+    self->streaming = true;
+    rc_call_begin(self->call, self->status, self->type, raw ? RC_HIJACKED : RC_CHUNKED);
+    rc_call_write(self->call, rc_buf_text(&self->body), self->body.length);
+    rc_buf_free(&self->body);
+}
+
+/* Such as a swarm's service, or a container made through another engine's own routes. */
+static void mind_unknown_create(const rl_exchange *self)
+{
+    const rc_request *request = rc_call_request(self->call);
+    if (rc_call_kind(self->call) == RC_CALL_SYSTEM_OTHER && self->status / 100 == 2 &&
+        rc_ends_with(request->path, "/create"))
+        rc_ledger_trouble(self->relay->ledger,
+                          "call #%" PRIu64 " (%s %.200s) made something that reapcheck cannot "
+                          "follow, and will not remove",
+                          rc_call_seq(self->call), request->method, request->path);
+}
+
+static void on_engine_head(void *arg, const rc_http_head *head, bool raw)
+{
+    rl_exchange *self = arg;
+    const rc_pair *header;
+    self->status = head->status;
+    self->type = rc_strdup_maybe(rc_headers_get(&head->headers, "Content-Type"));
+    RC_EACH (header, &head->headers) {
+        if ((!rl_is_framing(header->name) && strcasecmp(header->name, "Content-Type") != 0) ||
+            (head->status == 101 && strcasecmp(header->name, "Upgrade") == 0))
+            rc_call_header(self->call, header->name, header->value);
+    }
+    mind_unknown_create(self);
+    const bool lengthy = raw || head->chunked || head->length > SHORT_REPLY;
+    if (self->follower || has(self, RC_JSON) || head->status >= 300 || !lengthy ||
+        strcmp(rc_call_request(self->call)->method, "HEAD") == 0)
+        return;
+    begin_stream(self, raw);
+    let_go(self);
+}
+
+static void on_engine_end(void *arg, const char *problem);
+
+static void on_engine_body(void *arg, const char *data, size_t length)
+{
+    rl_exchange *self = arg;
+    if (!self->streaming && rc_buf_add(&self->body, data, length))
+        return;
+    if (self->follower) {
+        on_engine_end(self, "the engine's answer is larger than 16 MiB");
+        return;
+    }
+    if (!self->streaming)
+        begin_stream(self, false);
+    rc_call_write(self->call, data, length);
+    regulate(self);
+    let_go(self);
+}
+
+static void report_unanswered(const rl_exchange *self, const char *problem)
+{
+    const rc_kind kind = rc_call_kind(self->call);
+    rc_ledger *ledger = self->relay->ledger;
+    if (has(self, RC_CREATES) && rl_link_connected(self->upstream)) {
+        rc_ledger_trouble(ledger, "%s", problem);
+        rc_ledger_more_trouble(
+            ledger, "whatever call #%" PRIu64 " (%s) made is unknown, and was not removed",
+            rc_call_seq(self->call), rc_kinds[kind].name);
+    } else {
+        rc_ledger_trouble(ledger, "%s (call #%" PRIu64 ", %s)", problem, rc_call_seq(self->call),
+                          rc_kinds[kind].name);
+    }
+}
+
+static void on_engine_end(void *arg, const char *problem)
+{
+    rl_exchange *self = arg;
+    if (problem) {
+        report_unanswered(self, problem);
+        rc_call_abort(release(self));
+    } else if (self->streaming) {
+        rc_call_end(release(self));
+    } else if (self->follower) {
+        cJSON *json = rc_json_parse(rc_buf_text(&self->body), self->body.length);
+        self->answered = true;
+        self->follower->after(self, &(rl_reply){self->status, json, ""});
+        cJSON_Delete(json);
+    } else {
+        rl_exchange_answer(self);
+    }
+}
+
+void rl_exchange_send(rl_exchange *exchange)
+{
+    static const rl_link_events engine_events = {on_engine_head, on_engine_body, on_engine_end,
+                                                 on_engine_drained};
+    static const rc_call_events client_events = {on_client_input, on_client_input_end, regulate,
+                                                 on_client_hangup};
+    exchange->sent = true;
+    exchange->upstream = rl_link_open(&exchange->relay->engine, rc_call_request(exchange->call),
+                                      &engine_events, exchange);
+    if (rl_link_connected(exchange->upstream))
+        rc_call_watch(exchange->call, &client_events, exchange);
+}
+
+void rl_serve(rc_engine *engine, rc_call *call)
+{
+    rl_relay *relay = (rl_relay *)engine;
+    rl_exchange *self = rc_alloc(sizeof *self);
+    *self = (rl_exchange){.relay = relay,
+                          .call = call,
+                          .ticket = ++relay->last_ticket,
+                          .follower = rl_follower_of(call),
+                          .body = RC_BUF(RC_BODY_MAX)};
+    rc_list_append(&relay->exchanges, &self->link);
+    if (self->follower)
+        self->follower->before(self);
+    else
+        rl_exchange_send(self);
+}
+
+static void give_up_on(rl_exchange *self)
+{
+    const rl_address *engine = &self->relay->engine;
+    rc_buf problem = RC_BUF(RC_MIB);
+    rc_buf_printf(&problem, "the engine at %s did not answer within ", engine->url);
+    rc_put_duration(&problem, engine->patience_ms);
+    report_unanswered(self, rc_buf_text(&problem));
+    rc_buf_free(&problem);
+    self->overdue = true;
+}
+
+/* Only the engine's answer needs the deadline: a follower's questions have their own. */
+static void keep_waiting(void *arg)
+{
+    rl_wait *wait = arg;
+    const rc_link *all = &wait->relay->exchanges;
+    const bool late = rc_now_us() >= wait->deadline_us;
+    bool pending = false;
+    for (rc_link *at = all->next; at != all; at = at->next) {
+        rl_exchange *each = RC_OWNER(at, rl_exchange, link);
+        if (!each->follower || each->ticket > wait->ticket || (each->overdue && !each->answered) ||
+            (wait->flags && !has(each, wait->flags)))
+            continue;
+        if (late && each->sent && !each->answered)
+            give_up_on(each);
+        else
+            pending = true;
+    }
+    if (pending)
+        rc_timer_start(&wait->timer, wait->relay->engine.loop, WAIT_STEP_MS, keep_waiting, wait);
+    else
+        wait->done(wait->arg);
+}
+
+void rl_wait_start(rl_wait *wait, rl_relay *relay, unsigned flags, rc_callback done, void *arg)
+{
+    *wait = (rl_wait){.relay = relay,
+                      .flags = flags,
+                      .ticket = relay->last_ticket,
+                      .deadline_us = rc_now_us() + relay->engine.patience_ms * 1000,
+                      .done = done,
+                      .arg = arg};
+    keep_waiting(wait);
+}
+
+void rl_exchanges_abort(rl_relay *relay, bool spare_creates)
+{
+    for (rc_link *at = relay->exchanges.next; at != &relay->exchanges;) {
+        rl_exchange *each = RC_OWNER(at, rl_exchange, link);
+        at = at->next;
+        if (!spare_creates || !each->sent || !has(each, RC_CREATES))
+            rc_call_abort(release(each));
+    }
+}

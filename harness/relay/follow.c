@@ -1,0 +1,198 @@
+/* Follows the calls that change or remove a thing, and finds out whose it is. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "relay/exchange.h"
+#include "relay/roster.h"
+
+typedef struct deed {
+    rc_resource_kind kind;
+    const char *how;        /* for a call about one thing */
+    const char *pruned_key; /* for a prune: the list in its reply */
+} deed;
+
+static const deed deeds[RC_CALL_KIND_COUNT] = {
+    [RC_CALL_CONTAINER_START] = {RC_RESOURCE_CONTAINER, "started", NULL},
+    [RC_CALL_CONTAINER_STOP] = {RC_RESOURCE_CONTAINER, "stopped", NULL},
+    [RC_CALL_CONTAINER_RESTART] = {RC_RESOURCE_CONTAINER, "restarted", NULL},
+    [RC_CALL_CONTAINER_KILL] = {RC_RESOURCE_CONTAINER, "killed", NULL},
+    [RC_CALL_CONTAINER_PAUSE] = {RC_RESOURCE_CONTAINER, "paused", NULL},
+    [RC_CALL_CONTAINER_UNPAUSE] = {RC_RESOURCE_CONTAINER, "unpaused", NULL},
+    [RC_CALL_CONTAINER_RENAME] = {RC_RESOURCE_CONTAINER, "renamed", NULL},
+    [RC_CALL_CONTAINER_UPDATE] = {RC_RESOURCE_CONTAINER, "updated", NULL},
+    [RC_CALL_CONTAINER_ARCHIVE] = {RC_RESOURCE_CONTAINER, "wrote into", NULL},
+    [RC_CALL_NETWORK_CONNECT] = {RC_RESOURCE_CONTAINER, "connected", NULL},
+    [RC_CALL_NETWORK_DISCONNECT] = {RC_RESOURCE_CONTAINER, "disconnected", NULL},
+    [RC_CALL_CONTAINER_DELETE] = {RC_RESOURCE_CONTAINER, "removed", NULL},
+    [RC_CALL_NETWORK_DELETE] = {RC_RESOURCE_NETWORK, "removed", NULL},
+    [RC_CALL_VOLUME_DELETE] = {RC_RESOURCE_VOLUME, "removed", NULL},
+    [RC_CALL_CONTAINER_PRUNE] = {RC_RESOURCE_CONTAINER, NULL, "ContainersDeleted"},
+    [RC_CALL_NETWORK_PRUNE] = {RC_RESOURCE_NETWORK, NULL, "NetworksDeleted"},
+    [RC_CALL_VOLUME_PRUNE] = {RC_RESOURCE_VOLUME, NULL, "VolumesDeleted"},
+};
+
+/* What a call is about. With none of these, there is no such thing. */
+typedef struct subject {
+    rl_thing *own;
+    char *id; /* with `name`, if it had to be looked up */
+    char *name;
+    char *doubt; /* why the look-up failed */
+} subject;
+
+static const deed *deed_of(const rl_exchange *exchange)
+{
+    return &deeds[rc_call_kind(exchange->call)];
+}
+
+static void send_knowing(void *arg)
+{
+    rl_exchange *exchange = arg;
+    subject *about = exchange->notes;
+    about->own = rl_thing_hold(rl_roster_own(exchange->relay, deed_of(exchange)->kind, about->id));
+    rl_exchange_send(exchange);
+}
+
+static void on_looked_up(void *arg, const rl_reply *reply)
+{
+    rl_exchange *exchange = arg;
+    subject *about = exchange->notes;
+    const rc_resource_kind kind = deed_of(exchange)->kind;
+    about->id = rc_strdup_maybe(rl_found_id(reply, kind));
+    about->name = rc_strdup_maybe(rl_name_in(reply->json));
+    if (!about->id) {
+        about->doubt = reply->status == 404 ? NULL : rc_strdup(reply->problem);
+        rl_exchange_send(exchange);
+    } else if (rl_roster_own(exchange->relay, kind, about->id)) {
+        send_knowing(exchange);
+    } else {
+        /* It may be the work of a create whose answer is still on its way. */
+        rl_wait_start(&exchange->wait, exchange->relay, RC_CREATES, send_knowing, exchange);
+    }
+}
+
+static void before_change(rl_exchange *exchange)
+{
+    const rc_kind call = rc_call_kind(exchange->call);
+    const rc_resource_kind kind = deed_of(exchange)->kind;
+    const char *target = rc_call_target(exchange->call);
+    subject *about = exchange->notes = rc_alloc(sizeof *about);
+    cJSON *body = NULL;
+    if (call == RC_CALL_NETWORK_CONNECT || call == RC_CALL_NETWORK_DISCONNECT) {
+        const rc_buf *text = &rc_call_request(exchange->call)->body;
+        body = rc_json_parse(rc_buf_text(text), text->length);
+        target = cJSON_GetStringValue(cJSON_GetObjectItem(body, "Container"));
+    }
+    about->own = target ? rl_thing_hold(rl_roster_own(exchange->relay, kind, target)) : NULL;
+    if (about->own || !target)
+        rl_exchange_send(exchange);
+    else
+        rl_ask_start(&exchange->ask, &exchange->relay->engine, rl_inspect_routes[kind], target,
+                     on_looked_up, exchange);
+    cJSON_Delete(body);
+}
+
+static rl_thing *enter_bystander(const rl_exchange *exchange, const char *id, const char *name)
+{
+    return rl_roster_enter(exchange->relay, &(rc_birth){.kind = deed_of(exchange)->kind,
+                                                        .origin = RC_BYSTANDER,
+                                                        .id = id,
+                                                        .name = name});
+}
+
+static void record(const rl_exchange *exchange, rl_thing *thing)
+{
+    const rc_call *call = exchange->call;
+    const rc_request *request = rc_call_request(call);
+    const bool only_unlinks =
+        rc_call_kind(call) == RC_CALL_CONTAINER_DELETE && rc_request_flag(request, "link");
+    if (rc_kind_has(rc_call_kind(call), RC_REMOVES) && !only_unlinks)
+        rl_roster_strike(exchange->relay, thing, rc_call_seq(call));
+    else if (!thing->ours)
+        rc_ledger_touched(exchange->relay->ledger, thing->resource, rc_call_seq(call),
+                          only_unlinks ? "unlinked" : deed_of(exchange)->how);
+    else if (rc_call_kind(call) == RC_CALL_CONTAINER_RENAME)
+        rl_roster_rename(exchange->relay, thing, rc_request_param(request, "name"));
+}
+
+static void after_change(rl_exchange *exchange, const rl_reply *reply)
+{
+    const subject *about = exchange->notes;
+    if (reply->status / 100 == 2) {
+        if (about->own)
+            record(exchange, about->own);
+        else if (about->id)
+            record(exchange, enter_bystander(exchange, about->id, about->name));
+        else if (about->doubt)
+            rc_ledger_trouble(exchange->relay->ledger,
+                              "cannot tell whose %s call #%" PRIu64 " %s: %s",
+                              rc_resource_names[deed_of(exchange)->kind],
+                              rc_call_seq(exchange->call), deed_of(exchange)->how, about->doubt);
+    }
+    rl_exchange_answer(exchange);
+}
+
+static void release_change(rl_exchange *exchange)
+{
+    subject *about = exchange->notes;
+    rl_thing_release(about->own);
+    free(about->id);
+    free(about->name);
+    free(about->doubt);
+    free(about);
+}
+
+static void before_prune(rl_exchange *exchange)
+{
+    exchange->relay->prunes++;
+    rl_exchange_send(exchange);
+}
+
+/* Networks are listed by name, which two may share, so the program's own are left to the review. */
+static void record_pruned(void *arg)
+{
+    rl_exchange *exchange = arg;
+    rl_relay *relay = exchange->relay;
+    const rc_resource_kind kind = deed_of(exchange)->kind;
+    const cJSON *pruned = exchange->notes;
+    const cJSON *item;
+    cJSON_ArrayForEach (item, pruned) {
+        const char *key = cJSON_GetStringValue(item);
+        if (!key || rc_map_get(&relay->gone_in_prunes[kind], key) ||
+            (kind == RC_RESOURCE_NETWORK && rl_roster_own_named(relay, kind, key)))
+            continue;
+        rl_thing *own = rl_roster_own(relay, kind, key);
+        rl_roster_strike(relay, own ? own : enter_bystander(exchange, key, NULL),
+                         rc_call_seq(exchange->call));
+    }
+    rl_exchange_answer(exchange);
+}
+
+static void after_prune(rl_exchange *exchange, const rl_reply *reply)
+{
+    exchange->notes =
+        cJSON_Duplicate(rc_json_get(reply->json, deed_of(exchange)->pruned_key), true);
+    rl_wait_start(&exchange->wait, exchange->relay, RC_CREATES, record_pruned, exchange);
+}
+
+static void release_prune(rl_exchange *exchange)
+{
+    rl_relay *relay = exchange->relay;
+    cJSON_Delete(exchange->notes);
+    relay->prunes--;
+    for (size_t kind = 0; kind < RL_KINDS && relay->prunes == 0; kind++)
+        rc_map_free(&relay->gone_in_prunes[kind], NULL);
+}
+
+const rl_follower *rl_follower_of(const rc_call *call)
+{
+    static const rl_follower change = {before_change, after_change, release_change};
+    static const rl_follower prune = {before_prune, after_prune, release_prune};
+    const rc_kind kind = rc_call_kind(call);
+    if (rc_kind_has(kind, RC_CREATES))
+        return &rl_create_follower;
+    if (deeds[kind].pruned_key)
+        return &prune;
+    return deeds[kind].how ? &change : NULL;
+}

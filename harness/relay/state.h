@@ -1,0 +1,63 @@
+/* What the relay's files share.
+ *
+ *   link      one request to the engine, on a connection of its own
+ *   ask       the relay's own questions, over a link
+ *   exchange  one of the program's calls, over a link
+ *   follow    what a call did to the engine's things; creates has the calls that make them
+ *   roster    those things, and their entries in the ledger; events strikes off those that go
+ *   review    asks the engine what is left, and sweep removes it */
+#ifndef RC_RELAY_STATE_H
+#define RC_RELAY_STATE_H
+
+#include "base/list.h"
+#include "base/map.h"
+#include "call/engine.h"
+#include "ledger/ledger.h"
+
+#define RL_KINDS (RC_RESOURCE_VOLUME + 1)
+
+typedef struct rl_link rl_link;
+
+/* How to reach the engine. */
+typedef struct rl_address {
+    uv_loop_t *loop;
+    const char *url; /* unix:///PATH */
+    const char *path;
+    uint64_t patience_ms; /* how long it may take over one answer */
+} rl_address;
+
+typedef struct rl_relay {
+    rc_engine base;
+    rl_address engine;
+    rc_ledger *ledger;
+    bool keep;
+    /* exchange.c and disturb.c */
+    rc_link exchanges;
+    uint64_t last_ticket;
+    unsigned disturbances;
+    /* roster.c */
+    rc_link things;
+    rc_map by_id[RL_KINDS];
+    rc_map unannounced; /* volumes that we saw go before the engine's event said so */
+    unsigned prunes;
+    rc_map gone_in_prunes[RL_KINDS]; /* the program's own, by what a prune's reply calls them */
+    /* events.c */
+    rl_link *events;
+    rc_buf event;
+    bool blind; /* events may have been missed */
+} rl_relay;
+
+/* events.c */
+void rl_events_start(rl_relay *relay);
+void rl_events_stop(rl_relay *relay);
+
+/* These three are as in rc_engine_ops. */
+void rl_serve(rc_engine *engine, rc_call *call);
+void rl_disturb(rc_engine *engine, const rc_call *call, rc_mishap mishap, int code,
+                rc_callback done, void *arg);
+void rl_review(rc_engine *engine, bool final, rc_callback done, void *arg);
+
+/* Removes all that the program made. What stays is named in the ledger's trouble. */
+void rl_sweep(rl_relay *relay, rc_callback done, void *arg);
+
+#endif
