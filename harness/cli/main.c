@@ -32,6 +32,12 @@ static const rc_command commands[] = {
      "Examples:\n"
      "  reapcheck explore --save found -- python3 app.py\n"
      "  reapcheck explore --kinds default,kills --budget 5m -- ./my-program\n"},
+    {"compare", RC_FOR_COMPARE, rc_command_compare, "BEFORE.json AFTER.json [OPTIONS]",
+     "Say what a change fixed and what it broke",
+     "It reads two --json reports of run or explore, and matches their runs by name and\n"
+     "rules. It exits 1 only if something broke.\n\n"
+     "Example:\n"
+     "  reapcheck compare before.json after.json\n"},
     {"serve", RC_FOR_SERVE, rc_command_serve,
      "[SCENARIO] [--fault RULE]... --socket PATH [OPTIONS]",
      "Serve a fake engine that a test suite controls",

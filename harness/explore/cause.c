@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "base/text.h"
 #include "call/kinds.h"
 #include "ledger/verdict.h"
 #include "report/words.h"
@@ -62,9 +63,9 @@ static story read_story(const cJSON *run)
 static const char *step_of(const cJSON *call)
 {
     const char *name = rc_json_string(call, "call", "start");
-    if (strncmp(name, "exec.", strlen("exec.")) == 0)
+    if (rc_starts_with(name, "exec."))
         return "exec";
-    return strncmp(name, "caido.", strlen("caido.")) == 0 ? "caido" : name;
+    return rc_starts_with(name, "caido.") ? "caido" : name;
 }
 
 /* Shells, and programs that imitate them, report a signal in their exit status. */
@@ -97,7 +98,9 @@ static void blame_neglect(rc_cause *cause, const cJSON *run, const cJSON *surviv
     const double made = rc_json_number(rc_json_get(survivor, "made_by"), "seq", -1);
     const bool unheard = !rc_field_is(told.faulted, "outcome", "answered") ||
                          rc_json_bool(told.faulted, "left", false);
-    if (unheard && made == rc_json_number(told.faulted, "seq", 0)) {
+    /* A volume that came with a container is lost with it, or else left out of its removal. */
+    const bool direct = rc_starts_with(rc_json_string(told.faulted, "call", ""), kind);
+    if (unheard && direct && made == rc_json_number(told.faulted, "seq", 0)) {
         SET(cause->key, "leak/%s/unknown-outcome", kind);
         SET(cause->effect, "the program leaves a %s: it never learns that it made one", kind);
     } else if (!told.faulted || told.cleaned_up) {

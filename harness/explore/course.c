@@ -8,14 +8,24 @@
 #include "report/words.h"
 
 /* How many turns of a loop are tried, besides its last. A trace cannot tell a loop from steps that
- * only look alike, such as several execs, so the program's normal course gets more. */
+ * only look alike, such as several execs or removals, so those get more. */
 enum {
     TURNS_WITHOUT_FAULT = 8,
-    TURNS_AFTER_FAULT = 2,
+    TURNS_OF_LIFE_CYCLE = 3,
+    TURNS_AFTER_FAULT = 1,
 };
 
-/* A stretch ends where the program makes a kind of call that it had not made yet. */
-static void mark_repeats(rc_course *course, unsigned turns)
+static unsigned turns_for(const rc_site *site, bool after_fault)
+{
+    if (!after_fault)
+        return TURNS_WITHOUT_FAULT;
+    return !site->taken && rc_kind_has(site->call, RC_CREATES | RC_REMOVES) ? TURNS_OF_LIFE_CYCLE
+                                                                            : TURNS_AFTER_FAULT;
+}
+
+/* A stretch ends where the program makes a kind of call that it had not made yet. Under a lasting
+ * fault the last turn is like the others, and which one it is may depend on the clock. */
+static void mark_repeats(rc_course *course, bool after_fault)
 {
     bool known[RC_CALL_KIND_COUNT] = {false};
     unsigned seen[RC_CALL_KIND_COUNT] = {0};
@@ -24,7 +34,10 @@ static void mark_repeats(rc_course *course, unsigned turns)
         if (!known[site->call])
             memset(seen, 0, sizeof seen);
         known[site->call] = true;
-        if (seen[site->call]++ > turns)
+        const unsigned turn = ++seen[site->call];
+        const unsigned turns = turns_for(site, after_fault);
+        site->repeats = site->taken && turn > turns;
+        if (turn > turns + 1)
             latest[site->call]->repeats = true;
         latest[site->call] = site;
     }
@@ -87,7 +100,7 @@ rc_course *rc_course_read(const cJSON *run, size_t rules)
             site->taken = true;
     }
     free(seqs);
-    mark_repeats(course, rules == 0 ? TURNS_WITHOUT_FAULT : TURNS_AFTER_FAULT);
+    mark_repeats(course, rules > 0);
     return course;
 }
 
@@ -106,15 +119,26 @@ bool rc_course_equals(const rc_course *one, const rc_course *other)
            sites_equal(one->sites, other->sites, one->count);
 }
 
+static bool any_creates(const rc_site *sites, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (rc_kind_has(sites[i].call, RC_CREATES))
+            return true;
+    }
+    return false;
+}
+
 size_t rc_course_detour(const rc_course *course, const rc_course *parent, size_t at)
 {
-    const size_t rest = parent->count - at;
+    const rc_site *faulted = &parent->sites[at];
+    const size_t rest = parent->count - at - 1;
     if (course->ending != parent->ending || course->count < rest)
         return course->count;
-    const size_t retry = course->count - rest;
-    for (size_t i = 0; i <= retry; i++) {
-        if (rc_kind_has(course->sites[i].call, RC_CREATES))
-            return course->count;
-    }
-    return sites_equal(course->sites + retry, parent->sites + at, rest) ? retry + 1 : course->count;
+    const size_t detour = course->count - rest;
+    if (any_creates(faulted, 1) || any_creates(course->sites, detour) ||
+        !sites_equal(course->sites + detour, faulted + 1, rest))
+        return course->count;
+    /* Without one of these signs, what looks like the normal course may be a rollback. */
+    const bool retried = detour > 0 && sites_equal(&course->sites[detour - 1], faulted, 1);
+    return retried || any_creates(faulted + 1, rest) ? detour : course->count;
 }

@@ -30,9 +30,8 @@ rc_course *rc_course_read(const cJSON *run, size_t rules);
 /* Whether both made the same calls, got the same statuses and ended alike. */
 bool rc_course_equals(const rc_course *one, const rc_course *other);
 
-/* If the program got over a fault at `parent`'s site `at` by trying that call again, made nothing
- * on the way, and then did just what `parent` did: how many of its sites lie before the two join.
- * Otherwise all of them. */
+/* If the program got over a fault at `parent`'s site `at`, made nothing on the way, and then did
+ * just what `parent` did: how many of its sites lie before the two join. Otherwise all of them. */
 size_t rc_course_detour(const rc_course *course, const rc_course *parent, size_t at);
 
 #endif

@@ -75,10 +75,13 @@ static void visit(rc_search *search, const rc_plan *parent, size_t at, rc_omissi
         *added = (rc_fault){&rc_fault_rows[i], site->call, site->nth};
         if (!fits(search, parent, site, added->row))
             continue;
-        if (omission == RC_OMISSION_COUNT)
-            add_child(search, brood, &faults);
-        else
+        if (omission != RC_OMISSION_COUNT)
             search->omitted[omission]++;
+        else if (search->options.prune && faults.count > 1 && added->row->traits & RC_VARIANT &&
+                 !rc_kind_has(site->call, RC_CREATES))
+            search->omitted[RC_OMITTED_VARIANT]++;
+        else
+            add_child(search, brood, &faults);
     }
     if (brood->pending > 0)
         rc_vec_push(&search->broods, brood);
@@ -86,12 +89,21 @@ static void visit(rc_search *search, const rc_plan *parent, size_t at, rc_omissi
         free(brood);
 }
 
-/* A lasting fault that fired once may still meet a clean-up, which reads and removes. */
+/* A lasting refusal that fired once may still meet a clean-up, which reads and removes. */
 static bool may_fire_again(const rc_plan *plan)
 {
     const rc_fault *fault = last_fault(plan);
-    return fault->row->lasting &&
-           (plan->course->refired || rc_kind_has(fault->call, RC_READS | RC_REMOVES));
+    const bool refuses = fault->row->family == RC_FAMILY_ERRORS;
+    return fault->row->traits & RC_LASTING &&
+           (plan->course->refired || (refuses && rc_kind_has(fault->call, RC_READS | RC_REMOVES)));
+}
+
+/* Whether a clean-up can tell that the call took effect. What happens inside a container goes with
+ * it. */
+static bool leaves_trace(rc_kind call)
+{
+    return !rc_kind_has(call, RC_READS | RC_CAIDO) && call != RC_CALL_EXEC_CREATE &&
+           call != RC_CALL_EXEC_START;
 }
 
 /* Whether two faults at one call left the program and the engine in the same state, to all
@@ -102,7 +114,7 @@ static bool are_alike(const rc_plan *one, const rc_plan *other)
     const rc_fault *fault = last_fault(one);
     return fault->row->mark == last_fault(other)->row->mark && !may_fire_again(one) &&
            !may_fire_again(other) &&
-           (one->course->applied == other->course->applied || rc_kind_has(fault->call, RC_READS)) &&
+           (one->course->applied == other->course->applied || !leaves_trace(fault->call)) &&
            rc_course_equals(one->course, other->course);
 }
 
@@ -121,7 +133,7 @@ static bool has_like_elder(const rc_plan *plan)
 static size_t detour_of(const rc_plan *plan)
 {
     const rc_brood *brood = plan->brood;
-    if (!brood || last_fault(plan)->row->lasting || last_fault(plan)->row->mark != RC_MARK_NONE)
+    if (!brood || may_fire_again(plan) || last_fault(plan)->row->mark != RC_MARK_NONE)
         return plan->course->count;
     return rc_course_detour(plan->course, brood->parent->course, brood->site);
 }

@@ -78,6 +78,16 @@ static bool finds(rc_kind call)
     return rc_kind_has(call, RC_CONTAINER) && call != RC_CALL_CONTAINER_CREATE;
 }
 
+static bool starts(rc_kind call)
+{
+    return call == RC_CALL_CONTAINER_START;
+}
+
+static bool finds_running(rc_kind call)
+{
+    return finds(call) && !starts(call);
+}
+
 static bool ports(rc_kind call)
 {
     return rc_kind_has(call, RC_PORTS);
@@ -90,33 +100,34 @@ static bool streams(rc_kind call)
 
 /* Where two rows come to the same thing at one call, the search goes on from the earlier. */
 /* clang-format off */
-#define CANCELS(sig, step, rarity) \
-    {RC_FAMILY_CANCELS, any, step, false, RC_MARK_##sig, (rarity), "SIG" #sig " comes during ", ""}, \
-    {RC_FAMILY_CANCELS, changes, "apply, " step, false, RC_MARK_##sig, (rarity) + 1, "SIG" #sig " comes before ", " is answered"}, \
-    {RC_FAMILY_CANCELS, changes, step ", abandon", false, RC_MARK_##sig, (rarity) + 1, "SIG" #sig " comes while ", " is on its way"}, \
-    {RC_FAMILY_CANCELS, creates, step ", wait *.delete|exit|2s", false, RC_MARK_##sig, (rarity) + 2, "SIG" #sig " comes during ", ", which lands late"}, \
-    {RC_FAMILY_CANCELS, reads, step ", " step ", " step, false, RC_MARK_##sig, (rarity) + 3, "SIG" #sig " comes three times during ", ""}, \
-    {RC_FAMILY_CANCELS, changes, step ", " step ", " step ", abandon", false, RC_MARK_##sig, (rarity) + 3, "SIG" #sig " comes three times while ", " is on its way"}
+#define CANCELS(sig, step, rarity, thrice) \
+    {RC_FAMILY_CANCELS, any, step, 0, RC_MARK_##sig, (rarity), "SIG" #sig " comes during ", ""}, \
+    {RC_FAMILY_CANCELS, changes, "apply, " step, RC_VARIANT, RC_MARK_##sig, (rarity) + 1, "SIG" #sig " comes before ", " is answered"}, \
+    {RC_FAMILY_CANCELS, changes, step ", abandon", 0, RC_MARK_##sig, (rarity) + 1, "SIG" #sig " comes while ", " is on its way"}, \
+    {RC_FAMILY_CANCELS, creates, step ", wait *.delete|exit|2s", 0, RC_MARK_##sig, (rarity) + 2, "SIG" #sig " comes during ", ", which lands late"}, \
+    {RC_FAMILY_CANCELS, reads, step ", " step ", " step, thrice, RC_MARK_##sig, (rarity) + 3, "SIG" #sig " comes three times during ", ""}, \
+    {RC_FAMILY_CANCELS, changes, step ", " step ", " step ", abandon", thrice, RC_MARK_##sig, (rarity) + 3, "SIG" #sig " comes three times while ", " is on its way"}
 
 const rc_fault_row rc_fault_rows[] = {
-    {RC_FAMILY_ERRORS, any, "fail 500", false, RC_MARK_NONE, 1, "", " is refused once"},
-    {RC_FAMILY_ERRORS, conflicts, "fail 409", false, RC_MARK_NONE, 1, "", " is refused once with 409"},
-    {RC_FAMILY_ERRORS, any, "fail 500", true, RC_MARK_NONE, 3, "", " is refused from then on"},
-    {RC_FAMILY_LOST_REPLIES, changes, "apply, fail 500", false, RC_MARK_NONE, 5, "", " takes effect but reports an error"},
-    {RC_FAMILY_LOST_REPLIES, any, "apply, drop", false, RC_MARK_NONE, 4, "the reply to ", " is lost"},
-    CANCELS(INT, "cancel", 2),
-    CANCELS(TERM, "cancel TERM", 3),
-    {RC_FAMILY_SURPRISES, ports, "ports none", false, RC_MARK_NONE, 2, "", " shows no ports yet"},
-    {RC_FAMILY_SURPRISES, ports, "ports none", true, RC_MARK_NONE, 3, "", " never shows ports"},
-    {RC_FAMILY_SURPRISES, finds, "container exit 1", false, RC_MARK_EXITED, 3, "the container exits before ", ""},
-    {RC_FAMILY_SURPRISES, finds, "container vanish", false, RC_MARK_VANISHED, 4, "the container is gone before ", ""},
-    {RC_FAMILY_SURPRISES, deletes, "container removing", false, RC_MARK_REMOVING, 4, "", " finds a removal in progress"},
-    {RC_FAMILY_HANGS, any, "hang", false, RC_MARK_NONE, 6, "", " is never answered"},
-    {RC_FAMILY_HANGS, changes, "apply, hang", false, RC_MARK_NONE, 6, "", " takes effect but is never answered"},
-    {RC_FAMILY_HANGS, streams, "stream open", false, RC_MARK_NONE, 6, "the stream of ", " never ends"},
-    {RC_FAMILY_KILLS, any, "kill", false, RC_MARK_KILL, 6, "SIGKILL comes during ", ""},
-    {RC_FAMILY_KILLS, changes, "kill, abandon", false, RC_MARK_KILL, 7, "SIGKILL comes while ", " is on its way"},
-    {RC_FAMILY_KILLS, creates, "kill, wait *.delete|2s", false, RC_MARK_KILL, 7, "SIGKILL comes during ", ", which lands late"},
+    {RC_FAMILY_ERRORS, any, "fail 500", 0, RC_MARK_NONE, 1, "", " is refused once"},
+    {RC_FAMILY_ERRORS, conflicts, "fail 409", 0, RC_MARK_NONE, 1, "", " is refused once with 409"},
+    {RC_FAMILY_ERRORS, any, "fail 500", RC_LASTING, RC_MARK_NONE, 2, "", " is refused from then on"},
+    {RC_FAMILY_LOST_REPLIES, any, "apply, drop", 0, RC_MARK_NONE, 5, "the reply to ", " is lost"},
+    {RC_FAMILY_LOST_REPLIES, changes, "apply, fail 500", RC_VARIANT, RC_MARK_NONE, 6, "", " takes effect but reports an error"},
+    CANCELS(INT, "cancel", 3, 0),
+    CANCELS(TERM, "cancel TERM", 4, RC_VARIANT),
+    {RC_FAMILY_SURPRISES, ports, "ports none", 0, RC_MARK_NONE, 1, "", " shows no ports yet"},
+    {RC_FAMILY_SURPRISES, ports, "ports none", RC_LASTING, RC_MARK_NONE, 2, "", " never shows ports"},
+    {RC_FAMILY_SURPRISES, starts, "apply, container exit 1", 0, RC_MARK_EXITED, 3, "the container exits straight after ", ""},
+    {RC_FAMILY_SURPRISES, finds_running, "container exit 1", 0, RC_MARK_EXITED, 4, "the container exits before ", ""},
+    {RC_FAMILY_SURPRISES, finds, "container vanish", 0, RC_MARK_VANISHED, 5, "the container is gone before ", ""},
+    {RC_FAMILY_SURPRISES, deletes, "container removing", 0, RC_MARK_REMOVING, 5, "", " finds a removal in progress"},
+    {RC_FAMILY_HANGS, any, "hang", 0, RC_MARK_NONE, 7, "", " is never answered"},
+    {RC_FAMILY_HANGS, changes, "apply, hang", RC_VARIANT, RC_MARK_NONE, 8, "", " takes effect but is never answered"},
+    {RC_FAMILY_HANGS, streams, "stream open", 0, RC_MARK_NONE, 7, "the stream of ", " never ends"},
+    {RC_FAMILY_KILLS, any, "kill", 0, RC_MARK_KILL, 7, "SIGKILL comes during ", ""},
+    {RC_FAMILY_KILLS, changes, "kill, abandon", 0, RC_MARK_KILL, 8, "SIGKILL comes while ", " is on its way"},
+    {RC_FAMILY_KILLS, creates, "kill, wait *.delete|2s", 0, RC_MARK_KILL, 8, "SIGKILL comes during ", ", which lands late"},
 };
 /* clang-format on */
 
@@ -144,7 +155,7 @@ int rc_fault_compare(const rc_fault *one, const rc_fault *other)
 void rc_fault_put_rule(rc_buf *out, const rc_fault *fault)
 {
     rc_buf_printf(out, "%s@%u%s: %s", rc_kinds[fault->call].name, fault->nth,
-                  fault->row->lasting ? "+" : "", fault->row->steps);
+                  fault->row->traits & RC_LASTING ? "+" : "", fault->row->steps);
 }
 
 void rc_fault_put_clause(rc_buf *out, const rc_fault *fault)

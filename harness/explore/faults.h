@@ -44,11 +44,16 @@ typedef enum rc_mark {
     RC_MARK_REMOVING,
 } rc_mark;
 
+enum {
+    RC_LASTING = 1 << 0, /* it fires on every later call of the kind too */
+    RC_VARIANT = 1 << 1, /* it is close to another row: pruned as a later fault, but at a create */
+};
+
 typedef struct rc_fault_row {
     rc_family family;
     bool (*fits)(rc_kind call);
     const char *steps;
-    bool lasting;
+    unsigned traits;
     rc_mark mark;
     unsigned rarity;    /* how unlikely it is, from 1 */
     const char *before; /* a clause that says it: these words, the call, and `after` */

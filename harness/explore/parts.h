@@ -34,6 +34,7 @@ typedef struct rc_finding {
     X(LOOP, "loops")                                                                               \
     X(ALIKE, "alike")                                                                              \
     X(RECOVERED, "recovered")                                                                      \
+    X(VARIANT, "variants")                                                                         \
     X(RELAYED, "fake_only")                                                                        \
     X(OTHER_SHARDS, "other_shards")
 

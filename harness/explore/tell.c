@@ -125,7 +125,8 @@ static void put_left_out(rc_buf *out, const cJSON *search, size_t findings)
     static const char *const omissions[][2] = {
         {"loops", "in the middle of a loop (--no-prune)"},
         {"alike", "after a fault that came to the same as another (--no-prune)"},
-        {"recovered", "after a retry that got the program back on course (--no-prune)"},
+        {"recovered", "after the program was back on course (--no-prune)"},
+        {"variants", "whose later fault is a close variant of one that was tried (--no-prune)"},
         {"fake_only", "that cannot be injected in front of a real engine"},
         {"other_shards", "for the other shards"},
         {"not_run", "not yet run when the search stopped, and any that follow from them"},
