@@ -1,9 +1,11 @@
 /* The control API: the routes under /_reapcheck/. */
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/json.h"
 #include "base/text.h"
+#include "ledger/allow.h"
 #include "report/report.h"
 #include "stage/parts.h"
 
@@ -93,9 +95,11 @@ static bool allow_each(rc_stage *stage, const rc_vec *allowances, rc_error *erro
 {
     const char *allowance;
     RC_EACH (allowance, allowances) {
-        if (!rc_stage_allow(stage, allowance, error))
+        if (!rc_allow_check(allowance, error))
             return false;
     }
+    RC_EACH (allowance, allowances)
+        rc_stage_allow(stage, allowance, error);
     return true;
 }
 
@@ -257,12 +261,28 @@ static bool check_keys(const rc_request *request, const char *const *keys, rc_er
 {
     const rc_pair *pair;
     RC_EACH (pair, &request->query) {
-        const char *nearest = keys ? rc_nearest(pair->name, keys) : pair->name;
+        if (!keys)
+            return rc_fail(error, "this route takes no parameter, so not \"%.80s\"", pair->name);
+        const char *nearest = rc_nearest(pair->name, keys);
         if (strcmp(nearest, pair->name) != 0)
             return rc_fail(error, "unknown parameter \"%.80s\"; did you mean \"%s\"?", pair->name,
                            nearest);
     }
     return true;
+}
+
+/* An event that no rule could name would open nothing. */
+static bool check_event(const char *name, rc_error *error)
+{
+    if (!name)
+        return true;
+    const char *bare = rc_starts_with(name, "event:") ? name + strlen("event:") : name;
+    bool good = *bare != '\0';
+    for (const char *at = bare; *at; at++)
+        good = good && (isalnum((unsigned char)*at) || strchr("_-.*", *at) || (*at & 0x80));
+    return good ||
+           rc_fail(error, "\"%.80s\" cannot be an event's name: use letters, digits, _, - and .",
+                   name);
 }
 
 void rc_control_serve(rc_stage *stage, rc_conn *conn, rc_request *request)
@@ -282,7 +302,7 @@ void rc_control_serve(rc_stage *stage, rc_conn *conn, rc_request *request)
         if (strcmp(request->method, routes[i].method) != 0)
             continue;
         asked->name = named ? path + fixed : NULL;
-        if (check_keys(request, routes[i].keys, &error))
+        if (check_keys(request, routes[i].keys, &error) && check_event(asked->name, &error))
             routes[i].serve(asked);
         else
             refuse(asked, 400, error.text);
