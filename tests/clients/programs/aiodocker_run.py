@@ -1,14 +1,16 @@
-"""aiodocker's containers.run, with the clean-up that a careful caller would write."""
+"""aiodocker's containers.run of the image named, with the clean-up that a careful caller would write."""
 
 import asyncio
+import sys
 
 import aiodocker
+
 import harness  # noqa: F401
 
 
 async def main() -> None:
     async with aiodocker.Docker() as client:
-        container = await client.containers.run({"Image": "alpine", "Cmd": ["true"]})
+        container = await client.containers.run({"Image": sys.argv[1], "Cmd": ["true"]})
         try:
             await container.wait()
         finally:

@@ -32,16 +32,17 @@ client = docker.from_env()
 container = client.containers.run(
     "example/caido:1", detach=True, ports={"48080/tcp": ("127.0.0.1", None)}
 )
-container.reload()
-login = container.exec_run(["curl", "-fsS", "-d", LOGIN, "http://127.0.0.1:48080/graphql"])
-asyncio.run(
-    use_caido(
-        f"http://127.0.0.1:{container.ports['48080/tcp'][0]['HostPort']}",
-        json.loads(login.output)["data"]["loginAsGuest"]["token"]["accessToken"],
+try:
+    container.reload()
+    login = container.exec_run(["curl", "-fsS", "-d", LOGIN, "http://127.0.0.1:48080/graphql"])
+    asyncio.run(
+        use_caido(
+            f"http://127.0.0.1:{container.ports['48080/tcp'][0]['HostPort']}",
+            json.loads(login.output)["data"]["loginAsGuest"]["token"]["accessToken"],
+        )
     )
-)
-
-if CLEANS_UP:
-    container.remove(force=True)
-    client.close()
-checkpoint()
+finally:
+    if CLEANS_UP:
+        container.remove(force=True)
+        client.close()
+    checkpoint()

@@ -1,6 +1,7 @@
-"""A container in a `with` block of testcontainers, with its reaper off."""
+"""A container of the image named, in a `with` block of testcontainers, with its reaper off."""
 
 import os
+import sys
 
 import harness  # noqa: F401
 
@@ -8,5 +9,5 @@ os.environ["TESTCONTAINERS_RYUK_DISABLED"] = "true"
 
 from testcontainers.core.container import DockerContainer  # noqa: E402
 
-with DockerContainer("alpine") as container:
+with DockerContainer(sys.argv[1]) as container:
     container.exec("true")
