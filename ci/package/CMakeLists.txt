@@ -1,11 +1,20 @@
 # What `cmake --install` and CPack lay out. Every path inside it is relative, so it can be moved.
 include(CMakePackageConfigHelpers)
 
-# install_program(TARGET FOLDER [install option...]): it finds the libraries from its own place.
+# install_program(TARGET FOLDER [install option...])
+#
+# A program that links sandman finds it from its own place, in the build tree and in the prefix. The
+# path is fixed at link time: to change it later, CMake would pad it with empty entries, and those
+# make the loader search the current folder.
 function(install_program target folder)
   get_filename_component(place ${folder} ABSOLUTE BASE_DIR ${CMAKE_INSTALL_PREFIX})
   file(RELATIVE_PATH to_libraries ${place} ${CMAKE_INSTALL_FULL_LIBDIR})
-  set_target_properties(${target} PROPERTIES INSTALL_RPATH "$ORIGIN/${to_libraries}")
+  get_target_property(libraries ${target} LINK_LIBRARIES)
+  if("sandman" IN_LIST libraries)
+    set_property(TARGET ${target} PROPERTY INSTALL_RPATH $ORIGIN/${to_libraries} $ORIGIN/../lib)
+  endif()
+  set_target_properties(${target} PROPERTIES BUILD_WITH_INSTALL_RPATH ON
+                                             INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS ${target} ${ARGN} RUNTIME DESTINATION ${folder})
 endfunction()
 

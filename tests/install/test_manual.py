@@ -1,4 +1,4 @@
-"""The man pages and the bash completion say what --help says."""
+"""The man pages and the bash completion say what --help says, and the programs run anywhere."""
 
 import re
 import subprocess
@@ -60,6 +60,14 @@ class Help(unittest.TestCase):
                     self.assertRegex(text, rf"Examples?:\n +{program.name} ")
                     version = output(program, *command, "--version")
                     self.assertRegex(version, rf"^{program.name} \d+\.\d+\.\d+\n$")
+
+
+class Programs(unittest.TestCase):
+    def test_no_library_is_loaded_from_the_current_folder(self):
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "libc.so.6").write_text("no library")
+            output(suite.SANDMAN, "--version", cwd=folder)
+            self.assertIn("1 clean", output(suite.REAPCHECK, "run", "ports/late", cwd=folder))
 
 
 class ManPages(unittest.TestCase):
