@@ -115,13 +115,25 @@ static void blame_neglect(rc_cause *cause, const cJSON *run, const cJSON *surviv
     }
 }
 
+/* A kill counts as an attempt on an AutoRemove container. One that the engine itself turned down,
+ * as the container was not running, explains nothing. */
+static const cJSON *last_attempt(const cJSON *survivor)
+{
+    const cJSON *last = NULL;
+    const cJSON *attempt;
+    cJSON_ArrayForEach (attempt, rc_json_get(survivor, "attempts")) {
+        if (is_removal(attempt) || !rc_field_is(attempt, "outcome", "answered"))
+            last = attempt;
+    }
+    return last;
+}
+
 /* Containers are listed first, and what else survives mostly follows from them. */
 static void blame_leak(rc_cause *cause, const cJSON *run)
 {
     const cJSON *survivor = cJSON_GetArrayItem(rc_json_get(run, "leaks"), 0);
     const char *kind = rc_json_string(survivor, "kind", "");
-    const cJSON *attempts = rc_json_get(survivor, "attempts");
-    const cJSON *last = cJSON_GetArrayItem(attempts, cJSON_GetArraySize(attempts) - 1);
+    const cJSON *last = last_attempt(survivor);
     const int signal = rc_json_int(rc_json_get(run, "program"), "signal", 0);
     if (strcmp(kind, "socket") == 0) {
         const char *service = rc_field_is(survivor, "name", "caido") ? "caido" : "docker";

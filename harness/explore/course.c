@@ -67,6 +67,19 @@ static double first_fired(bool *again, const cJSON *trace, int rule)
     return first;
 }
 
+static bool is_auto_remove(const cJSON *run, const char *target)
+{
+    const cJSON *resource;
+    target += *target == '/';
+    cJSON_ArrayForEach (resource, rc_json_get(run, "resources")) {
+        if (rc_json_bool(resource, "auto_remove", false) &&
+            (rc_field_is(resource, "name", target) ||
+             rc_starts_with(rc_json_string(resource, "id", ""), target)))
+            return true;
+    }
+    return false;
+}
+
 rc_course *rc_course_read(const cJSON *run, size_t rules)
 {
     const cJSON *trace = rc_json_get(run, "trace");
@@ -91,6 +104,8 @@ rc_course *rc_course_read(const cJSON *run, size_t rules)
                 .call = call,
                 .nth = (uint32_t)rc_json_int(entry, "nth", 1),
                 .status = rc_json_int(entry, "status", 0),
+                .auto_remove = call == RC_CALL_CONTAINER_START &&
+                               is_auto_remove(run, rc_json_string(entry, "target", "?")),
             };
         }
         rc_site *site = rc_field_is(entry, "type", "step")

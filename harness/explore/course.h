@@ -12,8 +12,9 @@ typedef struct rc_site {
     rc_kind call;
     uint32_t nth;
     int status;
-    bool taken;   /* a rule fires on it already */
-    bool repeats; /* it is in the middle of a loop */
+    bool taken;       /* a rule fires on it already */
+    bool auto_remove; /* it starts an AutoRemove container */
+    bool repeats;     /* it is in the middle of a loop */
 } rc_site;
 
 typedef struct rc_course {

@@ -22,6 +22,7 @@ static bool fits(const rc_search *search, const rc_plan *parent, const rc_site *
                  const rc_fault_row *row)
 {
     return search->options.families.has[row->family] && row->fits(site->call) &&
+           !(row->traits & (site->auto_remove ? RC_PLAIN_ONLY : RC_AUTO_REMOVE_ONLY)) &&
            (!site->taken || rc_row_only_signals(row)) &&
            !(rc_row_signals(row) && was_killed(parent));
 }

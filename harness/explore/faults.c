@@ -109,9 +109,11 @@ static bool streams(rc_kind call)
     {RC_FAMILY_CANCELS, changes, step ", " step ", " step ", abandon", thrice, RC_MARK_##sig, (rarity) + 3, "SIG" #sig " comes three times while ", " is on its way"}
 
 const rc_fault_row rc_fault_rows[] = {
-    {RC_FAMILY_ERRORS, any, "fail 500", 0, RC_MARK_NONE, 1, "", " is refused once"},
+    {RC_FAMILY_ERRORS, any, "fail 500", RC_PLAIN_ONLY, RC_MARK_NONE, 1, "", " is refused once"},
     {RC_FAMILY_ERRORS, conflicts, "fail 409", 0, RC_MARK_NONE, 1, "", " is refused once with 409"},
-    {RC_FAMILY_ERRORS, any, "fail 500", RC_LASTING, RC_MARK_NONE, 2, "", " is refused from then on"},
+    {RC_FAMILY_ERRORS, any, "fail 500", RC_PLAIN_ONLY | RC_LASTING, RC_MARK_NONE, 2, "", " is refused from then on"},
+    {RC_FAMILY_ERRORS, starts, "container vanish, fail 500", RC_AUTO_REMOVE_ONLY, RC_MARK_VANISHED, 1, "", " is refused once"},
+    {RC_FAMILY_ERRORS, starts, "container vanish, fail 500", RC_AUTO_REMOVE_ONLY | RC_LASTING, RC_MARK_VANISHED, 2, "", " is refused from then on"},
     {RC_FAMILY_LOST_REPLIES, any, "apply, drop", 0, RC_MARK_NONE, 5, "the reply to ", " is lost"},
     {RC_FAMILY_LOST_REPLIES, changes, "apply, fail 500", RC_VARIANT, RC_MARK_NONE, 6, "", " takes effect but reports an error"},
     CANCELS(INT, "cancel", 3, 0),
@@ -154,8 +156,11 @@ int rc_fault_compare(const rc_fault *one, const rc_fault *other)
 
 void rc_fault_put_rule(rc_buf *out, const rc_fault *fault)
 {
-    rc_buf_printf(out, "%s@%u%s: %s", rc_kinds[fault->call].name, fault->nth,
-                  fault->row->traits & RC_LASTING ? "+" : "", fault->row->steps);
+    const bool lasting = fault->row->traits & RC_LASTING;
+    rc_buf_puts(out, rc_kinds[fault->call].name);
+    if (!lasting || fault->nth > 1)
+        rc_buf_printf(out, "@%u%s", fault->nth, lasting ? "+" : "");
+    rc_buf_printf(out, ": %s", fault->row->steps);
 }
 
 void rc_fault_put_clause(rc_buf *out, const rc_fault *fault)

@@ -47,6 +47,9 @@ typedef enum rc_mark {
 enum {
     RC_LASTING = 1 << 0, /* it fires on every later call of the kind too */
     RC_VARIANT = 1 << 1, /* it is close to another row: pruned as a later fault, but at a create */
+    /* An engine that cannot start an AutoRemove container removes it, and clients count on that. */
+    RC_AUTO_REMOVE_ONLY = 1 << 2, /* only at such a start */
+    RC_PLAIN_ONLY = 1 << 3,       /* not at such a start */
 };
 
 typedef struct rc_fault_row {

@@ -99,6 +99,8 @@ static void put_lives(cJSON *array, const rc_link *resources)
         cJSON_AddStringToObject(life, "kind", rc_resource_names[resource->kind]);
         rc_json_add_text(life, "id", resource->id);
         rc_json_add_text(life, "name", resource->name);
+        if (resource->auto_remove)
+            cJSON_AddTrueToObject(life, "auto_remove");
         rc_put_ms(life, "made_ms", resource->made_us);
         if (resource->gone)
             rc_put_ms(life, "gone_ms", resource->gone_us);
