@@ -20,6 +20,7 @@ enum {
 
 static sandman_cancel *signalled;
 static atomic_bool actions_done;
+static atomic_bool cleaned_up;
 
 static void on_signal(int number)
 {
@@ -62,6 +63,17 @@ static void checkpoint(const struct sockaddr_un *engine)
             continue;
     }
     close(fd);
+}
+
+/* Freeing the manager tears down whatever is left, which would hide a sandbox that its rollback or
+ * clean-up had passed over. Ending here leaves that sandbox for reapcheck to find. */
+static void refuse_late_teardown(void *data, const sandman_status *status)
+{
+    (void)data;
+    if (cleaned_up && status->phase == SANDMAN_PHASE_TEARDOWN) {
+        printf("forgotten: %s\n", status->scan_id);
+        _exit(EXIT_FAILURE);
+    }
 }
 
 /* Brings sandboxes up, and then stops this process for its parent to kill. */
@@ -139,6 +151,7 @@ static bool drive(const rc_settings *settings, const struct sockaddr_un *engine)
     rc_actor *actor =
         rc_actor_new(manager, settings, settings->cleanup_on_signal ? NULL : signalled);
     const bool succeeded = act(actor, settings);
+    cleaned_up = true;
     checkpoint(engine);
     rc_actor_free(actor);
     sandman_manager_free(manager);
@@ -151,6 +164,7 @@ static int run(const cJSON *driver, const struct sockaddr_un *engine)
     sandman_error error;
 
     rc_settings_read(&settings, driver);
+    settings.session.status = refuse_late_teardown;
     if (sandman_cancel_new(&signalled, &error) != SANDMAN_OK) {
         rc_say("driver", &error, NULL);
         return EXIT_FAILURE;
