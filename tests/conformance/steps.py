@@ -46,6 +46,7 @@ class Session:
         self.ids: dict[str, str] = {}
         self.anonymous: list[str] = []
         self.streams: dict[str, Stream] = {}
+        self.removals: dict[str, Stream] = {}
         self.own_images: list[str] = []
         self.port = ""
         self.began = time.time()
@@ -100,6 +101,9 @@ class Session:
         status, reply = self.engine.request("POST", f"/containers/create?name={quote(name)}", body)
         if status == 201:
             self.ids[short] = reply["Id"]
+            if host_config.get("AutoRemove") and not self.is_fake:
+                path = f"/containers/{reply['Id']}/wait?condition=removed"
+                self.removals[reply["Id"]] = Stream(self.engine, "POST", path)
             mounts = (self.inspect(short) or {}).get("Mounts", [])
             for mount in sorted(mounts, key=lambda mount: mount["Destination"]):
                 self.note_volume(mount.get("Name", self.stem))
@@ -250,8 +254,12 @@ class Session:
         return [volume["Name"] for volume in listed]
 
     def do_state(self, _: str) -> list[Any]:
+        containers = self.containers()
+        # A real engine takes a container off its list before its volumes, and ends a wait last.
+        for gone in set(self.removals) - {container["Id"] for container in containers}:
+            self.removals.pop(gone).rest()
         things = self.volumes()
-        for container in self.containers():
+        for container in containers:
             reply = self.engine.must("GET", f"/containers/{container['Id']}/json")
             name = reply["Name"][1:] if self.stem in reply["Name"] else reply["Id"]
             things.append(f"{name} {reply['State']['Status']} {reply['State']['ExitCode']}")
@@ -262,7 +270,7 @@ class Session:
         return [sorted(map(self.contract, things))]
 
     def clean_up(self) -> None:
-        for stream in self.streams.values():
+        for stream in [*self.streams.values(), *self.removals.values()]:
             stream.close()
 
         def remove_containers() -> bool:
