@@ -15,7 +15,7 @@ foreach(function malloc calloc realloc strdup strndup free eventfd epoll_create1
   target_link_options(test-sandman-shortage PRIVATE LINKER:--wrap=${function})
 endforeach()
 add_suite_test(sandman-shortage-sample COMMAND test-sandman-shortage 23)
-add_suite_test(sandman-shortage COMMAND test-sandman-shortage LABELS long TIMEOUT 600)
+add_suite_test(sandman-shortage COMMAND test-sandman-shortage LABELS long coverage TIMEOUT 600)
 
 add_executable(sandman-forker forker.c)
 target_link_libraries(sandman-forker PRIVATE sandman)
