@@ -1,5 +1,6 @@
 #include "explore/cause.h"
 
+#include <fnmatch.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -59,13 +60,27 @@ static story read_story(const cJSON *run)
     return told;
 }
 
-/* The calls of one exec, or those to Caido, are one step of a program. */
+/* Calls that a program mostly makes from one place count as one step of it. */
 static const char *step_of(const cJSON *call)
 {
-    const char *name = rc_json_string(call, "call", "start");
-    if (rc_starts_with(name, "exec."))
-        return "exec";
-    return rc_starts_with(name, "caido.") ? "caido" : name;
+    static const char *const steps[][2] = {
+        {"exec.*", "exec"},
+        {"caido.*", "caido"},
+        {"image.*", "image"},
+        {"container.attach", "output"},
+        {"container.logs", "output"},
+        {"container.wait", "output"},
+        {"*.list", "look-up"},
+        {"network.inspect", "look-up"},
+        {"volume.inspect", "look-up"},
+        {"system.*", "look-up"},
+    };
+    const char *name = rc_json_string(call, "call", "none");
+    for (size_t i = 0; i < RC_COUNT(steps); i++) {
+        if (fnmatch(steps[i][0], name, 0) == 0)
+            return steps[i][1];
+    }
+    return name;
 }
 
 /* Shells, and programs that imitate them, report a signal in their exit status. */
@@ -87,7 +102,7 @@ static void blame_attempt(rc_cause *cause, const char *kind, const cJSON *attemp
         key = "interrupted";
         why = "it lets the removal be interrupted";
     }
-    SET(cause->key, "leak/%s/%s", kind, key);
+    SET(cause->key, "leak/%s", key);
     SET(cause->effect, "the program leaves a %s: %s", kind, why);
 }
 
@@ -101,16 +116,16 @@ static void blame_neglect(rc_cause *cause, const cJSON *run, const cJSON *surviv
     /* A volume that came with a container is lost with it, or else left out of its removal. */
     const bool direct = rc_starts_with(rc_json_string(told.faulted, "call", ""), kind);
     if (unheard && direct && made == rc_json_number(told.faulted, "seq", 0)) {
-        SET(cause->key, "leak/%s/unknown-outcome", kind);
+        SET(cause->key, "leak/unknown-outcome");
         SET(cause->effect, "the program leaves a %s: it never learns that it made one", kind);
     } else if (!told.faulted || told.cleaned_up) {
-        SET(cause->key, "leak/%s/left-out", kind);
+        SET(cause->key, "leak/left-out/%s", kind);
         SET(cause->effect, "the program leaves a %s that it never tries to remove", kind);
     } else if (ended_by(run, SIGINT)) {
         SET(cause->key, "leak/ends-on-SIGINT");
         SET(cause->effect, "the program ends with no clean-up, and leaves a %s", kind);
     } else {
-        SET(cause->key, "leak/%s/no-clean-up/%s", kind, step_of(told.troubled));
+        SET(cause->key, "leak/no-clean-up/%s", step_of(told.troubled));
         SET(cause->effect, "the program skips its clean-up, and leaves a %s", kind);
     }
 }
@@ -160,7 +175,7 @@ static void blame_wrong(rc_cause *cause, const cJSON *run)
     const int status = rc_json_int(rc_json_get(run, "program"), "exit", -1);
     if (strstr(rc_first_reason(run), "--best-effort")) {
         const char *kind = rc_json_string(blocked, "kind", "");
-        SET(cause->key, "wrong/%s/unreported", kind);
+        SET(cause->key, "wrong/unreported");
         SET(cause->effect, "the program exits 0, though it could not remove a %s", kind);
     } else if (strstr(rc_first_reason(run), "no rule fired")) {
         SET(cause->key, "wrong/fails");

@@ -5,7 +5,7 @@
 #include <cJSON.h>
 
 typedef struct rc_cause {
-    char key[160];    /* such as "leak/container/no-clean-up/container.start" */
+    char key[160];    /* such as "leak/no-clean-up/container.start" */
     char effect[240]; /* such as "the program leaves a container, and removes nothing" */
 } rc_cause;
 
