@@ -133,11 +133,18 @@ static int on_complete(http_parser *parser)
     return 0;
 }
 
+/* A busy real engine needs longer than the fake. */
+static long patience(void)
+{
+    return getenv("LEAKY_PATIENT") ? 30 : 1;
+}
+
 static int read_response(client *to, const request *how)
 {
     static const http_parser_settings events = {.on_body = on_body,
                                                 .on_message_complete = on_complete};
-    const long deadline = how->timeout_ms == NO_DEADLINE ? NO_DEADLINE : now_ms() + how->timeout_ms;
+    const long deadline =
+        how->timeout_ms == NO_DEADLINE ? NO_DEADLINE : now_ms() + how->timeout_ms * patience();
     response got = {.complete = false};
     http_parser parser = {.data = &got};
 
