@@ -56,14 +56,11 @@ static void let_go(rl_exchange *self)
 {
     if (!self->left)
         return;
-    if (rl_link_uploading(self->upstream)) {
+    const bool only_watches = has(self, RC_READS) && !has(self, RC_JSON);
+    if (rl_link_uploading(self->upstream) || (only_watches && !self->streaming))
         rc_call_abort(release(self));
-    } else if (self->streaming) {
-        if (rl_link_flushed(self->upstream))
-            rc_call_end(release(self));
-    } else if (has(self, RC_READS) && !has(self, RC_JSON)) {
-        rc_call_abort(release(self));
-    }
+    else if (self->streaming && rl_link_flushed(self->upstream))
+        rc_call_end(release(self));
 }
 
 static void on_client_input(void *arg, const char *data, size_t length)
