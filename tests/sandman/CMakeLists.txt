@@ -11,11 +11,12 @@ endforeach()
 
 add_executable(test-sandman-shortage test_shortage.c)
 target_link_libraries(test-sandman-shortage PRIVATE sandman_fixture)
+set_target_properties(test-sandman-shortage PROPERTIES C_VISIBILITY_PRESET default)
 foreach(function malloc calloc realloc strdup strndup free eventfd epoll_create1 pthread_create)
   target_link_options(test-sandman-shortage PRIVATE LINKER:--wrap=${function})
 endforeach()
 add_suite_test(sandman-shortage-sample COMMAND test-sandman-shortage 23)
-add_suite_test(sandman-shortage COMMAND test-sandman-shortage LABELS long coverage TIMEOUT 600)
+add_suite_test(sandman-shortage COMMAND test-sandman-shortage LABELS long TIMEOUT 600)
 
 add_executable(sandman-forker forker.c)
 target_link_libraries(sandman-forker PRIVATE sandman)

@@ -88,6 +88,8 @@ class Run(Served):
         self.assertEqual((host["Memory"], host["NanoCpus"], host["PidsLimit"]), (3 << 29, 2e9, 50))
         self.assertIn("A=1", container["Config"]["Env"])
         self.assertEqual(container["Config"]["Labels"]["team"], "red")
+        done = self.run_sandman("run", *options.split(), "--scan", "s", "sh", "-c", "echo $A")
+        self.assertEqual((done.returncode, done.stdout), (0, "1\n"), done.stderr)
 
     def test_a_time_out_gives_124(self):
         self.start_engine()
