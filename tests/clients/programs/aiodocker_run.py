@@ -1,4 +1,4 @@
-"""aiodocker's containers.run of the image named, with the clean-up that a careful caller would write."""
+"""aiodocker's containers.run of the image named, with a careful caller's clean-up."""
 
 import asyncio
 import sys
