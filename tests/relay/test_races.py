@@ -94,6 +94,17 @@ class Races(Relayed):
         self.assertEqual(len(relay.must("POST", "/networks/prune")["NetworksDeleted"]), 1)
         self.assertEqual(relay.stop().verdict, "clean")
 
+    def test_a_late_event_is_not_taken_for_the_end_of_a_namesake(self):
+        self.engine.rules("system.events: apply, wait event:go")
+        relay = self.relay()
+        self.engine.parked("system.events")
+        self.make(relay, "volumes", Name="again")
+        relay.must("DELETE", "/volumes/again")
+        self.make(relay, "volumes", Name="again")
+        self.go()
+        self.engine.must("GET", "/_ping")
+        self.assertEqual(survivors(relay.stop().run), [("volume", "again")])
+
     def test_a_volume_that_someone_quicker_made_is_spared(self):
         relay = self.relay()
         body = {"Name": "contested", "Labels": {"mine": "yes"}}
