@@ -12,8 +12,8 @@
 /* X(name): the words of "actions". */
 #define RC_DRIVER_ACTIONS(X) X(up) X(caido) X(exec) X(busy) X(cleanup) X(shutdown) X(reap)
 
-/* X(key of "timeouts", field of sandman_manager_options, default in ms). No default is so short
- * that one slow reply fails a run: the short ones belong to steps that are tried again. */
+/* X(key of "timeouts", field of sandman_manager_options, default in ms). A default under a second
+ * belongs to a step that is tried again, so that one slow reply does not fail a run. */
 #define RC_DRIVER_TIMEOUTS(X)                                                                      \
     X("request", request_timeout_ms, 4000)                                                         \
     X("pull", pull_timeout_ms, 4000)                                                               \
@@ -23,6 +23,7 @@
     X("health", health_timeout_ms, 1000)                                                           \
     X("login", login_timeout_ms, 700)                                                              \
     X("delete", delete_timeout_ms, 600)                                                            \
+    X("delete_backoff", delete_backoff_ms, 10)                                                     \
     X("exec", exec_timeout_ms, 4000)                                                               \
     X("exec_stop", exec_stop_timeout_ms, 500)
 

@@ -9,8 +9,7 @@
 enum {
     POLL_MS = 20,
     LOGIN_BACKOFF_MS = 1,
-    DELETE_BACKOFF_MS = 10, /* 230 ms over all the tries, which outlasts a short outage */
-    SLOW_FACTOR = 10        /* for Valgrind; a day times this still fits 32 bits */
+    SLOW_FACTOR = 10 /* for Valgrind; a day times this still fits 32 bits */
 };
 
 static uint32_t timeout_ms(const cJSON *timeouts, const char *key, uint64_t otherwise)
@@ -34,7 +33,6 @@ static void read_manager(sandman_manager_options *manager, const cJSON *driver)
     manager->guardian = rc_json_bool(driver, "guardian", false);
     manager->poll_interval_ms = POLL_MS;
     manager->login_backoff_ms = LOGIN_BACKOFF_MS;
-    manager->delete_backoff_ms = DELETE_BACKOFF_MS;
 #define SET_TIMEOUT(key, field, ms) manager->field = timeout_ms(timeouts, key, ms);
     RC_DRIVER_TIMEOUTS(SET_TIMEOUT)
 }

@@ -49,7 +49,7 @@ def remove(create_was_answered):
             time.sleep(SETTLE_SECONDS)
             create_was_answered = True
         else:
-            time.sleep(0.001 * 2**failures)
+            time.sleep((0.001 if status else 0.01) * 2**failures)  # longer for an absent engine
             failures += 1
     print(f"could not remove {NAME}", file=sys.stderr)
     return False

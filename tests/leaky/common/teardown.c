@@ -6,7 +6,8 @@
 enum {
     DELETE_TRIES = 8,
     FIRST_BACKOFF_MS = 2,
-    SETTLE_MS = 2500 /* no request lands later than this */
+    AWAY_BACKOFF_MS = 20, /* an engine that is out of reach needs longer */
+    SETTLE_MS = 2500      /* no request lands later than this */
 };
 
 static bool remove_path(client *docker, existence known, request how, const char *path)
@@ -23,7 +24,7 @@ static bool remove_path(client *docker, existence known, request how, const char
             pause_ms(SETTLE_MS);
             known = ANSWERED;
         } else if (++failures < DELETE_TRIES) {
-            pause_ms(FIRST_BACKOFF_MS << (failures - 1));
+            pause_ms((status == NO_ANSWER ? AWAY_BACKOFF_MS : FIRST_BACKOFF_MS) << (failures - 1));
         }
     }
     return false;
