@@ -30,7 +30,10 @@ bool rc_cursor_expected(rc_cursor *cursor, const char *wanted)
 {
     if (!rc_cursor_peek(cursor))
         return rc_cursor_fail(cursor, "it ends where %s should follow", wanted);
-    return rc_cursor_fail(cursor, "expected %s, not \"%.40s\"", wanted, cursor->at);
+    /* U+2000 to U+203F, which word processors put in. */
+    const bool typographic = rc_starts_with(cursor->at, "\xe2\x80");
+    return rc_cursor_fail(cursor, "expected %s, not \"%.40s\"%s", wanted, cursor->at,
+                          typographic ? " (a curly quote or a dash: use the plain one)" : "");
 }
 
 char rc_cursor_peek(rc_cursor *cursor)

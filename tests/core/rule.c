@@ -61,6 +61,7 @@ static void bad_rules_are_refused_with_cause_and_column(void **state)
         {"container.delete: fail,", "it ends where a step"},
         {"container.delete: fail 500 x", "expected a comma"},
         {"container.delete: fail oops", "expected a status or a 'quoted message'"},
+        {"container.delete: fail 500 \xe2\x80\x98no\xe2\x80\x99", "a curly quote"},
         {"container.delete: fail 600", "from 200 to 599"},
         {"container.delete: fail 204", "cannot apply here"},
         {"container.delete: fail 'open", "column 24: this quote is not closed"},
