@@ -253,15 +253,24 @@ static bool leaves_unchecked(const cJSON *run, const char *kind)
     return false;
 }
 
-static size_t count_unchecked(const cJSON *runs, const char *kind)
+typedef struct omissions {
+    size_t count;
+    size_t exited; /* of those, runs whose program came to its own end */
+    size_t signalled;
+} omissions;
+
+static omissions count_unchecked(const cJSON *runs, const char *kind)
 {
-    if (!cJSON_IsArray(runs))
-        return leaves_unchecked(runs, kind);
-    size_t count = 0;
-    const cJSON *run;
-    cJSON_ArrayForEach (run, runs)
-        count += leaves_unchecked(run, kind);
-    return count;
+    const bool is_list = cJSON_IsArray(runs);
+    omissions found = {0};
+    for (const cJSON *run = is_list ? runs->child : runs; run; run = is_list ? run->next : NULL) {
+        if (!leaves_unchecked(run, kind))
+            continue;
+        found.count++;
+        found.exited += rc_json_get(rc_json_get(run, "program"), "exit") != NULL;
+        found.signalled += rc_json_get(rc_json_get(run, "program"), "signal") != NULL;
+    }
+    return found;
 }
 
 void rc_put_unchecked(rc_buf *out, const cJSON *runs, const char *indent)
@@ -280,22 +289,24 @@ void rc_put_unchecked(rc_buf *out, const cJSON *runs, const char *indent)
         {"descriptor", "descriptors", "--valgrind"},
     };
     size_t total = cJSON_IsArray(runs) ? (size_t)cJSON_GetArraySize(runs) : 1;
-    size_t counts[RC_COUNT(kinds)];
+    omissions found[RC_COUNT(kinds)];
     for (size_t i = 0; i < RC_COUNT(kinds); i++)
-        counts[i] = count_unchecked(runs, kinds[i].kind);
+        found[i] = count_unchecked(runs, kinds[i].kind);
     for (size_t i = 0; i < RC_COUNT(kinds); i++) {
         const char *remedy = kinds[i].remedy;
-        if (counts[i] == 0)
+        if (found[i].count == 0)
             continue;
         rc_buf_printf(out, "%sNot checked: %s", indent, kinds[i].things);
-        if (remedy && i + 1 < RC_COUNT(kinds) && counts[i + 1] == counts[i] &&
+        if (remedy && i + 1 < RC_COUNT(kinds) && found[i + 1].count == found[i].count &&
             strcmp(remedy, kinds[i + 1].remedy) == 0)
             rc_buf_printf(out, " and %s", kinds[++i].things);
-        if (counts[i] < total)
-            rc_buf_printf(out, ", in %zu of %zu runs", counts[i], total);
-        /* The remedies are for a program that reapcheck starts. */
-        if (remedy && rc_json_get(cJSON_IsArray(runs) ? runs->child : runs, "program"))
+        if (found[i].count < total)
+            rc_buf_printf(out, ", in %zu of %zu runs", found[i].count, total);
+        /* The remedies are for a program that reapcheck starts, and that gets to its end. */
+        if (remedy && found[i].exited)
             rc_buf_printf(out, " (use %s)", remedy);
+        else if (remedy && found[i].signalled)
+            rc_buf_puts(out, " (a signal ended the program)");
         rc_buf_puts(out, "\n");
     }
 }

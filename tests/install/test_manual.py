@@ -34,7 +34,8 @@ def options_in(lines):
 
 
 def options_of(program, command):
-    return options_in(re.findall(r"^ {2,6}(-.*?)(?:  |$)", output(program, command, "--help"), re.M))
+    text = output(program, command, "--help")
+    return options_in(re.findall(r"^ {2,6}(-.*?)(?:  |$)", text, re.M))
 
 
 def man_page(program):

@@ -143,8 +143,12 @@ if turn % 3: call('DELETE', '/containers/web')
 
     def test_a_run_that_passes_says_what_stayed_and_what_was_not_checked(self):
         text = run("--allow", "container", *script("create('cache')")).text
-        self.assert_lines(text, r"^clean", "allowed to stay: container cache$", "checked: sockets")
+        self.assert_lines(text, r"^clean", "allowed to stay: container cache$", r"sockets \(use")
         self.assertNotIn("Replay", text)
+
+    def test_no_remedy_is_offered_for_what_a_signal_kept_from_being_checked(self):
+        text = run("--fault", "container.create: kill", *leaky("careful")).text
+        self.assertIn("Not checked: sockets (a signal ended the program)", text)
 
     def test_a_report_on_stdout_stands_alone(self):
         argv = [suite.REAPCHECK, "run", "--junit", "-", *SECOND_CANCEL]
