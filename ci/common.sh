@@ -70,9 +70,11 @@ build() {
 
 # run_tests FOLDER [CTEST-OPTION...]. With REAPCHECK_TEST_NO_SKIPS set, a skipped test fails it.
 run_tests() {
-    local log=$PWD/$1/ctest.log
+    local log=$PWD/$1/ctest.log ctest=(env "--default-signal=INT,QUIT,HUP" ctest)
+    # A background job ignores signals that the tests send. Not every env can undo that.
+    "${ctest[@]}" --version >/dev/null 2>&1 || ctest=(ctest)
     # Tests spend part of their time waiting, so one more runs than there are cores.
-    (cd "$1" && ctest --parallel $((cores + 1)) --output-on-failure --no-tests=error "${@:2}") |
+    (cd "$1" && "${ctest[@]}" --parallel $((cores + 1)) --output-on-failure --no-tests=error "${@:2}") |
         tee "$log" || return
     if [ -n "${REAPCHECK_TEST_NO_SKIPS-}" ] && grep -F '(Skipped)' "$log"; then
         fail "these tests were skipped, and here all of them must run" 1
