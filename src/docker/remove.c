@@ -11,19 +11,20 @@ typedef enum attempt {
     FAILED
 } attempt;
 
-/* After a 409: true if someone else's removal ends before the limit. Its state shows only once the
- * container has stopped; before that, only the refusal's words (`announced`) do. */
-static bool watch_removal(const sm_client *client, const char *container, bool announced,
-                          const sm_limit *limit)
+/* After a 409, waits for someone else's removal to end. Its state shows only once the container has
+ * stopped; before that, only the refusal's words (`announced`) do. A container that was never seen
+ * is ABSENT, not DELETED: its create may still land. */
+static attempt watch_removal(const sm_client *client, const char *container, bool announced,
+                             const sm_limit *limit)
 {
-    for (;;) {
+    for (bool seen = false;; seen = true) {
         sm_container_state state;
         sandman_error error = {0};
         if (sm_client_inspect(&state, client, container, "", limit, &error) == SANDMAN_E_EXITED)
-            return true;
+            return seen ? DELETED : ABSENT;
         if (error.code != SANDMAN_OK || !(state.removing || announced) ||
             !sm_limit_sleep(limit, client->settings->poll_interval_ms))
-            return false;
+            return FAILED;
     }
 }
 
@@ -35,13 +36,14 @@ static attempt try_delete(const sm_client *client, const char *container, sandma
 
     sm_client_request(&reply, client, SM_METHOD("DELETE"), &limit,
                       "/containers/%s?force=true&v=true", container);
-    const bool announced = strstr(sm_buf_text(&reply.body), "in progress") != NULL;
-    if (reply.status == 404) {
-        result = ABSENT;
-    } else if (reply.status / 100 == 2 ||
-               (reply.status == 409 && watch_removal(client, container, announced, &limit))) {
+    if (reply.status / 100 == 2)
         result = DELETED;
-    } else {
+    else if (reply.status == 404)
+        result = ABSENT;
+    else if (reply.status == 409)
+        result = watch_removal(client, container,
+                               strstr(sm_buf_text(&reply.body), "in progress") != NULL, &limit);
+    if (result == FAILED) {
         *failure = (sandman_error){0};
         sm_client_fail(failure, SANDMAN_E_SURVIVED, "the delete failed", &reply);
         sm_log(client->settings, SANDMAN_LOG_INFO, "container %s: %s", container, failure->message);

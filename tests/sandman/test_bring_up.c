@@ -229,6 +229,7 @@ static void a_create_that_lands_after_a_404_is_still_removed(void **state)
     fixture *f = *state;
 
     add_rule(f, "container.create: wait event:third-delete");
+    add_rule(f, "container.delete@1: fail 409"); /* the look that follows gets a 404 too */
     add_rule(f, "container.delete@3: open event:third-delete");
     f->settings.create_timeout_ms = BRIEF_MS;
     f->settings.create_settle_ms = DEADLINE_MS;
