@@ -14,11 +14,11 @@ typedef struct input {
 } input;
 
 /* X(name): its function is fuzz_NAME, and its seeds are in seeds/NAME. */
-#define FUZZ_TARGETS(X)                                                                            \
-    X(rule)                                                                                        \
-    X(scenario)                                                                                    \
-    X(world) X(http) X(engine) X(faults) X(filters) X(graphql) X(command) X(frames) X(replies)     \
-        X(valgrind)
+/* clang-format off */
+#define FUZZ_TARGETS(X) \
+    X(rule) X(scenario) X(world) X(http) X(engine) X(faults) X(filters) X(graphql) X(command) \
+    X(frames) X(replies) X(valgrind)
+/* clang-format on */
 
 /* Each returns whether the parser took the input, which every seed must be. */
 #define FUZZ_DECLARE(name) bool fuzz_##name(const input *in);
