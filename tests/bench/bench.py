@@ -101,7 +101,7 @@ def show(what: str, figure: str, aim: str = "", met: bool = True) -> None:
 
 def rates(sizes: Sizes) -> None:
     print("Life cycles a second, on one connection")
-    go_fake = build_go_fake() if sizes == Sizes() else None
+    go_fake = build_go_fake() if sizes == Sizes() else None  # it is slow to compile
     with ExitStack() as stack:
         servers = {OURS: stack.enter_context(ours())}
         servers[CANNED] = stack.enter_context(serving(suite.TEST_BIN / "bench-canned"))
