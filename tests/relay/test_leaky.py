@@ -51,7 +51,8 @@ class Leaky(OnRealEngine):
             self.forget_later("volumes", bystander)
             command = self.after_a_bystander(bystander, command)
         real = suite.reapcheck(
-            "run", scenario, "--timeout", "3m", "--grace", "1m", *row["options"], "--engine", self.engine.address, "--", *command,
+            "run", scenario, "--timeout", "3m", "--grace", "1m", *row["options"],
+            "--engine", self.engine.address, "--", *command,
             env={**os.environ, "LEAKY_IMAGE": image, "LEAKY_PATIENT": "1"},
         )  # fmt: skip
         self.assertEqual(on_fake.verdict, row["verdict"], on_fake.text)
