@@ -81,13 +81,6 @@ run_tests() {
     fi
 }
 
-# A pattern for the labels given, and for `engine` when no engine is named.
-labels_left_out() {
-    local IFS='|' labels=("$@")
-    [ -n "${REAPCHECK_TEST_ENGINE-}" ] || labels+=(engine)
-    echo "^(${labels[*]})\$"
-}
-
 clock() {
     printf '%d:%02d' $(($1 / 60)) $(($1 % 60))
 }
