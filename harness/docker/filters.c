@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "base/pattern.h"
 #include "base/text.h"
 #include "docker/names.h"
 
@@ -162,7 +163,7 @@ static bool translate(rc_buf *out, int *flags, const char *text)
         if (rc_starts_with(text, "(?:"))
             text += 2;
     }
-    return !out->overflowed;
+    return !out->overflowed && !rc_pattern_explodes(rc_buf_text(out));
 }
 
 static bool finds(term *self, const char *text)

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "base/pattern.h"
 #include "base/text.h"
 #include "inject/rule.h"
 
@@ -66,7 +67,8 @@ static bool repeats_too_much(const char *pattern)
 static bool compile(regex_t *regex, const char *pattern, rc_error *error)
 {
     char why[200];
-    if (strlen(pattern) > LONGEST_PATTERN || repeats_too_much(pattern))
+    if (strlen(pattern) > LONGEST_PATTERN || repeats_too_much(pattern) ||
+        rc_pattern_explodes(pattern))
         return rc_fail(error, "it is longer than %d bytes, or repeats too much", LONGEST_PATTERN);
     const int problem = regcomp(regex, pattern, REG_EXTENDED | REG_NOSUB | REG_NEWLINE);
     if (!problem)
