@@ -4,3 +4,7 @@ add_python_test(clients-strix test_strix.py Quick LABELS clients plain)
 add_python_test(clients-strix-logins test_strix.py Patient LABELS clients plain)
 add_python_test(clients-findings test_findings.py OnTheFake LABELS clients plain)
 add_python_test(clients-findings-engine test_findings.py OnARealEngine LABELS clients engine plain)
+add_python_test(clients-explore test_explore.py StockClients LABELS clients plain)
+add_python_test(clients-explore-strix test_explore.py Strix LABELS clients plain TIMEOUT 1500)
+# It takes the longest, so it starts first.
+set_tests_properties(clients-explore-strix PROPERTIES COST 1000)
