@@ -11,9 +11,9 @@ from clients import STRIX_NEW, STRIX_OLD
 from running import PROGRAMS, calls, survivors
 
 
-def strix(python, *faults, flags=(), args=()):
+def strix(python, *faults, options=(), flags=(), args=()):
     program = [python, *flags, PROGRAMS / "strix_session.py", *args]
-    return running.run(*program, faults=faults, options=["--world", "strix"])
+    return running.run(*program, faults=faults, options=["--world", "strix", *options])
 
 
 class Case(unittest.TestCase):
@@ -41,6 +41,11 @@ class Quick(Case):
             self.assert_leaks_a_container(result, output="may need manual reaping", attempts=1)
             self.assertEqual(result.run["program"]["exit"], 0)
 
+    def test_a_delete_that_never_works_goes_unreported(self):
+        for options, verdict in ([], "wrong"), (["--best-effort"], "blocked"):
+            result = strix(STRIX_NEW, "container.delete: fail 500", options=options)
+            self.assertEqual(result.verdict, verdict, result.text)
+
     def test_only_the_old_release_leaves_its_docker_client_open(self):
         old = strix(STRIX_OLD, args=["--checkpoint"])
         self.assertEqual((old.verdict, old.kinds), ("leak", {"socket"}), old.text)
@@ -56,7 +61,7 @@ class Quick(Case):
             loaded = re.findall(r"\| +strix\.(\w+)", result.run["program"]["output"])
             self.assertEqual(set(loaded) - {"utils"}, {"config", "runtime"})
 
-    def test_a_connection_to_anything_but_the_fakes_ends_the_script(self):
+    def test_a_connection_to_another_socket_ends_the_script(self):
         program = (
             "import harness, os, socket\n"
             "path = os.environ['TMPDIR'] + '/own.sock'\n"

@@ -27,7 +27,7 @@ def is_loopback(host: str) -> bool:
 
 
 def stay_inside_the_run() -> None:
-    """Ends the program before it looks up or dials anything but the fakes."""
+    """Ends the program before it looks up or dials anything but loopback and the run's socket."""
 
     def audit(event: str, args: tuple[Any, ...]) -> None:
         if event == "socket.getaddrinfo":
