@@ -43,7 +43,11 @@ static void on_request(void *arg, rc_conn *conn, rc_request *request)
     } else if (control) {
         rc_control_serve(stage, conn, request);
     } else {
-        rc_injector_take(stage->injector, conn, request, rc_route_request(request), NULL);
+        const rc_route route = rc_route_request(request);
+        /* A checkpoint speaks only for a clean-up that came before it. */
+        if (rc_kind_has(route.kind, RC_CREATES) && !stage->program_ended)
+            stage->sockets_checked = false;
+        rc_injector_take(stage->injector, conn, request, route, NULL);
     }
 }
 

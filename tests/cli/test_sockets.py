@@ -77,6 +77,10 @@ class Checkpoints(Case):
         result = self.judge("clean", code, *faults("system.ping: wait exit"))
         self.assertIn("socket", result.run["unchecked"])
 
+    def test_a_checkpoint_says_nothing_of_what_is_made_after_it(self):
+        code = "control('GET checkpoint'); held = connect(); create(); delete()"
+        self.assertIn("socket", self.judge("clean", code).run["unchecked"])
+
 
 if __name__ == "__main__":
     suite.main()
