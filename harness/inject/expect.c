@@ -178,7 +178,7 @@ uint64_t rc_count_calls(const rc_trace *trace, const rc_kind_set *calls)
 {
     uint64_t count = 0;
     for (rc_kind kind = 0; kind < RC_CALL_KIND_COUNT; kind++)
-        count += calls->has[kind] ? trace->arrived[kind] : 0;
+        count += calls->has[kind] ? trace->earlier[kind] + trace->arrived[kind] : 0;
     return count;
 }
 

@@ -71,6 +71,7 @@ typedef struct rc_trace {
     uint64_t last_seq;
     uint64_t dropped;
     uint64_t arrived[RC_CALL_KIND_COUNT];
+    uint64_t earlier[RC_CALL_KIND_COUNT]; /* those before a reset, where they still count */
 } rc_trace;
 
 void rc_trace_init(rc_trace *trace);

@@ -132,7 +132,13 @@ static void begin_again(void *arg)
     rc_error error;
     rc_scene_free(stage);
     /* Connections stay, and remember their calls by number. */
-    stage->seq_at_reset = ledger->trace.last_seq = old->trace.last_seq;
+    ledger->trace.last_seq = old->trace.last_seq;
+    if (stage->options.remembers) {
+        for (rc_kind kind = 0; kind < RC_CALL_KIND_COUNT; kind++)
+            ledger->trace.earlier[kind] = old->trace.earlier[kind] + old->trace.arrived[kind];
+    } else {
+        stage->seq_at_reset = old->trace.last_seq;
+    }
     if (old->trouble)
         rc_ledger_trouble(ledger, "%s", old->trouble);
     rc_ledger_free(old);
@@ -173,7 +179,7 @@ static void do_nothing(void *arg)
 void rc_stage_reset(rc_stage *stage, rc_callback done, void *arg)
 {
     if (stage->options.remembers)
-        rc_stage_settle(stage, false, do_nothing, NULL);
+        rc_stage_settle(stage, true, do_nothing, NULL);
     enqueue(stage, (job){.start = start_reset, .done = done, .arg = arg});
 }
 

@@ -177,6 +177,29 @@ class Others(Case):
     def test_a_reset_cannot_hide_a_leak_from_run(self):
         self.judge("leak", "create(); control('POST reset'); create(); delete()")
 
+    def test_a_reset_cannot_hide_a_parked_create(self):
+        code = """
+            parked = send("POST /containers/create", {"Image": "x"})
+            control("GET parked")
+            control("POST reset")
+        """
+        self.judge("leak", code, *faults("container.create: wait exit"))
+
+    def test_a_reset_cannot_hide_a_held_connection(self):
+        code = """
+            held = send("GET /_ping"); read_reply(held)
+            create(); delete()
+            control("POST reset")
+            control("GET checkpoint")
+        """
+        self.assertEqual(self.judge("leak", code).kinds, {"socket"})
+
+    def test_a_reset_cannot_hide_calls_from_an_expectation(self):
+        code = "for _ in 'ab': create(); delete(); control('POST reset')"
+        for verdict, count in ("clean", 2), ("wrong", 0):
+            scenario = self.write("s.json", expect={"calls": {"container.delete": count}})
+            self.judge(verdict, code, scenario)
+
 
 if __name__ == "__main__":
     suite.main()
