@@ -132,6 +132,27 @@ void rc_injector_take(rc_injector *injector, rc_conn *conn, const rc_request *re
     rc_passage_start(passage);
 }
 
+static bool lets_effect_land(const rc_rule *rule, rc_kind kind)
+{
+    const rc_step *step;
+    RC_EACH (step, &rule->steps) {
+        if (step->kind == RC_STEP_APPLY)
+            return true;
+        if (rc_step_ends_call(step) && !rc_step_misfit(step, kind))
+            return false;
+    }
+    return false;
+}
+
+/* Whether no client can still be there after this step. */
+static bool outlasts_client(const rc_step *step)
+{
+    const rc_gate *gate = step->gate;
+    return step->kind == RC_STEP_OUTAGE ||
+           (gate && gate->on_hangup && !gate->on_call && !gate->on_exit && !gate->on_time &&
+            gate->events.count == 0);
+}
+
 bool rc_rules_bar(const rc_injector *injector, rc_kind kind, const rc_request *request,
                   uint64_t calls_ahead)
 {
@@ -140,9 +161,14 @@ bool rc_rules_bar(const rc_injector *injector, rc_kind kind, const rc_request *r
     bool cut_off = false;
     RC_EACH (armed, &injector->in_force) {
         const rc_rule *rule = armed->rule;
-        if (rule->last != UINT64_MAX || armed->matches + calls_ahead < rule->first ||
-            !rc_rule_matches(rule, kind, request))
+        if (!rc_rule_matches(rule, kind, request))
             continue;
+        if (rule->last != UINT64_MAX || armed->matches + calls_ahead < rule->first) {
+            /* A try that is still to come would get through here, ahead of the later rules. */
+            if (calls_ahead > 0 && armed->matches < rule->last && lets_effect_land(rule, kind))
+                return false;
+            continue;
+        }
         RC_EACH (step, &rule->steps) {
             if (rc_step_misfit(step, kind))
                 continue;
@@ -150,7 +176,7 @@ bool rc_rules_bar(const rc_injector *injector, rc_kind kind, const rc_request *r
                 return false;
             if (rc_step_ends_call(step) || (cut_off && step->kind == RC_STEP_ABANDON))
                 return true;
-            cut_off = cut_off || step->kind == RC_STEP_OUTAGE;
+            cut_off = cut_off || outlasts_client(step);
         }
     }
     return false;

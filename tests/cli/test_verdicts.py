@@ -94,6 +94,20 @@ class Blocked(Case):
             with self.subTest(code=code, rules=rules):
                 self.judge(verdict, code, *faults(*rules), exits=1)
 
+    def test_an_earlier_rule_can_leave_a_way(self):
+        for verdict, first in (
+            ("leak", "@2: apply"),
+            ("leak", "@3+: apply"),
+            ("blocked", "@2: hang"),
+        ):
+            rules = faults(f"container.delete{first}", "container.delete: fail")
+            self.judge(verdict, self.TRY, *rules, exits=1)
+
+    def test_a_gate_that_only_a_hangup_opens_leaves_no_way(self):
+        code = "start(); send('DELETE /containers/box?force=1').close(); sys.exit(1)"
+        for verdict, gate in ("blocked", "hangup"), ("leak", "hangup|1h"):
+            self.judge(verdict, code, *faults(f"container.delete: wait {gate}, abandon"), exits=1)
+
     def test_what_a_blocked_container_holds_is_blocked_too(self):
         code = """
             for name in ("held", "loose"):
