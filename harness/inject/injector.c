@@ -90,6 +90,19 @@ cJSON *rc_injector_rules_json(const rc_injector *injector)
     return array;
 }
 
+/* A create has no container to change until it has been applied. */
+static bool fits_next(const rc_passage *passage, const rc_step *step)
+{
+    const rc_kind kind = passage->call.route.kind;
+    if (step->kind != RC_STEP_CONTAINER || kind != RC_CALL_CONTAINER_CREATE)
+        return !rc_step_misfit(step, kind);
+    for (size_t i = 0; i < passage->step_count; i++) {
+        if (passage->plan[i].step->kind == RC_STEP_APPLY)
+            return true;
+    }
+    return false;
+}
+
 static void plan_steps(const rc_injector *injector, rc_passage *passage)
 {
     rc_armed *armed;
@@ -102,7 +115,7 @@ static void plan_steps(const rc_injector *injector, rc_passage *passage)
         passage->plan = rc_realloc(passage->plan, (passage->step_count + rule->steps.count) *
                                                       sizeof *passage->plan);
         RC_EACH (step, &rule->steps) {
-            if (rc_step_misfit(step, passage->call.route.kind))
+            if (!fits_next(passage, step))
                 continue;
             passage->plan[passage->step_count++] = (rc_planned){armed, step};
             armed->fired = true;

@@ -214,6 +214,10 @@ class Others(Case):
             scenario = self.write("s.json", expect={"calls": {"container.delete": count}})
             self.judge(verdict, code, scenario)
 
+    def test_a_wildcard_rule_does_not_fire_on_a_container_that_is_yet_to_be_made(self):
+        self.judge("unreached", "create(); delete()", *faults("container.*@1: container vanish"))
+        self.judge("clean", "create()", *faults("container.*@1: apply, container vanish"))
+
 
 if __name__ == "__main__":
     suite.main()
