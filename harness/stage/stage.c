@@ -42,6 +42,9 @@ static void on_request(void *arg, rc_conn *conn, rc_request *request)
         rc_request_free(request);
     } else if (control) {
         rc_control_serve(stage, conn, request);
+    } else if (stage->outage_end_us) { /* the connection was spared for the control API alone */
+        rc_conn_close(conn, false);
+        rc_request_free(request);
     } else {
         const rc_route route = rc_route_request(request);
         /* A checkpoint speaks only for a clean-up that came before it. */

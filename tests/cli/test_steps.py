@@ -296,6 +296,16 @@ class Surprises(Case):
         """
         self.judge("clean", code, *faults("system.info: outage 50ms"))
 
+    def test_a_control_connection_is_no_way_round_an_outage(self):
+        code = r"""
+            own = send("GET /_reapcheck/rules")
+            read_reply(own)
+            call("GET /info")
+            own.sendall(b"GET /_ping HTTP/1.1\r\n\r\n")
+            assert read_reply(own)[0] == 0
+        """
+        self.judge("clean", code, *faults("system.info: outage 1h"))
+
 
 if __name__ == "__main__":
     suite.main()
