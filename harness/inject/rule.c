@@ -195,6 +195,9 @@ static bool holds(const rc_condition *condition, rc_kind kind, const rc_request 
     const char *value = rc_request_param(request, condition->key);
     if (condition->is_flag)
         return rc_flag_value(value) == rc_flag_value(condition->value);
+    if (kind == RC_CALL_CONTAINER_WAIT && strcmp(condition->key, "condition") == 0 &&
+        (!value || !*value))
+        return !*condition->value || strcmp(condition->value, "not-running") == 0;
     if (strcmp(condition->key, "signal") != 0)
         return strcmp(value ? value : "", condition->value) == 0;
     if (!value || !*value)

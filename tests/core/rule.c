@@ -128,6 +128,8 @@ static void keys_match_as_the_engine_reads_them(void **state)
     assert_true(matches("*[signal=9]: fail", RC_CALL_CONTAINER_KILL, "/"));
     assert_true(matches("*[signal=term]: fail", RC_CALL_CONTAINER_KILL, "/?signal=SIGTERM"));
     assert_false(matches("*[signal=KILL]: fail", RC_CALL_CONTAINER_STOP, "/"));
+    assert_true(matches("*[condition=not-running]: fail", RC_CALL_CONTAINER_WAIT, "/"));
+    assert_false(matches("*[condition=removed]: fail", RC_CALL_CONTAINER_WAIT, "/"));
     assert_true(matches("*[name=a b]: fail", RC_CALL_CONTAINER_CREATE, "/?name=a%20b"));
     assert_false(matches("*[name=Web]: fail", RC_CALL_CONTAINER_CREATE, "/?name=web"));
 }
