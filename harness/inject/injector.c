@@ -226,13 +226,28 @@ static bool is_listed(const cJSON *spellings, const rc_rule *rule)
     return false;
 }
 
+static bool may_yet_create(const rc_passage *passage)
+{
+    return rc_kind_has(passage->call.route.kind, RC_CREATES) && !passage->served &&
+           !rc_passage_has_ended(passage);
+}
+
+bool rc_injector_has_parked_create(const rc_injector *injector)
+{
+    for (rc_link *at = injector->passages.next; at != &injector->passages; at = at->next) {
+        if (may_yet_create(RC_OWNER(at, rc_passage, link)))
+            return true;
+    }
+    return false;
+}
+
 /* What a parked call has yet to make cannot be called clean. */
 static void judge_parked(const rc_injector *injector, rc_judgement *judgement)
 {
     for (rc_link *at = injector->passages.next; at != &injector->passages; at = at->next) {
         const rc_passage *passage = RC_OWNER(at, rc_passage, link);
         const rc_kind kind = passage->call.route.kind;
-        if (rc_kind_has(kind, RC_CREATES) && !passage->served && !rc_passage_has_ended(passage))
+        if (may_yet_create(passage))
             rc_judgement_reason(judgement, RC_VERDICT_UNREACHED,
                                 "call #%" PRIu64 " (%s) is still parked, and may yet take effect",
                                 passage->call.seq, rc_kinds[kind].name);

@@ -61,6 +61,7 @@ void rc_injector_program_ended(rc_injector *injector);
 void rc_injector_hurry(rc_injector *injector, bool hurried);
 /* Whether some call is on its way to its next step, needing nothing from outside. */
 bool rc_injector_is_busy(const rc_injector *injector);
+bool rc_injector_has_parked_create(const rc_injector *injector);
 /* Remembers which gates are shut, for the reasons of a time-out. */
 void rc_injector_blame_gates(rc_injector *injector);
 

@@ -9,7 +9,7 @@
 #include "stage/parts.h"
 
 typedef struct census {
-    const rc_stage *stage;
+    rc_stage *stage;
     cJSON *held;
 } census;
 
@@ -18,8 +18,10 @@ static void count_held(void *arg, const rc_conn_label *label, bool closed)
     const census *taking = arg;
     char id[24];
     /* It was last used before a reset, which wiped it with the rest. */
-    if (label->last_seq && label->last_seq <= taking->stage->seq_at_reset)
+    if (label->last_seq && label->last_seq <= taking->stage->seq_at_reset) {
+        taking->stage->excused_socket = true;
         return;
+    }
     snprintf(id, sizeof id, "%" PRIu64, label->number);
     cJSON *survivor =
         rc_survivor_new(RC_RESOURCE_SOCKET, id, label->service,
@@ -31,6 +33,7 @@ static void count_held(void *arg, const rc_conn_label *label, bool closed)
 cJSON *rc_stage_held_sockets(rc_stage *stage)
 {
     census taking = {stage, cJSON_CreateObject()};
+    stage->excused_socket = false;
     rc_server_each_held(stage->server, count_held, &taking);
     return taking.held;
 }
@@ -41,7 +44,8 @@ void rc_stage_checkpoint(rc_stage *stage, const cJSON *held)
     const cJSON *survivor;
     cJSON_ArrayForEach (survivor, held)
         rc_json_set(stage->held_sockets, survivor->string, cJSON_Duplicate(survivor, true));
-    stage->sockets_checked = stage->sockets_checked || !stage->program_ended;
+    if (!stage->program_ended)
+        stage->sockets_checked = !(stage->options.remembers && stage->excused_socket);
     rc_ledger_note(stage->host.ledger, "checkpoint: %d connection%s held", count,
                    count == 1 ? " is" : "s are");
 }
@@ -111,6 +115,9 @@ void rc_stage_examine(rc_stage *stage, rc_judgement *judgement, bool hung)
     add_copies(judgement, stage->held_sockets, RC_LEAKED);
     judgement->checked[RC_RESOURCE_SOCKET] = stage->sockets_checked;
     carry_over(judgement, stage->earlier);
+    if (stage->lost_create)
+        rc_judgement_reason(judgement, RC_VERDICT_UNREACHED,
+                            "a reset wiped a create that was still parked, and might have leaked");
     cJSON_Delete(fired_before);
 }
 

@@ -132,12 +132,10 @@ static void begin_again(void *arg)
     rc_error error;
     rc_scene_free(stage);
     /* Connections stay, and remember their calls by number. */
-    ledger->trace.last_seq = old->trace.last_seq;
+    stage->seq_at_reset = ledger->trace.last_seq = old->trace.last_seq;
     if (stage->options.remembers) {
         for (rc_kind kind = 0; kind < RC_CALL_KIND_COUNT; kind++)
             ledger->trace.earlier[kind] = old->trace.earlier[kind] + old->trace.arrived[kind];
-    } else {
-        stage->seq_at_reset = old->trace.last_seq;
     }
     if (old->trouble)
         rc_ledger_trouble(ledger, "%s", old->trouble);
@@ -163,6 +161,7 @@ static void start_reset(void *arg)
         cJSON *run = rc_judgement_finish(&judgement);
         cJSON_AddBoolToObject(run, "tested", tested);
         cJSON_AddBoolToObject(run, "fired", fired);
+        stage->lost_create = stage->lost_create || rc_injector_has_parked_create(stage->injector);
         /* Each takes in the one before it. */
         cJSON_Delete(stage->earlier);
         stage->earlier = run;
@@ -179,7 +178,7 @@ static void do_nothing(void *arg)
 void rc_stage_reset(rc_stage *stage, rc_callback done, void *arg)
 {
     if (stage->options.remembers)
-        rc_stage_settle(stage, true, do_nothing, NULL);
+        rc_stage_settle(stage, false, do_nothing, NULL);
     enqueue(stage, (job){.start = start_reset, .done = done, .arg = arg});
 }
 

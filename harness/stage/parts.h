@@ -23,6 +23,8 @@ struct rc_stage {
     bool met_taken_port;
     cJSON *earlier; /* the run that the last reset wiped, if it is remembered */
     uint64_t seq_at_reset;
+    bool lost_create;    /* a reset that is remembered wiped one that was parked */
+    bool excused_socket; /* the latest look passed over one from before a reset */
     /* A reset replaces these, and the ledger. */
     rc_injector *injector;
     rc_engine *engine; /* NULL meanwhile */

@@ -197,7 +197,7 @@ class Others(Case):
             control("GET parked")
             control("POST reset")
         """
-        self.judge("leak", code, *faults("container.create: wait exit"))
+        self.judge("unreached", code, *faults("container.create: wait exit"))
 
     def test_a_reset_cannot_hide_a_held_connection(self):
         code = """
@@ -206,7 +206,9 @@ class Others(Case):
             control("POST reset")
             control("GET checkpoint")
         """
-        self.assertEqual(self.judge("leak", code).kinds, {"socket"})
+        self.assertIn("socket", self.judge("clean", code).run["unchecked"])
+        closed = code + "    held.close(); control('GET checkpoint')"
+        self.assertIn("socket", self.judge("clean", closed).run["checked"])
 
     def test_a_reset_cannot_hide_calls_from_an_expectation(self):
         code = "for _ in 'ab': create(); delete(); control('POST reset')"
