@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "base/timer.h"
 #include "cli/catalogue.h"
 #include "cli/cli.h"
@@ -58,6 +59,8 @@ static bool gather(batch *self, const char *operand, rc_error *error)
         }
     }
     rc_vec_free(&found, NULL);
+    if (!good && operand && !is_group && !self->args->run.argv && !rc_ends_with(operand, ".json"))
+        return rc_fail(error, "%s (A program and its arguments go after \"--\".)", error->text);
     return good;
 }
 

@@ -140,8 +140,17 @@ bool rc_kind_set_parse(rc_kind_set *set, const char *pattern, rc_error *error)
             !strpbrk(pattern, "?[\\") && fnmatch(pattern, names[kind], FNM_CASEFOLD) == 0;
         any = any || set->has[kind];
     }
-    return any || rc_fail(error, "unknown call \"%.80s\"; did you mean \"%s\"?", pattern,
-                          rc_nearest(pattern, names));
+    if (any)
+        return true;
+    /* The clients' own words for a delete are nearer to other calls. */
+    const bool removes = rc_ends_with(pattern, ".remove") || rc_ends_with(pattern, ".rm");
+    char *meant = removes
+                      ? rc_format("%.*s.delete", (int)(strrchr(pattern, '.') - pattern), pattern)
+                      : rc_strdup(pattern);
+    rc_fail(error, "unknown call \"%.80s\"; did you mean \"%s\"?", pattern,
+            rc_nearest(meant, names));
+    free(meant);
+    return false;
 }
 
 bool rc_cursor_calls(rc_cursor *cursor, rc_kind_set *set, rc_buf *spelling)

@@ -112,7 +112,8 @@ static bool read_opener(reading *r)
     if (!*word)
         return rc_cursor_expected(r->cursor, "event:NAME, a call, hangup, exit or a time");
     if (!rc_cursor_choice(r->cursor, &index, "thing to wait for", words))
-        return false;
+        return rc_fail(r->cursor->error, "%s (An event is written event:NAME.)",
+                       r->cursor->error->text);
     if (index == 0) {
         char *name = read_event(r);
         if (name)

@@ -50,6 +50,7 @@ class Usage(Case):
             (["run", "--", "no-such-program"], "not on PATH"),
             (["run", "--", self.folder], "Is a directory"),
             (["run", "bootstarp"], 'did you mean "bootstrap"?'),
+            (["run", "python3", "app.py"], 'go after "--"'),
             (["run", "./absent.json"], "cannot read"),
             (["run", self.folder / "empty"], "holds no scenario"),
             (["run", required], "requires a program"),
