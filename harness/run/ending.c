@@ -52,9 +52,13 @@ static void judge_valgrind(const rc_watch *watch, rc_judgement *judgement)
 {
     rc_buf log = RC_BUF(64 * RC_MIB);
     rc_error error;
-    if (!rc_file_read(&log, watch->valgrind_log, &error) || log.length == 0)
-        rc_json_set(judgement->run, "error",
-                    cJSON_CreateString("Valgrind left no log that can be read; see the output"));
+    if (!rc_file_read(&log, watch->valgrind_log, &error) || log.length == 0) {
+        const char *output = rc_json_string(rc_json_get(judgement->run, "program"), "output", "");
+        char *why = rc_format("Valgrind left no log that can be read%s%.*s", *output ? ": " : "",
+                              (int)strcspn(output, "\n"), output);
+        rc_json_set(judgement->run, "error", cJSON_CreateString(why));
+        free(why);
+    }
     rc_valgrind_judge(judgement, rc_buf_text(&log), WIFEXITED(watch->program.status));
     rc_buf_free(&log);
 }

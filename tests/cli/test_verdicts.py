@@ -220,6 +220,12 @@ class Others(Case):
         self.judge("unreached", "create(); delete()", *faults("container.*@1: container vanish"))
         self.judge("clean", "create()", *faults("container.*@1: apply, container vanish"))
 
+    def test_a_valgrind_that_cannot_start_says_why(self):
+        environment = {**os.environ, "VALGRIND_OPTS": "--no-such-option"}
+        result = suite.reapcheck("run", "--valgrind", "--", "true", env=environment)
+        self.assertEqual(result.status, 2)
+        self.assertIn("--no-such-option", result.text)
+
 
 if __name__ == "__main__":
     suite.main()
