@@ -24,8 +24,8 @@ enum {
 
 typedef struct life {
     char scan_id[24];
-    unsigned seed;
     sandman_cancel *cancel;
+    unsigned seed;
     int cancel_in_phase; /* or none */
     struct life *victim; /* cancelled at that moment instead, wherever it has got to */
 } life;
