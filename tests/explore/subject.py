@@ -127,6 +127,11 @@ def sweeps():
     return worked
 
 
+def looks_around():
+    inspect("neighbour")
+    return careful()
+
+
 def trusts_auto_remove():
     if not (create(auto_remove="true") and start()):
         return False

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import suite
 from searching import PROGRAMS, causes, explore
 
+suite.DEADLINE = 1000
 SHARDS = 2
 
 

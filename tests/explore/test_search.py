@@ -8,6 +8,8 @@ from pathlib import Path
 import suite
 from searching import ERRORS_ONCE, causes, explore, leaky, plans, subject
 
+NEIGHBOUR = {"format": 1, "bystanders": {"containers": [{"name": "neighbour"}]}}
+
 
 class Search(unittest.TestCase):
     def setUp(self):
@@ -85,14 +87,20 @@ class Search(unittest.TestCase):
 
     def test_a_bystander_is_a_finding_and_its_world_is_saved(self):
         world = self.folder / "world.json"
-        world.write_text(
-            json.dumps({"format": 1, "bystanders": {"containers": [{"name": "neighbour"}]}})
-        )
+        world.write_text(json.dumps(NEIGHBOUR))
         found = explore(*ERRORS_ONCE, "--world", world, "--save", self.folder, *subject("sweeps"))
         self.assertEqual(causes(found), ["wrong/bystander"], found.text)
         world.unlink()
         again = suite.reapcheck("run", found.runs[1]["saved"], *subject("sweeps"))
         self.assertEqual(again.verdict, "wrong")
+
+    def test_what_a_fault_does_to_a_bystander_is_not_the_programs_doing(self):
+        world = self.folder / "world.json"
+        world.write_text(json.dumps(NEIGHBOUR))
+        options = ("--kinds", "surprises", "--depth", 1, "--world", world)
+        found = explore(*options, *subject("looks_around"))
+        self.assertEqual(found.status, 0, found.text)
+        self.assertEqual(plans(found)[("container.inspect@1: container vanish",)], "clean")
 
     def test_a_failed_start_removes_an_auto_remove_container_as_an_engine_does(self):
         found = explore(*ERRORS_ONCE, *subject("trusts_auto_remove"))
