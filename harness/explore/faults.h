@@ -53,9 +53,9 @@ enum {
 };
 
 typedef struct rc_fault_row {
-    rc_family family;
     bool (*fits)(rc_kind call);
     const char *steps;
+    rc_family family;
     unsigned traits;
     rc_mark mark;
     unsigned rarity;    /* how unlikely it is, from 1 */
