@@ -203,10 +203,9 @@ static void on_closed_for_good(void *arg)
 static void start_closing(void *arg)
 {
     rc_stage *stage = arg;
-    const job *closing = current(stage);
+    job *closing = current(stage);
     while (closing->link.next != &stage->jobs) {
-        job *later = RC_OWNER(closing->link.next, job, link);
-        rc_list_remove(&later->link);
+        job *later = RC_OWNER(rc_list_shift(&closing->link), job, link);
         later->done(later->arg);
         free(later);
     }
