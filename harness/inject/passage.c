@@ -98,6 +98,8 @@ void rc_passage_resume(rc_passage *passage, const char *result)
         return;
     if (result)
         rc_entry_amend(passage->step_entry, result);
+    if (passage->injector->signalling == passage)
+        passage->injector->signalling = NULL;
     if (!passage->kept)
         rc_list_remove(&passage->parked_link);
     passage->pause = RC_RESUMING;

@@ -32,6 +32,7 @@ struct rc_injector {
     rc_link awaits;
     rc_map events;
     rc_vec blame;
+    const struct rc_passage *signalling; /* the program has yet to settle after its signal */
     bool program_ended;
     bool hurried;
     bool stopped;

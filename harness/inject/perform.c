@@ -106,16 +106,26 @@ static void look_at_program(void *arg)
                        look_at_program, passage);
 }
 
-static void send_signal(rc_passage *passage, int number)
+/* Real signals take turns, also those of different calls, or they would merge. */
+static void send_signal(void *arg)
 {
-    const rc_injector_host *host = &passage->injector->host;
-    if (passage->injector->hurried || !host->program.signal(host->program.arg, number)) {
-        rc_entry_amend(passage->step_entry, "the program had ended");
-        return;
-    }
+    static const int cancels[] = {SIGINT, SIGTERM, SIGHUP};
+    rc_passage *passage = arg;
+    rc_injector *injector = passage->injector;
+    const rc_signaller *program = &injector->host.program;
+    const rc_step *step = passage->step;
     passage->pause = RC_SIGNALLING;
-    passage->signalled_us = rc_now_us();
-    rc_timer_yield(&passage->timer, host->loop, look_at_program, passage);
+    if (injector->signalling && program->can_kill) {
+        rc_timer_start(&passage->timer, injector->host.loop, 1, send_signal, passage);
+    } else if (injector->hurried ||
+               !program->signal(program->arg,
+                                step->kind == RC_STEP_KILL ? SIGKILL : cancels[step->variant])) {
+        rc_passage_resume(passage, "the program had ended");
+    } else {
+        injector->signalling = passage;
+        passage->signalled_us = rc_now_us();
+        rc_timer_yield(&passage->timer, injector->host.loop, look_at_program, passage);
+    }
 }
 
 static void on_disturbed(void *arg)
@@ -125,7 +135,6 @@ static void on_disturbed(void *arg)
 
 void rc_step_perform(rc_passage *passage, const rc_step *step)
 {
-    static const int cancel_signals[] = {SIGINT, SIGTERM, SIGHUP};
     const rc_injector_host *host = &passage->injector->host;
     switch (step->kind) {
     case RC_STEP_FAIL:
@@ -148,10 +157,8 @@ void rc_step_perform(rc_passage *passage, const rc_step *step)
         rc_injector_raise(passage->injector, step->text);
         break;
     case RC_STEP_CANCEL:
-        send_signal(passage, cancel_signals[step->variant]);
-        break;
     case RC_STEP_KILL:
-        send_signal(passage, SIGKILL);
+        send_signal(passage);
         break;
     case RC_STEP_ABANDON:
         abandon(passage);

@@ -148,6 +148,17 @@ class Signals(Case):
         """
         self.judge("clean", code, *faults("*: " + "cancel, " * 20 + "cancel TERM, cancel HUP"))
 
+    def test_cancels_on_calls_side_by_side_do_not_merge(self):
+        code = """
+            seen = count_signals(signal.SIGINT)
+            waiting = [send("GET /_ping") for _ in range(20)]
+            control("POST events/go")
+            for connection in waiting:
+                read_reply(connection)
+            assert len(seen) == 20, seen
+        """
+        self.judge("clean", code, *faults("*: wait event:go, cancel"))
+
     def test_a_masked_signal_does_not_stall_the_call(self):
         code = """
             signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
