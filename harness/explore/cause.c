@@ -40,6 +40,12 @@ static bool is_removal(const cJSON *entry)
     return call < RC_CALL_KIND_COUNT && rc_kind_has(call, RC_REMOVES);
 }
 
+/* A container that exits as soon as it has started troubles only the next call. */
+static bool is_good_start(const cJSON *call)
+{
+    return rc_field_is(call, "call", "container.start") && rc_json_int(call, "status", 0) == 204;
+}
+
 static story read_story(const cJSON *run)
 {
     story told = {0};
@@ -54,7 +60,8 @@ static story read_story(const cJSON *run)
             call = entry;
         told.cleaned_up = told.cleaned_up || is_removal(call);
         if (call && !told.cleaned_up &&
-            (call == told.faulted || rc_json_int(call, "status", 0) >= 400))
+            (call == told.faulted || rc_json_int(call, "status", 0) >= 400 ||
+             is_good_start(told.troubled)))
             told.troubled = call;
     }
     return told;
@@ -91,14 +98,28 @@ static bool ended_by(const cJSON *run, int signal)
                                            rc_json_int(program, "exit", 0) == BY_SIGNAL + signal);
 }
 
-static void blame_attempt(rc_cause *cause, const char *kind, const cJSON *attempt)
+/* A repeated cancel runs beside the clean-up that its first signal set off, so it may come just
+ * before a removal arrives as well as just after. */
+static bool was_interrupted(const cJSON *run, const cJSON *attempt)
+{
+    size_t cancels = 0;
+    const cJSON *entry;
+    cJSON_ArrayForEach (entry, rc_json_get(run, "trace")) {
+        if (rc_field_is(entry, "step", "cancel") &&
+            (++cancels > 1 || rc_json_number(entry, "seq", 0) > rc_json_number(attempt, "seq", 0)))
+            return true;
+    }
+    return rc_field_is(attempt, "outcome", "abandoned");
+}
+
+static void blame_attempt(rc_cause *cause, const cJSON *run, const char *kind, const cJSON *attempt)
 {
     const char *key = "gives-up";
     const char *why = "it gives up when the removal fails";
     if (rc_json_bool(attempt, "early", false)) {
         key = "too-early";
         why = "it tries to remove it only before it exists";
-    } else if (rc_field_is(attempt, "outcome", "abandoned")) {
+    } else if (was_interrupted(run, attempt)) {
         key = "interrupted";
         why = "it lets the removal be interrupted";
     }
@@ -150,6 +171,8 @@ static void blame_leak(rc_cause *cause, const cJSON *run)
     const char *kind = rc_json_string(survivor, "kind", "");
     const cJSON *last = last_attempt(survivor);
     const int signal = rc_json_int(rc_json_get(run, "program"), "signal", 0);
+    /* A reaper that outlived the kill has attempts of its own. */
+    const bool killed = signal == SIGKILL && (!last || rc_field_is(last, "outcome", "abandoned"));
     if (strcmp(kind, "socket") == 0) {
         const char *service = rc_field_is(survivor, "name", "caido") ? "caido" : "docker";
         SET(cause->key, "leak/socket/%s", service);
@@ -158,12 +181,11 @@ static void blame_leak(rc_cause *cause, const cJSON *run)
                strcmp(kind, "volume") != 0) {
         SET(cause->key, "leak/%s", kind);
         SET(cause->effect, "the program leaks %s%s", strcmp(kind, "memory") == 0 ? "" : "a ", kind);
-    } else if (signal == SIGTERM || (signal == SIGKILL && !last) ||
-               (!last && ended_by(run, SIGTERM))) {
+    } else if (signal == SIGTERM || killed || (!last && ended_by(run, SIGTERM))) {
         SET(cause->key, "leak/ends-on-%s", signal == SIGKILL ? "SIGKILL" : "SIGTERM");
         SET(cause->effect, "the program ends at once, and leaves a %s", kind);
     } else if (last) {
-        blame_attempt(cause, kind, last);
+        blame_attempt(cause, run, kind, last);
     } else {
         blame_neglect(cause, run, survivor);
     }

@@ -36,6 +36,13 @@ static rc_finding *finding_for(rc_search *search, const char *cause)
     return finding;
 }
 
+static void confirm(rc_search *search, rc_plan *plan)
+{
+    for (unsigned i = 0; !plan->rerun_asked && i < search->options.reruns; i++)
+        rc_search_urge(search, plan);
+    plan->rerun_asked = true;
+}
+
 void rc_findings_add(rc_search *search, rc_plan *plan, const cJSON *run)
 {
     const rc_cause cause = rc_cause_of(run);
@@ -44,6 +51,10 @@ void rc_findings_add(rc_search *search, rc_plan *plan, const cJSON *run)
         plan->run = cJSON_PrintUnformatted(run);
     search->kept_bytes += plan->run ? strlen(plan->run) : 0;
     rc_vec_push(&plan->finding->plans, plan);
+    /* It has nothing to shrink and is most likely the one to be shown, and a budget may end soon.
+     */
+    if (plan->finding->plans.count == 1 && plan->faults.count == 1 && plan->ours)
+        confirm(search, plan);
 }
 
 bool rc_plan_is_flaky(const rc_plan *plan)
@@ -110,13 +121,6 @@ static rc_plan *choose(const rc_finding *finding)
             break;
     }
     return first ? first : any;
-}
-
-static void confirm(rc_search *search, rc_plan *plan)
-{
-    for (unsigned i = 0; !plan->rerun_asked && i < search->options.reruns; i++)
-        rc_search_urge(search, plan);
-    plan->rerun_asked = true;
 }
 
 void rc_findings_review(rc_search *search, size_t depth, bool may_run)

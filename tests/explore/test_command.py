@@ -75,7 +75,9 @@ class Command(unittest.TestCase):
         facts = found.report["search"]
         self.assertEqual((facts["runs"], facts["complete"]), (8, False))
         self.assertEqual({len(plan) for plan in plans(found)}, {1})
-        self.assertEqual((found.status, found.runs[1]["finding"]["status"]), (1, "unconfirmed"))
+        self.assertEqual((found.status, found.runs[1]["finding"]["status"]), (1, "confirmed"))
+        sooner = explore("--max-runs", 3, "--jobs", 1, *subject("no_rollback"))
+        self.assertEqual((sooner.status, sooner.runs[1]["finding"]["status"]), (1, "unconfirmed"))
         self.assertGreater(facts["left_out"]["not_run"], 0)
         self.assertIn("incomplete (--max-runs)", found.text)
 
