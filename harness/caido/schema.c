@@ -168,7 +168,7 @@ static bool check_fragment(checker *c, const rc_gql_node *node, const type_row *
     if (!fragment)
         return rc_fail(c->error, "Unknown fragment \"%s\"", node->name);
     const type_row *condition = fragment->type ? find_type(fragment->type) : type;
-    if (!condition || !overlaps(fragment->type, type))
+    if (fragment->type && (!condition || !overlaps(fragment->type, type)))
         return rc_fail(c->error, "A fragment on \"%s\" cannot be spread in \"%s\"", fragment->type,
                        type->name);
     return condition->coverage == ABSENT || check_selections(c, fragment, condition, depth + 1);

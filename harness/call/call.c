@@ -1,7 +1,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/json.h"
 #include "call/handling.h"
 
 #define HELD_CONGESTED (64 * RC_KIB)
@@ -196,18 +195,6 @@ void rc_call_reply_json(rc_call *call, int status, cJSON *json)
     text[length] = '\n';
     rc_call_reply(call, status, "application/json", text, length + 1);
     cJSON_free(text);
-}
-
-void rc_call_reply_message(rc_call *call, int status, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    char *message = rc_vformat(format, args);
-    va_end(args);
-    cJSON *json = cJSON_CreateObject();
-    rc_json_add_text(json, "message", message);
-    free(message);
-    rc_call_reply_json(call, status, json);
 }
 
 void rc_call_begin(rc_call *call, int status, const char *type, rc_framing framing)

@@ -44,8 +44,6 @@ void rc_call_header(rc_call *call, const char *name, const char *value);
 void rc_call_reply(rc_call *call, int status, const char *type, const void *body, size_t length);
 /* Takes `json` over. */
 void rc_call_reply_json(rc_call *call, int status, cJSON *json);
-/* The engine's error shape: {"message": ...}. */
-RC_PRINTF(3, 4) void rc_call_reply_message(rc_call *call, int status, const char *format, ...);
 
 typedef enum rc_framing {
     RC_CHUNKED, /* the connection can be used again afterwards */

@@ -18,7 +18,7 @@ enum {
 /* The first of a value that may be one item or a list of them; next_of gives the others. */
 static const cJSON *first_of(const cJSON *value)
 {
-    return cJSON_IsArray(value) ? value->child : value;
+    return value && cJSON_IsArray(value) ? value->child : value;
 }
 
 static const cJSON *next_of(const cJSON *value, const cJSON *item)

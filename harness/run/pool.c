@@ -48,7 +48,8 @@ typedef struct pool {
     bool drained; /* the work had none to give, and no run has ended since */
 } pool;
 
-unsigned rc_count_cores(void)
+/* How many cores this process may use. */
+static unsigned count_cores(void)
 {
     cpu_set_t allowed;
     rc_buf quota = RC_BUF(RC_KIB);
@@ -75,7 +76,7 @@ static void set_limits(pool *self)
         self->most = self->most_busy = options->jobs ? options->jobs : 1;
         return;
     }
-    self->most_busy = rc_count_cores();
+    self->most_busy = count_cores();
     self->most = self->most_busy * (options->valgrind ? VALGRINDS_A_CORE
                                     : options->argv   ? PROGRAMS_A_CORE
                                                       : DRIVERS_A_CORE);

@@ -50,9 +50,6 @@ typedef struct rc_pool_end {
 bool rc_pool_run(rc_pool_end *end, const rc_run_options *options, const rc_work *work,
                  rc_error *error);
 
-/* How many cores this process may use. */
-unsigned rc_count_cores(void);
-
 /* The command line that repeats one run. The caller frees it. */
 char *rc_replay_command(const rc_run_options *options, const rc_scenario *scenario);
 

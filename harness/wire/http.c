@@ -190,12 +190,6 @@ rc_http_step rc_http_feed(rc_http *http, const char *data, size_t length)
     return http->step;
 }
 
-bool rc_http_finish(rc_http *http)
-{
-    return http->in_body && !http->ended && http->side != RC_HTTP_REQUESTS &&
-           (http->ends_next || (!http->head.chunked && !http->head.has_length));
-}
-
 rc_http_head *rc_http_get_head(rc_http *http)
 {
     return &http->head;

@@ -46,9 +46,6 @@ void rc_http_free(rc_http *http);
 /* Parses up to the next event. Call it again with the bytes not used, even if there are none, until
  * it gives RC_HTTP_MORE. */
 rc_http_step rc_http_feed(rc_http *http, const char *data, size_t length);
-/* At the end of input: true if that ends the message under way, as it does a response with no
- * length. */
-bool rc_http_finish(rc_http *http);
 /* Valid from RC_HTTP_HEAD until the feed that follows RC_HTTP_END. */
 rc_http_head *rc_http_get_head(rc_http *http);
 const char *rc_http_reason(int status);

@@ -48,10 +48,8 @@ static bool note_message(rc_buf *notes, const input *in, rc_http_side side, size
         if (step.event == RC_HTTP_BODY)
             rc_buf_add(notes, step.body, step.body_length);
     }
-    const bool whole =
-        step.event == RC_HTTP_END || (step.event == RC_HTTP_MORE && rc_http_finish(http));
     rc_http_free(http);
-    return whole;
+    return step.event == RC_HTTP_END;
 }
 
 /* A message means the same however the network cuts it up. */
