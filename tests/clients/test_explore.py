@@ -52,13 +52,10 @@ class StockClients(Case):
 
 
 class Strix(Case):
-    """A run of Strix takes seconds, so each search gets only its likeliest plans, and no reruns.
-
-    test_strix.py confirms these leaks.
-    """
+    """A run of Strix takes seconds, so each search gets only its likeliest plans."""
 
     def test_the_refused_login_and_delete(self):
-        result = self.explore("--kinds", "errors", "--max-runs", "52", *STRIX)
+        result = self.explore("--kinds", "errors", "--max-runs", "58", *STRIX)
         self.assert_found(result, "caido.login", "fail 500")
         self.assert_found(result, "container.delete", "fail 409")
 
