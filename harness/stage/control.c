@@ -19,6 +19,7 @@ typedef struct order {
     rc_request request;
     const char *name; /* what a route's `*` stood for */
     rc_await *await;
+    bool looked; /* a checkpoint has had its first look */
 } order;
 
 /* Takes `body` over, and frees the order. */
@@ -181,12 +182,19 @@ static void give_trace(order *asked)
     answer(asked, 200, body);
 }
 
-/* A program that did not wait for the answer may have closed its sockets by exiting. */
 static void take_checkpoint(void *arg)
 {
     order *asked = arg;
     cJSON *held = rc_stage_held_sockets(asked->stage);
+    /* A close may be on its way, as in a child between its fork and its exec. */
+    if (held->child && !asked->looked && asked->stage->engine) {
+        asked->looked = true;
+        cJSON_Delete(held);
+        rc_stage_await_rest(asked->stage, take_checkpoint, asked);
+        return;
+    }
     cJSON *sockets = cJSON_CreateArray();
+    /* A program that did not wait for the answer may have closed its sockets by exiting. */
     if (rc_conn_has_left(asked->conn) && !held->child)
         rc_ledger_note(asked->stage->host.ledger,
                        "a checkpoint does not count: its caller had left");

@@ -113,6 +113,23 @@ void rc_stage_settle(rc_stage *stage, bool final, rc_callback done, void *arg)
     enqueue(stage, (job){.start = start_settling, .final = final, .done = done, .arg = arg});
 }
 
+static void await_rest(void *arg)
+{
+    rc_stage *stage = arg;
+    const rc_signaller *program = &stage->options.program;
+    if (!program->has_settled || is_late(stage) || program->has_settled(program->arg))
+        finish(stage);
+    else
+        rc_timer_start(&stage->job_timer, stage->host.loop, 1, await_rest, stage);
+}
+
+void rc_stage_await_rest(rc_stage *stage, rc_callback done, void *arg)
+{
+    const uint64_t deadline_us = rc_now_us() + stage->options.program.settle_ms * 1000;
+    enqueue(stage,
+            (job){.start = await_rest, .deadline_us = deadline_us, .done = done, .arg = arg});
+}
+
 static void close_engine(rc_stage *stage, rc_callback done)
 {
     rc_engine *engine = stage->engine;

@@ -44,6 +44,8 @@ void rc_stage_end_outage(void *stage);
 void rc_stage_free(rc_stage *stage);
 
 /* jobs.c */
+/* Waits, as after a signal, until the program's threads sleep. */
+void rc_stage_await_rest(rc_stage *stage, rc_callback done, void *arg);
 /* Goes back to how the stage began. Connections stay. */
 void rc_stage_reset(rc_stage *stage, rc_callback done, void *arg);
 

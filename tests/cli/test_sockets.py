@@ -50,6 +50,21 @@ class Checkpoints(Case):
         """
         self.assertEqual(self.held(code), ["docker"])
 
+    def test_a_close_that_is_on_its_way_counts_as_closed(self):
+        code = """
+            import time
+            create(); delete()
+            held = connect()
+            if os.fork() == 0:
+                end = time.monotonic() + 0.05
+                while time.monotonic() < end:
+                    pass
+                os._exit(0)
+            held.close()
+            control("GET checkpoint")
+        """
+        self.assertIn("socket", self.judge("clean", code).run["checked"])
+
     def test_a_connection_is_exempt_until_it_calls_the_engine(self):
         code = """
             create(); delete()
