@@ -93,7 +93,7 @@ rc_conn *rc_passage_take_client(rc_passage *passage);
 /* Keeps a client until it leaves. `events` may be NULL; its `left` is rc_passage_let_go. */
 void rc_passage_keep(rc_passage *passage, rc_conn *conn, const rc_conn_events *events);
 /* Takes a passage. Closes the client that was kept, and may free the passage. */
-void rc_passage_let_go(void *passage);
+void rc_passage_let_go(void *arg);
 
 /* perform.c */
 void rc_step_perform(rc_passage *passage, const rc_step *step);

@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define STEP(name) (own->name ? own->name : name)
+#define STEP(name) (own->name ? own->name : (name))
 
 typedef struct guardian {
     pid_t pid;
