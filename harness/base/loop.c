@@ -1,14 +1,18 @@
 #include "base/loop.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "base/descriptors.h"
+#include "base/timer.h"
 
 enum {
-    LOOP_DESCRIPTORS = 8
+    LOOP_DESCRIPTORS = 8,
+    LOOK_OUT_US = 100,
+    LONGEST_REST = 256, /* turns */
 };
 
 /* libuv aborts if it cannot make its first pipe. Returns 0 or an errno value. */
@@ -35,6 +39,32 @@ bool rc_loop_open(uv_loop_t *loop, rc_error *error)
     rc_descriptor_claim(loop->signal_pipefd[0]);
     rc_descriptor_claim(loop->signal_pipefd[1]);
     return true;
+}
+
+static bool look_out(const uv_loop_t *loop)
+{
+    struct pollfd news = {.fd = uv_backend_fd(loop), .events = POLLIN};
+    for (const uint64_t end_us = rc_now_us() + LOOK_OUT_US; rc_now_us() < end_us;) {
+        if (poll(&news, 1, 0) > 0)
+            return true;
+    }
+    return false;
+}
+
+/* Each look in vain doubles the rest before the next, so a slow client, or one that is waiting for
+ * this core, costs next to nothing. */
+void rc_loop_run_eagerly(uv_loop_t *loop)
+{
+    unsigned rest = 0;
+    for (unsigned rested = 0; uv_run(loop, UV_RUN_ONCE);) {
+        if (uv_backend_timeout(loop) == 0 || rested++ < rest)
+            continue;
+        rested = 0;
+        if (look_out(loop))
+            rest = 0;
+        else if (rest < LONGEST_REST)
+            rest = 2 * rest + 1;
+    }
 }
 
 void rc_loop_finish(uv_loop_t *loop)

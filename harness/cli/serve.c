@@ -99,6 +99,7 @@ static bool serve(service *self, const rc_console *console, const rc_scenario *s
             self->signals.data = self;
             uv_poll_start(&self->signals, UV_READABLE, on_signal);
             announce(console, socket);
+            rc_loop_run_eagerly(&loop);
         }
         rc_loop_finish(&loop);
     }
