@@ -99,9 +99,7 @@ def show(what: str, figure: str, aim: str = "", met: bool = True) -> None:
     print(f"  {what:<42} {figure}{verdict}", flush=True)
 
 
-def rates(sizes: Sizes) -> None:
-    print("Life cycles a second, on one connection")
-    go_fake = build_go_fake() if sizes == Sizes() else None  # it is slow to compile
+def race(sizes: Sizes, go_fake: Path | None) -> None:
     with ExitStack() as stack:
         servers = {OURS: stack.enter_context(ours())}
         servers[CANNED] = stack.enter_context(serving(suite.TEST_BIN / "bench-canned"))
@@ -117,6 +115,15 @@ def rates(sizes: Sizes) -> None:
             show(f"ours / {other}", f"{ratio:.2f}", f"at least {least}", ratio >= least)
         else:
             show(other, "left out")
+
+
+def rates(sizes: Sizes) -> None:
+    go_fake = build_go_fake() if sizes == Sizes() else None  # it is slow to compile
+    cores = os.sched_getaffinity(0)
+    for where, allowed in (("client and server on one core", {min(cores)}), ("any core", cores)):
+        print(f"Life cycles a second, on one connection; {where}")
+        os.sched_setaffinity(0, allowed)
+        race(sizes, go_fake)
     if suite.ENGINE:
         with engine.Engine().image() as image:
             real = Server(Path(suite.ENGINE.removeprefix("unix://")), 0)

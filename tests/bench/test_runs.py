@@ -13,7 +13,7 @@ class Benchmark(unittest.TestCase):
     def test_every_part_gives_its_figures(self):
         argv = [sys.executable, Path(__file__).with_name("bench.py"), "--tiny"]
         text = subprocess.check_output(argv, env={**os.environ, "REAPCHECK_TEST_ENGINE": ""})
-        self.assertEqual(text.count(b"(aim: "), 6, text)
+        self.assertEqual(text.count(b"(aim: "), 7, text)
 
     def test_the_client_makes_four_calls_a_cycle_on_one_connection_and_stops_at_a_refusal(self):
         command = ["sh", "-c", '"$0" "$REAPCHECK_SOCKET" a cycle 3', suite.TEST_BIN / "bench-load"]
