@@ -30,6 +30,7 @@ typedef struct stream {
     bool ended;
 
     sending sending;
+    bool sent_input;
     const char *unsent;
     size_t unsent_length;
     int input_fd;           /* -1 unless more may come from it */
@@ -89,6 +90,7 @@ static bool send_some(stream *self)
             sm_connection_send(&self->connection, self->unsent,
                                self->unsent_length < CHUNK_SIZE ? self->unsent_length : CHUNK_SIZE);
     if (sent > 0) {
+        self->sent_input = self->sending == SENDING_INPUT;
         self->unsent += sent;
         self->unsent_length -= (size_t)sent;
     } else if (sent == SM_IO_FAILED) {
@@ -114,7 +116,7 @@ static void explain_end(const stream *self, bool reset, sandman_error *error)
         sm_fail(error, SANDMAN_E_EXEC, START_FAILED ": HTTP %d %s", frames->status, message);
     } else if (frames->state == SM_FRAMES_MALFORMED) {
         sm_fail(error, SANDMAN_E_EXEC, "the command's stream is malformed");
-    } else if (!sm_frames_complete(frames) || (reset && !sm_exec_has_input(self->options))) {
+    } else if (!sm_frames_complete(frames) || (reset && !self->sent_input)) {
         /* An engine that closes with input unread resets the connection, and nothing is wrong. */
         sm_fail(error, SANDMAN_E_EXEC, "the command's stream broke");
     }

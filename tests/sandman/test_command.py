@@ -198,15 +198,18 @@ class Transports(Served):
         context.load_cert_chain(ours / "cert.pem", ours / "key.pem")
         context.load_verify_locations(ours / "ca.pem")
         context.verify_mode = ssl.CERT_REQUIRED
-        with tcp_front(self.socket, context) as address:
-            good, bad = (
-                sandman(
-                    address,
-                    *["run", "-q", "echo", "out"],
-                    env={"DOCKER_TLS_VERIFY": "1", "DOCKER_CERT_PATH": str(folder)},
-                )
-                for folder in (ours, theirs)
-            )
+
+        def run(folder):
+            variables = {"DOCKER_TLS_VERIFY": "1", "DOCKER_CERT_PATH": str(folder)}
+            with tcp_front(self.socket, context) as address:
+                return sandman(address, "run", "-q", "sh", "-c", "cat; echo out", env=variables)
+
+        # OpenSSL 3 may take a half-close for a fault, which must not pass for empty output.
+        strict = run(ours)
+        self.assertIn((strict.returncode, strict.stdout), [(0, "out\n"), (125, "")])
+        # The engine's own TLS takes it for the end of the input.
+        context.options |= getattr(ssl, "OP_IGNORE_UNEXPECTED_EOF", 0)
+        good, bad = run(ours), run(theirs)
         self.assertEqual((good.returncode, good.stdout), (0, "out\n"), good.stderr)
         self.assertEqual(bad.returncode, 125)
         self.assertIn("certificate", bad.stderr)
