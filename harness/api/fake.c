@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/census.h"
+#include "api/descriptors.h"
 #include "base/files.h"
 #include "base/loop.h"
 #include "base/processes.h"
@@ -14,7 +14,7 @@
 
 enum {
     /* The test's other threads may never all be asleep. */
-    SETTLE_MS = 250
+    IDLE_WAIT_MS = 250
 };
 
 int rc_pass_error(reapcheck_error *to, const rc_error *from)
@@ -24,39 +24,39 @@ int rc_pass_error(reapcheck_error *to, const rc_error *from)
     return -1;
 }
 
-int rc_errand_send(reapcheck *fake, rc_errand *errand, reapcheck_error *error)
+int rc_command_send(reapcheck *fake, rc_api_command *command, reapcheck_error *error)
 {
-    errand->fake = fake;
+    command->fake = fake;
     pthread_mutex_lock(&fake->lock);
-    rc_list_append(&fake->errands, &errand->link);
-    uv_async_send(&fake->bell);
-    while (!errand->finished)
+    rc_list_append(&fake->commands, &command->link);
+    uv_async_send(&fake->wakeup);
+    while (!command->finished)
         pthread_cond_wait(&fake->progress, &fake->lock);
     pthread_mutex_unlock(&fake->lock);
-    return errand->good ? 0 : rc_pass_error(error, &errand->error);
+    return command->good ? 0 : rc_pass_error(error, &command->error);
 }
 
-void rc_errand_finish(rc_errand *errand, bool good)
+void rc_command_finish(rc_api_command *command, bool good)
 {
-    reapcheck *fake = errand->fake;
+    reapcheck *fake = command->fake;
     pthread_mutex_lock(&fake->lock);
-    errand->good = good;
-    errand->finished = true;
+    command->good = good;
+    command->finished = true;
     pthread_cond_broadcast(&fake->progress);
     pthread_mutex_unlock(&fake->lock);
 }
 
-static void on_bell(uv_async_t *bell)
+static void on_wakeup(uv_async_t *wakeup)
 {
-    reapcheck *fake = bell->data;
+    reapcheck *fake = wakeup->data;
     for (;;) {
         pthread_mutex_lock(&fake->lock);
-        rc_link *link = rc_list_shift(&fake->errands);
+        rc_link *link = rc_list_shift(&fake->commands);
         pthread_mutex_unlock(&fake->lock);
         if (!link)
             return;
-        rc_errand *errand = RC_OWNER(link, rc_errand, link);
-        errand->run(errand);
+        rc_api_command *command = RC_OWNER(link, rc_api_command, link);
+        command->run(command);
     }
 }
 
@@ -73,7 +73,7 @@ static bool cancel(void *arg, int number)
     return true;
 }
 
-static bool has_settled(void *arg)
+static bool is_idle(void *arg)
 {
     (void)arg;
     return rc_other_threads_sleep();
@@ -95,7 +95,7 @@ static bool read_files(reapcheck *fake, rc_error *error)
 
 static void close_stage(reapcheck *fake)
 {
-    uv_close((uv_handle_t *)&fake->bell, NULL);
+    uv_close((uv_handle_t *)&fake->wakeup, NULL);
     rc_stage_close(fake->stage, NULL, NULL);
 }
 
@@ -117,16 +117,16 @@ static bool start_serving(reapcheck *fake, rc_error *error)
         .socket = fake->socket,
         .scenario = fake->scenario,
         .world = fake->world,
-        .program = {fake->options.on_cancel ? cancel : NULL, has_settled, &fake->options, SETTLE_MS,
+        .program = {fake->options.on_cancel ? cancel : NULL, is_idle, &fake->options, IDLE_WAIT_MS,
                     false},
     };
     if (!rc_loop_open(&fake->loop, error))
         return false;
     fake->stage = rc_stage_open(&fake->loop, &options, error);
     if (fake->stage) {
-        uv_async_init(&fake->loop, &fake->bell, on_bell);
-        fake->bell.data = fake;
-        fake->descriptors_known = rc_census_take(&fake->descriptors);
+        uv_async_init(&fake->loop, &fake->wakeup, on_wakeup);
+        fake->wakeup.data = fake;
+        fake->descriptors_known = rc_descriptors_list(&fake->descriptors);
         if (start_thread(fake, error))
             return true;
         close_stage(fake);
@@ -171,7 +171,7 @@ int reapcheck_start(reapcheck **fake, const reapcheck_options *options, reapchec
     *fake = NULL;
     pthread_mutex_init(&made->lock, NULL);
     pthread_cond_init(&made->progress, NULL);
-    rc_list_init(&made->errands);
+    rc_list_init(&made->commands);
     if (take_options(&made->options, options, &problem) && read_files(made, &problem) &&
         (made->folder = rc_folder_make_private(&problem))) {
         made->socket = rc_format("%s/docker.sock", made->folder);
@@ -185,17 +185,17 @@ int reapcheck_start(reapcheck **fake, const reapcheck_options *options, reapchec
     return rc_pass_error(error, &problem);
 }
 
-static void run_stop(rc_errand *errand)
+static void run_stop(rc_api_command *command)
 {
-    close_stage(errand->fake);
-    rc_errand_finish(errand, true);
+    close_stage(command->fake);
+    rc_command_finish(command, true);
 }
 
 void reapcheck_stop(reapcheck *fake)
 {
     if (!fake)
         return;
-    rc_errand_send(fake, &(rc_errand){.run = run_stop}, NULL);
+    rc_command_send(fake, &(rc_api_command){.run = run_stop}, NULL);
     pthread_join(fake->thread, NULL);
     rc_loop_finish(&fake->loop);
     release(fake);

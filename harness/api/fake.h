@@ -1,4 +1,4 @@
-/* A stage on a thread of its own, and the errands that other threads send it. */
+/* A stage on a thread of its own, and the commands that other threads send it. */
 #ifndef RC_API_FAKE_H
 #define RC_API_FAKE_H
 
@@ -20,18 +20,18 @@ struct reapcheck {
     bool descriptors_known;
     rc_stage *stage;
     uv_loop_t loop;
-    uv_async_t bell;
+    uv_async_t wakeup;
     pthread_t thread;
-    pthread_mutex_t lock; /* guards the errands, and each one's `finished` */
+    pthread_mutex_t lock; /* guards the commands, and each one's `finished` */
     pthread_cond_t progress;
-    rc_link errands;
+    rc_link commands;
 };
 
-typedef struct rc_errand {
+typedef struct rc_api_command {
     rc_link link;
     reapcheck *fake;
-    /* Runs on the fake's thread, and calls rc_errand_finish then or later. */
-    void (*run)(struct rc_errand *errand);
+    /* Runs on the fake's thread, and calls rc_command_finish then or later. */
+    void (*run)(struct rc_api_command *command);
     const char *text;
     rc_awaited awaited;
     rc_error error;
@@ -39,11 +39,11 @@ typedef struct rc_errand {
     long number;
     bool good;
     bool finished;
-} rc_errand;
+} rc_api_command;
 
-/* Blocks until the errand is finished. Returns 0 if it went well, or else -1 with `error` set. */
-int rc_errand_send(reapcheck *fake, rc_errand *errand, reapcheck_error *error);
-void rc_errand_finish(rc_errand *errand, bool good);
+/* Blocks until the command is finished. Returns 0 if it went well, or else -1 with `error` set. */
+int rc_command_send(reapcheck *fake, rc_api_command *command, reapcheck_error *error);
+void rc_command_finish(rc_api_command *command, bool good);
 /* Returns -1. `to` may be NULL. */
 int rc_pass_error(reapcheck_error *to, const rc_error *from);
 

@@ -72,6 +72,15 @@ cJSON *rc_json_append_object(cJSON *array)
     return object;
 }
 
+/* A test that links the library may have given cJSON an allocator of its own. */
+char *rc_json_print(const cJSON *json, bool laid_out)
+{
+    char *text = laid_out ? cJSON_Print(json) : cJSON_PrintUnformatted(json);
+    char *copy = rc_strdup(text ? text : "null");
+    cJSON_free(text);
+    return copy;
+}
+
 cJSON *rc_json_parse(const char *text, size_t length)
 {
     const char *end = NULL;

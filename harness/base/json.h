@@ -24,6 +24,8 @@ void rc_json_set(cJSON *object, const char *key, cJSON *value);
 /* Appends a new object to an array and returns it. */
 cJSON *rc_json_append_object(cJSON *array);
 
+/* The value on one line, or laid out for people. The caller frees the text. */
+RC_NEVER_NULL char *rc_json_print(const cJSON *json, bool laid_out);
 /* One JSON value with nothing but white space after it, or NULL. Safe from any thread. */
 cJSON *rc_json_parse(const char *text, size_t length);
 /* Applies an RFC 7386 merge patch. Takes `target` over and returns the result. */

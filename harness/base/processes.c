@@ -95,7 +95,7 @@ static void move_children(rc_vec *found, rc_vec *all, pid_t parent)
 {
     size_t kept = 0;
     rc_process *process;
-    RC_EACH (process, all) {
+    RC_EACH (i, process, all) {
         if (process->parent == parent)
             rc_vec_push(found, process);
         else
@@ -160,7 +160,7 @@ static bool look_below(uint64_t *activity)
     bool asleep = true;
     const rc_process *process;
     rc_processes_below(&below, getpid());
-    RC_EACH (process, &below)
+    RC_EACH (i, process, &below)
         asleep = asleep && threads_sleep(process->pid, 0, activity);
     rc_vec_free(&below, free);
     return asleep;

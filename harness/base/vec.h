@@ -11,10 +11,10 @@ typedef struct rc_vec {
     size_t capacity;
 } rc_vec;
 
-/* Sets an already declared pointer to each item in turn. No item may be NULL. */
-#define RC_EACH(item, vec)                                                                         \
-    for (size_t item##_at = 0; item##_at < (vec)->count && ((item) = (vec)->items[item##_at], 1);  \
-         item##_at++)
+/* Counts a new size_t `index` from 0, and sets the pointer `item` to each item in turn. */
+#define RC_EACH(index, item, vec)                                                                  \
+    for (size_t index = 0; (index) < (vec)->count && ((item) = (vec)->items[index], true);         \
+         (index)++)
 
 void rc_vec_push(rc_vec *vec, void *item);
 /* Removes the first occurrence, keeping the order. False if there is none. */

@@ -12,7 +12,7 @@ rc_caido *rc_caido_new(rc_ledger *ledger);
 void rc_caido_free(rc_caido *caido);
 
 /* Names a request whose body has been read: one of the RC_CAIDO kinds. */
-rc_kind rc_caido_classify(const rc_request *request);
+rc_call_type rc_caido_classify(const rc_request *request);
 /* Answers before it returns. */
 void rc_caido_serve(rc_caido *caido, rc_call *call);
 /* An error body in Caido's own shape, for the caller to delete. */

@@ -113,7 +113,7 @@ static bool select_fields(runner *r, cJSON *out, const cJSON *object, const rc_g
 {
     const char *type = rc_json_string(object, "__typename", "");
     const rc_gql_node *node;
-    RC_EACH (node, &parent->selections) {
+    RC_EACH (i, node, &parent->selections) {
         const rc_gql_node *target = rc_gql_follow(r->job->document, node);
         if (!target || !included(r, node) || !rc_gql_applies(target->type, type))
             continue;

@@ -218,7 +218,7 @@ static cJSON *delete_project(rc_caido *caido, const cJSON *arguments, rc_error *
 /* Each field has one of the two functions. */
 static const struct root_field {
     const char *name;
-    rc_kind kind;
+    rc_call_type type;
     cJSON *(*plain)(rc_caido *caido);
     cJSON *(*with_arguments)(rc_caido *caido, const cJSON *arguments, rc_error *error);
 } root_fields[] = {
@@ -239,10 +239,10 @@ static const struct root_field *find_root_field(const char *name)
     return NULL;
 }
 
-rc_kind rc_caido_field_kind(const char *field)
+rc_call_type rc_caido_field_kind(const char *field)
 {
     const struct root_field *row = find_root_field(field);
-    return row ? row->kind : RC_CALL_CAIDO_OTHER;
+    return row ? row->type : RC_CALL_CAIDO_OTHER;
 }
 
 cJSON *rc_caido_resolve(rc_caido *caido, const char *field, const cJSON *arguments, rc_error *error)

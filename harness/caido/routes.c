@@ -64,23 +64,23 @@ static void release_query(query *q)
 }
 
 /* The first root field that is a call of its own. `budget` bounds fragments that form a cycle. */
-static rc_kind first_call(const query *q, const rc_gql_node *parent, int *budget)
+static rc_call_type first_call(const query *q, const rc_gql_node *parent, int *budget)
 {
     const rc_gql_node *node;
-    RC_EACH (node, &parent->selections) {
+    RC_EACH (i, node, &parent->selections) {
         const rc_gql_node *target = rc_gql_follow(q->document, node);
-        rc_kind kind = RC_CALL_CAIDO_OTHER;
+        rc_call_type type = RC_CALL_CAIDO_OTHER;
         if (node->kind == RC_GQL_FIELD)
-            kind = rc_caido_field_kind(node->name);
+            type = rc_caido_field_kind(node->name);
         else if (target && (*budget)-- > 0)
-            kind = first_call(q, target, budget);
-        if (kind != RC_CALL_CAIDO_OTHER)
-            return kind;
+            type = first_call(q, target, budget);
+        if (type != RC_CALL_CAIDO_OTHER)
+            return type;
     }
     return RC_CALL_CAIDO_OTHER;
 }
 
-rc_kind rc_caido_classify(const rc_request *request)
+rc_call_type rc_caido_classify(const rc_request *request)
 {
     if (is_health(request))
         return RC_CALL_CAIDO_HEALTH;
@@ -89,10 +89,11 @@ rc_kind rc_caido_classify(const rc_request *request)
     query q;
     rc_error ignored;
     int budget = RC_GQL_MAX_DEPTH;
-    rc_kind kind = read_query(&q, request, &ignored) == 0 ? first_call(&q, q.operation, &budget)
-                                                          : RC_CALL_CAIDO_OTHER;
+    rc_call_type type = read_query(&q, request, &ignored) == 0
+                            ? first_call(&q, q.operation, &budget)
+                            : RC_CALL_CAIDO_OTHER;
     release_query(&q);
-    return kind;
+    return type;
 }
 
 /* Takes `what` over. */

@@ -180,7 +180,7 @@ static bool check_selections(checker *c, const rc_gql_node *parent, const type_r
         return rc_fail(c->error, "fragments are nested more than %d deep, or form a cycle",
                        RC_GQL_MAX_DEPTH);
     const rc_gql_node *node;
-    RC_EACH (node, &parent->selections) {
+    RC_EACH (i, node, &parent->selections) {
         if (++c->selections > RC_GQL_MAX_SELECTIONS)
             return rc_fail(c->error, "the operation has more than %d selections",
                            RC_GQL_MAX_SELECTIONS);

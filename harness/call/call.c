@@ -1,9 +1,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/json.h"
 #include "call/handling.h"
 
-#define HELD_CONGESTED (64 * RC_KIB)
+#define BUFFER_CONGESTED (64 * RC_KIB)
 
 static void on_input(void *arg, const char *data, size_t length)
 {
@@ -87,9 +88,9 @@ void rc_call_destroy(rc_call *call)
     free(call->container);
 }
 
-rc_kind rc_call_kind(const rc_call *call)
+rc_call_type rc_call_type_of(const rc_call *call)
 {
-    return call->route.kind;
+    return call->route.type;
 }
 
 const rc_request *rc_call_request(const rc_call *call)
@@ -143,7 +144,7 @@ rc_conn *rc_call_take_conn(rc_call *call)
 {
     rc_conn *conn = call->conn;
     call->conn = NULL;
-    call->held = false;
+    call->buffered = false;
     call->exhausted = true;
     send_news(call);
     return conn;
@@ -152,7 +153,7 @@ rc_conn *rc_call_take_conn(rc_call *call)
 /* Ends, for the client, an answer that the service has finished. */
 static void conclude(rc_call *call)
 {
-    if (!call->conn || call->held || (call->kept_open && call->answer.is_stream))
+    if (!call->conn || call->buffered || (call->kept_open && call->answer.is_stream))
         return;
     if (call->answer.aborted)
         rc_conn_close(call->conn, false);
@@ -173,7 +174,7 @@ static void finish(rc_call *call)
 void rc_call_reply(rc_call *call, int status, const char *type, const void *body, size_t length)
 {
     call->answer.status = status;
-    if (call->held) {
+    if (call->buffered) {
         call->answer.type = rc_strdup_maybe(type);
         rc_buf_add(&call->answer.body, body, length);
     } else if (call->conn) {
@@ -185,16 +186,12 @@ void rc_call_reply(rc_call *call, int status, const char *type, const void *body
 
 void rc_call_reply_json(rc_call *call, int status, cJSON *json)
 {
-    char *text = cJSON_PrintUnformatted(json);
+    char *text = rc_json_print(json, false);
     cJSON_Delete(json);
-    if (!text) {
-        rc_call_abort(call);
-        return;
-    }
     const size_t length = strlen(text);
     text[length] = '\n';
     rc_call_reply(call, status, "application/json", text, length + 1);
-    cJSON_free(text);
+    free(text);
 }
 
 void rc_call_begin(rc_call *call, int status, const char *type, rc_framing framing)
@@ -202,7 +199,7 @@ void rc_call_begin(rc_call *call, int status, const char *type, rc_framing frami
     call->answer.status = status;
     call->answer.is_stream = true;
     call->answer.framing = framing;
-    if (call->held) {
+    if (call->buffered) {
         call->answer.type = rc_strdup_maybe(type);
     } else if (call->conn) {
         rc_conn_begin(call->conn, &(rc_reply_head){status, type, &call->headers},
@@ -213,7 +210,7 @@ void rc_call_begin(rc_call *call, int status, const char *type, rc_framing frami
 
 void rc_call_write(rc_call *call, const void *data, size_t length)
 {
-    if (call->held)
+    if (call->buffered)
         rc_buf_add(&call->answer.body, data, length);
     else if (call->conn)
         rc_conn_write(call->conn, data, length);
@@ -221,8 +218,8 @@ void rc_call_write(rc_call *call, const void *data, size_t length)
 
 bool rc_call_congested(const rc_call *call)
 {
-    if (call->held)
-        return call->answer.body.length >= HELD_CONGESTED;
+    if (call->buffered)
+        return call->answer.body.length >= BUFFER_CONGESTED;
     return call->conn && rc_conn_congested(call->conn);
 }
 
@@ -242,9 +239,9 @@ void rc_call_release(rc_call *call)
 {
     const rc_reply_head head = rc_call_head(call);
     rc_answer *answer = &call->answer;
-    if (!call->held)
+    if (!call->buffered)
         return;
-    call->held = false;
+    call->buffered = false;
     if (answer->is_stream) {
         rc_conn_begin(call->conn, &head, answer->framing == RC_HIJACKED);
         rc_conn_write(call->conn, answer->body.data, answer->body.length);

@@ -14,11 +14,11 @@
 #include <cJSON.h>
 #include <stdint.h>
 
-#include "call/kinds.h"
+#include "call/types.h"
 
 typedef struct rc_call rc_call;
 
-rc_kind rc_call_kind(const rc_call *call);
+rc_call_type rc_call_type_of(const rc_call *call);
 const rc_request *rc_call_request(const rc_call *call);
 /* The name or id in the path, or "". */
 const char *rc_call_target(const rc_call *call);

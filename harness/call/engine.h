@@ -11,12 +11,12 @@
 typedef struct rc_engine rc_engine;
 typedef struct rc_ledger rc_ledger;
 
-typedef enum rc_mishap {
-    RC_MISHAP_EXIT,     /* the container's process ends with a code */
-    RC_MISHAP_VANISH,   /* it is removed from outside, with its anonymous volumes */
-    RC_MISHAP_DEAD,     /* it is dead, and yields only to a forced delete */
-    RC_MISHAP_REMOVING, /* the next delete gets 409, and then it vanishes */
-} rc_mishap;
+typedef enum rc_container_change {
+    RC_CONTAINER_EXIT,     /* the container's process ends with a code */
+    RC_CONTAINER_VANISH,   /* it is removed from outside, with its anonymous volumes */
+    RC_CONTAINER_DEAD,     /* it is dead, and yields only to a forced delete */
+    RC_CONTAINER_REMOVING, /* the next delete gets 409, and then it vanishes */
+} rc_container_change;
 
 /* A `done` callback is called exactly once, from inside the call or later. */
 typedef struct rc_engine_ops {
@@ -24,13 +24,13 @@ typedef struct rc_engine_ops {
     /* Changes the container that `call` is about: rc_call_container if set, or else its target,
      * which for exec.* but exec.create is an exec. Nothing happens if there is no such container.
      * The call itself may or may not have been served, and is only to be read, before returning. */
-    void (*disturb)(rc_engine *engine, const rc_call *call, rc_mishap mishap, int code,
-                    rc_callback done, void *arg);
+    void (*change_container)(rc_engine *engine, const rc_call *call, rc_container_change change,
+                             int code, rc_callback done, void *arg);
     /* The engine restarts, which stops its containers. */
     void (*restart)(rc_engine *engine);
     /* Lands the effects of requests still under way, and brings the ledger up to date. Serving goes
      * on afterwards. With `final` false the program is still running: nothing is hurried. */
-    void (*settle)(rc_engine *engine, bool final, rc_callback done, void *arg);
+    void (*sync)(rc_engine *engine, bool final, rc_callback done, void *arg);
     /* Ends every open call, releases the host's ports and frees the engine. The relay first removes
      * what the program made. The ledger outlives this. */
     void (*close)(rc_engine *engine, rc_callback done, void *arg);

@@ -19,7 +19,7 @@ typedef struct rc_call_hooks {
 /* What the service has answered so far. */
 typedef struct rc_answer {
     int status; /* 0 if nothing */
-    char *type; /* this and the body are kept only while the call is held */
+    char *type; /* this and the body are kept only while the call is buffered */
     rc_buf body;
     bool is_stream;
     rc_framing framing;
@@ -37,7 +37,7 @@ struct rc_call {
     void *hooks_arg;
     rc_answer answer;
     rc_vec headers;
-    bool held;      /* set before serving, to keep the answer from the client */
+    bool buffered;  /* set before serving, to keep the answer from the client */
     bool kept_open; /* set before releasing, to keep a stream's end from the client */
     bool finished;
     const rc_call_events *events;
@@ -56,7 +56,7 @@ void rc_call_set_hooks(rc_call *call, const rc_call_hooks *hooks, void *arg);
 void rc_call_destroy(rc_call *call);
 
 rc_reply_head rc_call_head(const rc_call *call);
-/* Passes on what a held call has been answered, and from then on all that follows. */
+/* Passes on what a buffered call has been answered, and from then on all that follows. */
 void rc_call_release(rc_call *call);
 /* Takes the connection away, to answer in the service's place. To a service that is still at work,
  * the client has left. */

@@ -10,7 +10,7 @@
 
 #include "base/text.h"
 #include "docker/world.h"
-#include "inject/rule.h"
+#include "scenario/rule.h"
 
 #define SUFFIX ".json"
 
@@ -101,7 +101,7 @@ static bool add_folder(rc_vec *scenarios, const char *folder, const char *catalo
     rc_vec paths = {0};
     const char *path;
     bool good = walk(&paths, folder, 0, error);
-    RC_EACH (path, &paths)
+    RC_EACH (i, path, &paths)
         good = good && add_file(scenarios, path, folder, catalogue, error);
     rc_vec_free(&paths, free);
     return good && (scenarios->count > before ||
@@ -119,7 +119,7 @@ static bool add_shipped(rc_vec *scenarios, bool *is_group, const char *operand,
     char *wanted = rc_strndup(operand, stem_length(operand) - rc_ends_with(operand, "/"));
     bool good = !catalogue || walk(&paths, catalogue, 0, error);
     *is_group = false;
-    RC_EACH (path, &paths) {
+    RC_EACH (i, path, &paths) {
         char *name = name_from(path, strlen(catalogue));
         const size_t slash = strcspn(name, "/");
         char *class = rc_strndup(name, slash);
@@ -178,7 +178,7 @@ bool rc_catalogue_find(rc_vec *scenarios, bool *is_group, const char *operand,
 bool rc_scenario_needs_caido(const rc_scenario *scenario)
 {
     const rc_rule *rule;
-    RC_EACH (rule, &scenario->rules) {
+    RC_EACH (i, rule, &scenario->rules) {
         if (rc_rule_needs_caido(rule))
             return true;
     }

@@ -2,7 +2,7 @@
 #ifndef RC_CLI_CATALOGUE_H
 #define RC_CLI_CATALOGUE_H
 
-#include "inject/scenario.h"
+#include "scenario/scenario.h"
 
 /* Appends the rc_scenario that an operand names; all the shipped ones for NULL. `*is_group` says
  * whether it named a folder or a class. `catalogue` may be NULL. */

@@ -15,40 +15,40 @@ enum {
     LONGEST_IN_SECONDS = 120,
 };
 
-typedef struct expedition {
+typedef struct explorer {
     const rc_args *args;
     rc_console console;
     rc_search *search;
     uint64_t start_us;
-} expedition;
+} explorer;
 
-static double elapsed_ms(const expedition *self)
+static double elapsed_ms(const explorer *self)
 {
     return (double)(rc_now_us() - self->start_us) / 1000;
 }
 
-static bool has_time(const expedition *self)
+static bool has_time(const explorer *self)
 {
     return !self->args->budget_ms || elapsed_ms(self) < (double)self->args->budget_ms;
 }
 
-static bool has_runs(const expedition *self)
+static bool has_runs(const explorer *self)
 {
     return !self->args->max_runs || rc_search_look(self->search).started < self->args->max_runs;
 }
 
 static const rc_scenario *next(void *arg, void **tag)
 {
-    const expedition *self = arg;
+    const explorer *self = arg;
     return has_time(self) && has_runs(self) ? rc_search_next(self->search, tag) : NULL;
 }
 
 static void done(void *arg, void *tag, cJSON *run)
 {
-    rc_search_done(((const expedition *)arg)->search, tag, run);
+    rc_search_done(((const explorer *)arg)->search, tag, run);
 }
 
-static void put_time_left(rc_buf *line, const expedition *self, const rc_search_progress *seen)
+static void put_time_left(rc_buf *line, const explorer *self, const rc_search_progress *seen)
 {
     const double spent = elapsed_ms(self);
     const double budget = (double)self->args->budget_ms;
@@ -64,7 +64,7 @@ static void put_time_left(rc_buf *line, const expedition *self, const rc_search_
 
 static bool tick(void *arg)
 {
-    expedition *self = arg;
+    explorer *self = arg;
     rc_search_progress seen = rc_search_look(self->search);
     rc_buf line = RC_BUF(RC_KIB);
     if (self->args->max_runs && seen.expected > self->args->max_runs)
@@ -81,7 +81,7 @@ static bool tick(void *arg)
     return has_time(self);
 }
 
-static const char *why_stopped(const expedition *self, const rc_pool_end *end, bool erred)
+static const char *why_stopped(const explorer *self, const rc_pool_end *end, bool erred)
 {
     if (end->signal)
         return "interrupted";
@@ -114,7 +114,7 @@ static bool save_findings(const rc_args *args, cJSON *report, rc_error *error)
     return saved;
 }
 
-static int conclude(expedition *self, const rc_pool_end *end, bool ran)
+static int conclude(explorer *self, const rc_pool_end *end, bool ran)
 {
     const rc_args *args = self->args;
     cJSON *report = rc_search_report(self->search);
@@ -136,7 +136,7 @@ static int conclude(expedition *self, const rc_pool_end *end, bool ran)
 
 int rc_command_explore(rc_args *args)
 {
-    expedition self = {.args = args, .console = rc_args_console(args), .start_us = rc_now_us()};
+    explorer self = {.args = args, .console = rc_args_console(args), .start_us = rc_now_us()};
     rc_search_options options = {
         .depth = args->depth,
         .reruns = args->repeat,

@@ -4,17 +4,17 @@
 #include "base/text.h"
 #include "cli/catalogue.h"
 #include "cli/cli.h"
-#include "inject/rule.h"
+#include "scenario/rule.h"
 
 static int list_calls(const rc_args *args)
 {
     (void)args;
-    for (rc_kind kind = 0; kind < RC_CALL_KIND_COUNT; kind++) {
-        const rc_kind_info *info = &rc_kinds[kind];
-        const bool is_caido = rc_kind_has(kind, RC_CAIDO);
+    for (rc_call_type type = 0; type < RC_CALL_TYPE_COUNT; type++) {
+        const rc_call_info *info = &rc_calls[type];
+        const bool is_caido = rc_call_is(type, RC_CAIDO);
         const char *route = *info->route ? info->route : "any other request";
-        if (is_caido && kind != RC_CALL_CAIDO_OTHER)
-            route = kind == RC_CALL_CAIDO_HEALTH ? "GET /health" : "POST /graphql";
+        if (is_caido && type != RC_CALL_CAIDO_OTHER)
+            route = type == RC_CALL_CAIDO_HEALTH ? "GET /health" : "POST /graphql";
         printf("%-22s %s", info->name, route);
         if (*info->keys)
             printf("  [");
@@ -23,9 +23,9 @@ static int list_calls(const rc_args *args)
                 putchar(*c);
         }
         printf("%s%s\n", *info->keys ? "]" : "",
-               !rc_kind_has(kind, RC_RELAY_ONLY) ? ""
-               : is_caido                        ? "  (501)"
-                                                 : "  (501 without --engine)");
+               !rc_call_is(type, RC_RELAY_ONLY) ? ""
+               : is_caido                       ? "  (501)"
+                                                : "  (501 without --engine)");
     }
     return RC_EXIT_PASSED;
 }
@@ -34,7 +34,7 @@ static int list_steps(const rc_args *args)
 {
     (void)args;
 #define X(id, word, arguments, about) printf("%-39s %s\n", word " " arguments, about);
-    RC_STEP_KINDS(X)
+    RC_STEP_TYPES(X)
 #undef X
     return RC_EXIT_PASSED;
 }
@@ -46,7 +46,7 @@ static int list_scenarios(const rc_args *args)
     const rc_scenario *scenario;
     bool is_group;
     const bool good = rc_catalogue_find(&scenarios, &is_group, NULL, args->catalogue, &error);
-    RC_EACH (scenario, &scenarios) {
+    RC_EACH (i, scenario, &scenarios) {
         rc_buf line = RC_BUF(8 * RC_MIB);
         rc_put_printable(&line, scenario->name);
         rc_buf_printf(&line, "%*s %-7s ", line.length < 44 ? (int)(44 - line.length) : 0, "",

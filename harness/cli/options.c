@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "inject/rule.h"
-#include "ledger/allow.h"
+#include "scenario/allow.h"
+#include "scenario/rule.h"
 
 #define PROGRAMS (RC_FOR_RUN | RC_FOR_EXPLORE)
 #define FAKES (PROGRAMS | RC_FOR_SERVE)
@@ -84,16 +84,6 @@ static bool read_shard(rc_args *args, const option *known, const char *text, rc_
     return good || rc_fail(error, "\"%.80s\" is not K/N with K from 1 to N, such as 2/4", text);
 }
 
-static bool read_rule(rc_vec *rules, const char *text, rc_error *error)
-{
-    if (rules->count == RC_MAX_RULES)
-        return rc_fail(error, "there are more than %d rules", RC_MAX_RULES);
-    rc_rule *rule = rc_rule_parse(text, error);
-    if (rule)
-        rc_vec_push(rules, rule);
-    return rule != NULL;
-}
-
 static bool store(rc_args *args, const option *known, const char *text, rc_error *error)
 {
     void *field = (char *)args + known->field;
@@ -113,7 +103,7 @@ static bool store(rc_args *args, const option *known, const char *text, rc_error
                rc_fail(error, "\"%.80s\" is not a time from %ums to 24h, such as 200ms or 30s",
                        text, known->least);
     case RULE:
-        return read_rule(field, text, error);
+        return rc_rules_add(field, text, error);
     case ALLOWANCE:
         rc_vec_push(field, (void *)text);
         return rc_allow_check(text, error);

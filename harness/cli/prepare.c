@@ -71,7 +71,7 @@ static bool prepare_engine(const rc_run_options *run, rc_error *error)
         return !run->keep || rc_fail(error, "--keep needs --engine: the fake keeps nothing");
     if (run->world_reference)
         return rc_fail(error, "--world describes the fake, so it cannot go with --engine");
-    RC_EACH (rule, &run->faults) {
+    RC_EACH (i, rule, &run->faults) {
         if (!rc_relay_accepts(rule, error))
             return false;
     }

@@ -26,7 +26,7 @@ static bool suits_engine(const rc_scenario *scenario, rc_error *error)
     if (scenario->world)
         return rc_fail(error, "%s: its world describes the fake, so it cannot go with --engine",
                        scenario->reference);
-    RC_EACH (rule, &scenario->rules) {
+    RC_EACH (i, rule, &scenario->rules) {
         if (!rc_relay_accepts(rule, error))
             return rc_fail(error, "%s: %s", scenario->reference, error->text);
     }
@@ -50,7 +50,7 @@ static bool gather(batch *self, const char *operand, rc_error *error)
     rc_scenario *scenario;
     bool is_group;
     const bool good = rc_catalogue_find(&found, &is_group, operand, self->args->catalogue, error);
-    RC_EACH (scenario, &found) {
+    RC_EACH (i, scenario, &found) {
         if (!is_group || suits(self->args, scenario)) {
             rc_vec_push(&self->scenarios, scenario);
         } else {
@@ -92,11 +92,11 @@ static bool choose(batch *self, rc_error *error)
                     rc_scenario_new(args->run.faults.count ? "command-line" : "fault-free"));
     else if (args->operands.count == 0 && !gather(self, NULL, error))
         return false;
-    RC_EACH (operand, &args->operands) {
+    RC_EACH (i, operand, &args->operands) {
         if (!gather(self, operand, error))
             return false;
     }
-    RC_EACH (scenario, &self->scenarios) {
+    RC_EACH (i, scenario, &self->scenarios) {
         if (!check_subject(args, scenario, error) || !rc_check_scenario(args, scenario, error))
             return false;
     }

@@ -22,12 +22,12 @@ typedef struct service {
     cJSON *run;
 } service;
 
-static void on_closed(void *arg, const char *trouble)
+static void on_closed(void *arg, const char *error)
 {
-    rc_run_add_trouble(((service *)arg)->run, trouble);
+    rc_run_add_error(((service *)arg)->run, error);
 }
 
-static void on_settled(void *arg)
+static void on_drained(void *arg)
 {
     service *self = arg;
     rc_judgement judgement;
@@ -45,7 +45,7 @@ static void on_signal(uv_poll_t *poll, int status, int ready)
     service *self = poll->data;
     uv_close((uv_handle_t *)poll, NULL);
     rc_stage_program_ended(self->stage);
-    rc_stage_settle(self->stage, true, on_settled, self);
+    rc_stage_drain(self->stage, true, on_drained, self);
 }
 
 /* Only a socket that nobody listens on is taken over. */

@@ -82,7 +82,7 @@ static bool load_library(const dk_engine *engine, rc_call *call)
     rc_error error;
     if (dk_tar_load(&error))
         return true;
-    rc_ledger_trouble(engine->ledger, "%s", error.text);
+    rc_ledger_error(engine->ledger, "%s", error.text);
     return dk_refuse(call, 500, "%s", error.text);
 }
 
@@ -94,7 +94,7 @@ void dk_serve_download(dk_container *container, rc_call *call)
     rc_vec files = {0};
     bool kept = true;
     dk_file *file;
-    RC_EACH (file, &container->files) {
+    RC_EACH (i, file, &container->files) {
         if (!dk_path_within(file->path, top->path))
             continue;
         rc_vec_push(&files, file);
@@ -180,8 +180,8 @@ static void on_body(void *arg, const char *data, size_t length)
 
 static void refuse_for_space(const dk_engine *engine, rc_call *call, int cause)
 {
-    rc_ledger_trouble(engine->ledger, "cannot keep an uploaded archive in a temporary file: %s",
-                      strerror(cause));
+    rc_ledger_error(engine->ledger, "cannot keep an uploaded archive in a temporary file: %s",
+                    strerror(cause));
     dk_refuse(call, 500, "cannot keep the archive: %s", strerror(cause));
 }
 
@@ -242,7 +242,7 @@ static bool check_writable(dk_container *container, rc_call *call, const char *f
                          "extraction point is not a directory");
     const dk_mount *nearest = NULL;
     const dk_mount *mount;
-    RC_EACH (mount, &container->mounts) {
+    RC_EACH (i, mount, &container->mounts) {
         if (dk_path_within(folder, mount->target) &&
             (!nearest || strlen(mount->target) > strlen(nearest->target)))
             nearest = mount;

@@ -92,7 +92,7 @@ static void release_network(dk_container *self)
 {
     dk_ports_close(self);
     dk_endpoint *endpoint;
-    RC_EACH (endpoint, &self->endpoints)
+    RC_EACH (i, endpoint, &self->endpoints)
         dk_endpoint_deactivate(endpoint);
 }
 
@@ -117,7 +117,7 @@ bool dk_container_start(dk_container *container, rc_call *call)
 {
     dk_engine *engine = container->engine;
     rc_error error;
-    const bool again = call && rc_call_kind(call) == RC_CALL_CONTAINER_RESTART;
+    const bool again = call && rc_call_type_of(call) == RC_CALL_CONTAINER_RESTART;
     const int status = acquire(container, &error);
     free(container->error);
     container->error = status ? rc_strdup(error.text) : NULL;

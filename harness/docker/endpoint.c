@@ -28,7 +28,7 @@ static const char *mode_of(const dk_container *container)
 dk_endpoint *dk_endpoint_named(const dk_container *container, const char *name)
 {
     dk_endpoint *endpoint;
-    RC_EACH (endpoint, &container->endpoints) {
+    RC_EACH (i, endpoint, &container->endpoints) {
         if (strcmp(endpoint->name, name) == 0)
             return endpoint;
     }
@@ -104,7 +104,7 @@ static void drop_address(dk_endpoint *self)
 {
     dk_engine *engine = self->container->engine;
     rc_port *listener;
-    RC_EACH (listener, &self->listeners)
+    RC_EACH (i, listener, &self->listeners)
         engine->host->unlisten(engine->host, listener);
     rc_vec_free(&self->listeners, NULL);
     mark_host(engine, self->host, false);
@@ -167,7 +167,7 @@ static bool activate(dk_endpoint *self, dk_network *network)
     dk_id_make(self->id, &engine->random);
     rc_list_append(&network->endpoints, &self->link);
     if (network->resource)
-        rc_ledger_holds(engine->ledger, container->resource, network->resource, true);
+        rc_ledger_uses(engine->ledger, container->resource, network->resource, true);
     dk_network_event(engine, network, "connect", container);
     return true;
 }
@@ -188,7 +188,7 @@ int dk_endpoints_activate(dk_container *container, rc_error *error)
     if (rc_starts_with(mode_of(container), SHARED))
         return check_shared(container, mode_of(container) + strlen(SHARED), error);
     dk_endpoint *endpoint;
-    RC_EACH (endpoint, &container->endpoints) {
+    RC_EACH (i, endpoint, &container->endpoints) {
         /* A network that it has been in is not replaced by a newer one of the same name. */
         const char *reference = *endpoint->network_id ? endpoint->network_id : endpoint->name;
         dk_network *network = dk_network_find(container->engine, NULL, reference);
@@ -214,7 +214,7 @@ void dk_endpoint_deactivate(dk_endpoint *endpoint)
     rc_list_remove(&endpoint->link);
     endpoint->network = NULL;
     if (network->resource)
-        rc_ledger_holds(container->engine->ledger, container->resource, network->resource, false);
+        rc_ledger_uses(container->engine->ledger, container->resource, network->resource, false);
     dk_network_event(container->engine, network, "disconnect", container);
 }
 
@@ -246,7 +246,7 @@ void dk_endpoints_put(rc_buf *out, const dk_container *container, int api)
 {
     dk_put(out, "{");
     const dk_endpoint *endpoint;
-    RC_EACH (endpoint, &container->endpoints) {
+    RC_EACH (i, endpoint, &container->endpoints) {
         const cJSON *settings = endpoint->settings;
         dk_put(out,
                "%,%q:{'IPAMConfig':%j,'Links':%j,'Aliases':%j,'DriverOpts':%j,'NetworkID':'%s',",

@@ -1,4 +1,4 @@
-/* The fake as an rc_engine: opening, dispatch, mishaps and closing. */
+/* The fake as an rc_engine: opening, dispatch, changes and closing. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
@@ -21,7 +21,7 @@
 static const struct {
     void (*of_engine)(dk_engine *engine, rc_call *call);
     void (*of_container)(dk_container *container, rc_call *call);
-} routes[RC_CALL_KIND_COUNT] = {
+} routes[RC_CALL_TYPE_COUNT] = {
 /* clang-format off */
 #define X(kind, function) [RC_CALL_##kind] = {function, NULL},
     DK_ENGINE_ROUTES(X)
@@ -50,13 +50,13 @@ uint64_t dk_seq(const rc_call *call)
 
 static void serve_container(dk_engine *engine, rc_call *call)
 {
-    const rc_kind kind = rc_call_kind(call);
+    const rc_call_type type = rc_call_type_of(call);
     const char *target = rc_call_target(call);
-    if (kind == RC_CALL_CONTAINER_INSPECT && !dk_container_find(engine, NULL, target))
+    if (type == RC_CALL_CONTAINER_INSPECT && !dk_container_find(engine, NULL, target))
         dk_images_note_miss(engine, target);
     dk_container *container = dk_container_find(engine, call, target);
     if (container)
-        routes[kind].of_container(container, call);
+        routes[type].of_container(container, call);
 }
 
 static void serve_other(rc_call *call)
@@ -74,10 +74,10 @@ static void serve_other(rc_call *call)
 static void serve(rc_engine *base, rc_call *call)
 {
     dk_engine *engine = (dk_engine *)base;
-    const rc_kind kind = rc_call_kind(call);
+    const rc_call_type type = rc_call_type_of(call);
     const int api = dk_api(engine, call);
     /* Clients read these from a ping alone, and they would be a tenth of every call's time. */
-    if (kind == RC_CALL_SYSTEM_PING || kind == RC_CALL_SYSTEM_VERSION)
+    if (type == RC_CALL_SYSTEM_PING || type == RC_CALL_SYSTEM_VERSION)
         dk_introduce(engine, call);
     if (api > engine->api_max) {
         dk_refuse(call, 400, "client version %s is too new. Maximum supported API version is 1.%d",
@@ -87,9 +87,9 @@ static void serve(rc_engine *base, rc_call *call)
                   "client version %s is too old. Minimum supported API version is 1.%d, please "
                   "upgrade your client to a newer version",
                   rc_call_version(call), engine->api_min);
-    } else if (routes[kind].of_engine) {
-        routes[kind].of_engine(engine, call);
-    } else if (routes[kind].of_container) {
+    } else if (routes[type].of_engine) {
+        routes[type].of_engine(engine, call);
+    } else if (routes[type].of_container) {
         serve_container(engine, call);
     } else {
         serve_other(call);
@@ -98,25 +98,25 @@ static void serve(rc_engine *base, rc_call *call)
 
 static dk_container *container_of(const dk_engine *engine, const rc_call *call)
 {
-    const rc_kind kind = rc_call_kind(call);
+    const rc_call_type type = rc_call_type_of(call);
     const char *id = rc_call_container(call);
     if (!id &&
-        (kind == RC_CALL_EXEC_START || kind == RC_CALL_EXEC_RESIZE || kind == RC_CALL_EXEC_INSPECT))
+        (type == RC_CALL_EXEC_START || type == RC_CALL_EXEC_RESIZE || type == RC_CALL_EXEC_INSPECT))
         return dk_exec_container(engine, rc_call_target(call));
     return dk_container_find(engine, NULL, id ? id : rc_call_target(call));
 }
 
-static void disturb(rc_engine *base, const rc_call *call, rc_mishap mishap, int code,
-                    rc_callback done, void *arg)
+static void change_container(rc_engine *base, const rc_call *call, rc_container_change change,
+                             int code, rc_callback done, void *arg)
 {
     dk_container *container = container_of((dk_engine *)base, call);
     if (!container) {
         /* There is nothing to change. */
-    } else if (mishap == RC_MISHAP_VANISH) {
+    } else if (change == RC_CONTAINER_VANISH) {
         dk_container_remove(container, 0, true);
-    } else if (mishap == RC_MISHAP_DEAD) {
+    } else if (change == RC_CONTAINER_DEAD) {
         dk_container_halt(container, KILLED, DK_DEAD);
-    } else if (mishap == RC_MISHAP_REMOVING) {
+    } else if (change == RC_CONTAINER_REMOVING) {
         container->doomed = true;
     } else if (container->process) {
         dk_container_exit(container, code);
@@ -178,7 +178,7 @@ static void close_engine(rc_engine *base, rc_callback done, void *arg)
 
 rc_engine *rc_docker_open(rc_host *host, const cJSON *world, rc_error *error)
 {
-    static const rc_engine_ops ops = {serve, disturb, restart, settle, close_engine};
+    static const rc_engine_ops ops = {serve, change_container, restart, settle, close_engine};
     dk_engine *engine = rc_alloc(sizeof *engine);
     engine->base.ops = &ops;
     engine->host = host;

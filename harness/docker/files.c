@@ -68,7 +68,7 @@ static void furnish(dk_container *container)
         add_folder(container, usual[i]);
     add_folder(container, dk_string(container->config, "WorkingDir"));
     const dk_mount *mount;
-    RC_EACH (mount, &container->mounts)
+    RC_EACH (i, mount, &container->mounts)
         add_folder(container, mount->target);
     const cJSON *item;
     cJSON_ArrayForEach (item, rc_json_get(container->image->spec, "files")) {
@@ -94,7 +94,7 @@ const dk_file *dk_files_find(dk_container *container, const char *path)
 void dk_files_free(dk_container *container)
 {
     dk_file *file;
-    RC_EACH (file, &container->files) {
+    RC_EACH (i, file, &container->files) {
         container->engine->file_bytes -= bytes_of(file);
         dk_file_clear(file);
     }

@@ -85,7 +85,7 @@ bool dk_filters_parse(dk_filters *filters, const char *text, const char *known, 
 const char *dk_filters_value(const dk_filters *filters, const char *key, size_t index)
 {
     const term *item;
-    RC_EACH (item, &filters->terms) {
+    RC_EACH (i, item, &filters->terms) {
         if (strcmp(item->key, key) == 0 && index-- == 0)
             return item->value;
     }
@@ -97,7 +97,7 @@ bool dk_filters_any(const dk_filters *filters, const char *key,
 {
     bool used = false;
     const term *item;
-    RC_EACH (item, &filters->terms) {
+    RC_EACH (i, item, &filters->terms) {
         if (strcmp(item->key, key) != 0)
             continue;
         if (fits(item->value, arg))
@@ -185,7 +185,7 @@ static bool finds(term *self, const char *text)
 bool dk_filters_search(const dk_filters *filters, const char *key, const char *text)
 {
     term *item;
-    RC_EACH (item, &filters->terms) {
+    RC_EACH (i, item, &filters->terms) {
         if (strcmp(item->key, key) == 0 && finds(item, text))
             return true;
     }
@@ -206,7 +206,7 @@ static bool has_label(const cJSON *labels, const char *wanted)
 bool dk_filters_labels(const dk_filters *filters, const char *key, const cJSON *labels)
 {
     const term *item;
-    RC_EACH (item, &filters->terms) {
+    RC_EACH (i, item, &filters->terms) {
         if (strcmp(item->key, key) == 0 && !has_label(labels, item->value))
             return false;
     }

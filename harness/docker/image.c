@@ -142,7 +142,7 @@ dk_image *dk_image_find(dk_engine *engine, rc_call *call, const char *reference)
 bool dk_image_fits(const dk_image *image, const char *glob)
 {
     const char *name;
-    RC_EACH (name, &image->tags) {
+    RC_EACH (i, name, &image->tags) {
         if (dk_reference_fits(glob, name))
             return true;
     }
@@ -207,7 +207,7 @@ static void put_names(rc_buf *out, const dk_image *image)
     for (int digests = 0; digests < 2; digests++) {
         dk_put(out, digests ? ",'RepoDigests':[" : ",'RepoTags':[");
         const char *name;
-        RC_EACH (name, &image->tags) {
+        RC_EACH (i, name, &image->tags) {
             if ((strchr(name, '@') != NULL) == digests)
                 dk_put(out, "%,%q", name);
         }
@@ -334,7 +334,7 @@ static const dk_container *user_of(const dk_engine *engine, const dk_image *imag
 static bool in_one_repository(const dk_image *image)
 {
     const char *name;
-    RC_EACH (name, &image->tags) {
+    RC_EACH (i, name, &image->tags) {
         const size_t length = (size_t)(dk_reference_suffix(name) - name);
         if (strncmp(name, image->tags.items[0], length + 1) != 0)
             return false;

@@ -40,7 +40,7 @@ static bool exited_with(const char *value, const void *arg)
 static bool has_volume(const char *value, const void *arg)
 {
     const dk_mount *mount;
-    RC_EACH (mount, &((const dk_container *)arg)->mounts) {
+    RC_EACH (i, mount, &((const dk_container *)arg)->mounts) {
         const char *source = mount->volume ? mount->volume->name : mount->source;
         if (strcmp(value, mount->target) == 0 || (source && strcmp(value, source) == 0))
             return true;
@@ -51,7 +51,7 @@ static bool has_volume(const char *value, const void *arg)
 static bool has_network(const char *value, const void *arg)
 {
     const dk_endpoint *endpoint;
-    RC_EACH (endpoint, &((const dk_container *)arg)->endpoints) {
+    RC_EACH (i, endpoint, &((const dk_container *)arg)->endpoints) {
         if (strcmp(value, endpoint->name) == 0 || rc_starts_with(endpoint->network_id, value))
             return true;
     }

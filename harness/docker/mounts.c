@@ -33,7 +33,7 @@ static void mount_free(void *item)
 static planned *mount_at(const dk_container *container, const char *target)
 {
     planned *plan;
-    RC_EACH (plan, &container->mounts) {
+    RC_EACH (i, plan, &container->mounts) {
         if (strcmp(plan->mount.target, target) == 0)
             return plan;
     }
@@ -78,7 +78,7 @@ static bool plan_inherited(dk_container *container, rc_call *call, const char *t
     if (!other)
         return dk_refuse(call, 400, "No such container: %.*s", (int)(mode - text), text);
     const dk_mount *theirs;
-    RC_EACH (theirs, &other->mounts) {
+    RC_EACH (i, theirs, &other->mounts) {
         const char *source = theirs->volume ? theirs->volume->name : theirs->source;
         planned *plan = add(container, call, theirs->type, source, theirs->target);
         if (!plan)
@@ -208,7 +208,7 @@ void dk_mounts_realise(dk_container *container, uint64_t seq)
 {
     dk_engine *engine = container->engine;
     planned *plan;
-    RC_EACH (plan, &container->mounts) {
+    RC_EACH (i, plan, &container->mounts) {
         if (plan->mount.type != volume_type)
             continue;
         dk_volume *volume =
@@ -216,14 +216,14 @@ void dk_mounts_realise(dk_container *container, uint64_t seq)
                               dk_get(dk_get(plan->options, "DriverConfig"), "Options"), seq);
         plan->mount.volume = volume;
         volume->users++;
-        rc_ledger_holds(engine->ledger, container->resource, volume->resource, true);
+        rc_ledger_uses(engine->ledger, container->resource, volume->resource, true);
     }
 }
 
 void dk_mounts_announce(const dk_container *container, bool mounted)
 {
     const dk_mount *mount;
-    RC_EACH (mount, &container->mounts) {
+    RC_EACH (i, mount, &container->mounts) {
         if (!mount->volume)
             continue;
         rc_buf attributes = DK_TEXT;
@@ -239,7 +239,7 @@ void dk_mounts_announce(const dk_container *container, bool mounted)
 void dk_mounts_release(dk_container *container, uint64_t seq, bool with_volumes)
 {
     dk_mount *mount;
-    RC_EACH (mount, &container->mounts) {
+    RC_EACH (i, mount, &container->mounts) {
         if (mount->volume && --mount->volume->users == 0 && with_volumes && !mount->named)
             dk_volume_remove(container->engine, mount->volume, seq);
         mount->volume = NULL;
@@ -255,7 +255,7 @@ void dk_mounts_put(rc_buf *out, const dk_container *container)
 {
     dk_put(out, "[");
     const dk_mount *mount;
-    RC_EACH (mount, &container->mounts) {
+    RC_EACH (i, mount, &container->mounts) {
         dk_put(out, "%,{'Type':'%s',", mount->type);
         if (mount->volume)
             dk_put(out, "'Name':%q,'Source':'" DK_VOLUME_PATH "','Driver':'local',",

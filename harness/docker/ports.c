@@ -43,9 +43,8 @@ static dk_binding *add_binding(dk_container *container, dk_port_key port, const 
 static void report_shortage(const dk_container *container, int port, int cause)
 {
     if (cause == EMFILE || cause == ENFILE || cause == ENOMEM || cause == ENOBUFS)
-        rc_ledger_trouble(container->engine->ledger,
-                          "cannot listen for port %d of container %s: %s", port, container->name,
-                          strerror(cause));
+        rc_ledger_error(container->engine->ledger, "cannot listen for port %d of container %s: %s",
+                        port, container->name, strerror(cause));
 }
 
 /* Takes the first free port of a range. False with errno set. */
@@ -113,7 +112,7 @@ static const cJSON *find_port(const cJSON *ports, dk_port_key wanted)
 static bool can_publish(const dk_container *container)
 {
     const dk_endpoint *endpoint;
-    RC_EACH (endpoint, &container->endpoints) {
+    RC_EACH (i, endpoint, &container->endpoints) {
         if (endpoint->host && !dk_flag(endpoint->network->config, "Internal"))
             return true;
     }
@@ -156,7 +155,7 @@ void dk_ports_close(dk_container *container)
 {
     rc_host *host = container->engine->host;
     const dk_binding *binding;
-    RC_EACH (binding, &container->bindings) {
+    RC_EACH (i, binding, &container->bindings) {
         if (binding->listener)
             host->unlisten(host, binding->listener);
     }
@@ -214,7 +213,7 @@ void dk_ports_put_list(rc_buf *out, const dk_container *container)
 {
     dk_put(out, "[");
     const dk_binding *binding;
-    RC_EACH (binding, &container->bindings) {
+    RC_EACH (i, binding, &container->bindings) {
         dk_put(out, "%,{");
         if (binding->host_port)
             dk_put(out, "'IP':%q,'PublicPort':%d,", binding->address, binding->host_port);
@@ -232,7 +231,7 @@ static bool has_port(const dk_container *container, const char *value, bool publ
     const bool valid = dk_port_range_parse(&first, &last, range);
     free(range);
     const dk_binding *binding;
-    RC_EACH (binding, &container->bindings) {
+    RC_EACH (i, binding, &container->bindings) {
         const int number = published ? binding->host_port : binding->port.number;
         if (valid && number && number >= first && number <= last &&
             strcmp(binding->port.protocol, *slash ? slash + 1 : "tcp") == 0)

@@ -141,7 +141,7 @@ static void refuse_in_use(const dk_engine *engine, rc_call *call, const dk_volum
     for (rc_link *link = engine->containers.next; link != &engine->containers; link = link->next) {
         const dk_container *container = RC_OWNER(link, dk_container, link);
         const dk_mount *mount;
-        RC_EACH (mount, &container->mounts) {
+        RC_EACH (i, mount, &container->mounts) {
             if (mount->volume == volume)
                 rc_buf_printf(&users, "%s%s", users.length ? ", " : "", container->id);
         }

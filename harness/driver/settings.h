@@ -4,7 +4,7 @@
 
 #include <sandman/sandman.h>
 
-#include "driver/options.h"
+#include "scenario/driver.h"
 
 /* Points into the JSON and into itself, so it must not be moved. */
 typedef struct rc_settings {

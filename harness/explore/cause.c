@@ -7,7 +7,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
-#include "call/kinds.h"
+#include "call/types.h"
 #include "ledger/verdict.h"
 #include "report/words.h"
 
@@ -36,8 +36,8 @@ static const cJSON *find_call(const cJSON *from, double seq)
 
 static bool is_removal(const cJSON *entry)
 {
-    const rc_kind call = rc_kind_named(rc_json_string(entry, "call", ""));
-    return call < RC_CALL_KIND_COUNT && rc_kind_has(call, RC_REMOVES);
+    const rc_call_type call = rc_call_named(rc_json_string(entry, "call", ""));
+    return call < RC_CALL_TYPE_COUNT && rc_call_is(call, RC_REMOVES);
 }
 
 /* A container that exits as soon as it has started troubles only the next call. */

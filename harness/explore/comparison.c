@@ -208,7 +208,7 @@ cJSON *rc_compare_reports(const cJSON *before, const cJSON *after)
     }
     for (rc_change change = 0; change < RC_CHANGE_COUNT; change++)
         by_change[change] = cJSON_AddArrayToObject(result, rc_change_keys[change]);
-    RC_EACH (both, &self.pairs)
+    RC_EACH (i, both, &self.pairs)
         describe(rc_json_append_object(by_change[classify(&self, both)]), both);
     rc_vec_free(&self.pairs, free);
     rc_map_free(&self.by_key, NULL);

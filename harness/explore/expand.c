@@ -1,8 +1,8 @@
 #include <stdlib.h>
 
-#include "explore/parts.h"
-#include "inject/rule.h"
+#include "explore/internal.h"
 #include "relay/relay.h"
+#include "scenario/rule.h"
 
 static const rc_fault *last_fault(const rc_plan *plan)
 {
@@ -36,7 +36,7 @@ static bool can_be_relayed(const rc_fault *fault)
     return accepted;
 }
 
-static void add_child(rc_search *search, rc_brood *brood, const rc_faults *faults)
+static void add_child(rc_search *search, rc_siblings *siblings, const rc_faults *faults)
 {
     const rc_search_options *options = &search->options;
     const bool is_last = faults->count == options->depth;
@@ -58,20 +58,20 @@ static void add_child(rc_search *search, rc_brood *brood, const rc_faults *fault
     child->ours = ours;
     rc_search_queue(search, child);
     if (!is_last) {
-        child->brood = brood;
-        brood->pending++;
-        rc_vec_push(&brood->plans, child);
+        child->siblings = siblings;
+        siblings->pending++;
+        rc_vec_push(&siblings->plans, child);
     }
 }
 
 /* `omission` is RC_OMISSION_COUNT to add the plans, or else where to count them. */
 static void visit(rc_search *search, const rc_plan *parent, size_t at, rc_omission omission)
 {
-    const rc_site *site = &parent->course->sites[at];
-    rc_brood *brood = rc_alloc(sizeof *brood);
+    const rc_site *site = &parent->sequence->sites[at];
+    rc_siblings *siblings = rc_alloc(sizeof *siblings);
     rc_faults faults = parent->faults;
     rc_fault *added = &faults.at[faults.count++];
-    *brood = (rc_brood){.parent = parent, .site = at};
+    *siblings = (rc_siblings){.parent = parent, .site = at};
     for (size_t i = 0; i < rc_fault_row_count; i++) {
         *added = (rc_fault){&rc_fault_rows[i], site->call, site->nth};
         if (!fits(search, parent, site, added->row))
@@ -79,15 +79,15 @@ static void visit(rc_search *search, const rc_plan *parent, size_t at, rc_omissi
         if (omission != RC_OMISSION_COUNT)
             search->omitted[omission]++;
         else if (search->options.prune && faults.count > 1 && added->row->traits & RC_VARIANT &&
-                 !rc_kind_has(site->call, RC_CREATES))
+                 !rc_call_is(site->call, RC_CREATES))
             search->omitted[RC_OMITTED_VARIANT]++;
         else
-            add_child(search, brood, &faults);
+            add_child(search, siblings, &faults);
     }
-    if (brood->pending > 0)
-        rc_vec_push(&search->broods, brood);
+    if (siblings->pending > 0)
+        rc_vec_push(&search->sibling_groups, siblings);
     else
-        free(brood);
+        free(siblings);
 }
 
 /* A lasting refusal that fired once may still meet a clean-up, which reads and removes. */
@@ -96,14 +96,14 @@ static bool may_fire_again(const rc_plan *plan)
     const rc_fault *fault = last_fault(plan);
     const bool refuses = fault->row->family == RC_FAMILY_ERRORS;
     return fault->row->traits & RC_LASTING &&
-           (plan->course->refired || (refuses && rc_kind_has(fault->call, RC_READS | RC_REMOVES)));
+           (plan->sequence->refired || (refuses && rc_call_is(fault->call, RC_READS | RC_REMOVES)));
 }
 
 /* Whether a clean-up can tell that the call took effect. What happens inside a container goes with
  * it. */
-static bool leaves_trace(rc_kind call)
+static bool leaves_trace(rc_call_type call)
 {
-    return !rc_kind_has(call, RC_READS | RC_CAIDO) && call != RC_CALL_EXEC_CREATE &&
+    return !rc_call_is(call, RC_READS | RC_CAIDO) && call != RC_CALL_EXEC_CREATE &&
            call != RC_CALL_EXEC_START;
 }
 
@@ -115,17 +115,17 @@ static bool are_alike(const rc_plan *one, const rc_plan *other)
     const rc_fault *fault = last_fault(one);
     return fault->row->mark == last_fault(other)->row->mark && !may_fire_again(one) &&
            !may_fire_again(other) &&
-           (one->course->applied == other->course->applied || !leaves_trace(fault->call)) &&
-           rc_course_equals(one->course, other->course);
+           (one->sequence->applied == other->sequence->applied || !leaves_trace(fault->call)) &&
+           rc_sequence_equals(one->sequence, other->sequence);
 }
 
-static bool has_like_elder(const rc_plan *plan)
+static bool has_like_earlier_sibling(const rc_plan *plan)
 {
-    const rc_plan *elder;
-    RC_EACH (elder, &plan->brood->plans) {
-        if (elder == plan)
+    const rc_plan *earlier;
+    RC_EACH (i, earlier, &plan->siblings->plans) {
+        if (earlier == plan)
             break;
-        if (elder->course && are_alike(elder, plan))
+        if (earlier->sequence && are_alike(earlier, plan))
             return true;
     }
     return false;
@@ -133,26 +133,26 @@ static bool has_like_elder(const rc_plan *plan)
 
 static size_t detour_of(const rc_plan *plan)
 {
-    const rc_brood *brood = plan->brood;
-    if (!brood || may_fire_again(plan) || last_fault(plan)->row->mark != RC_MARK_NONE)
-        return plan->course->count;
-    return rc_course_detour(plan->course, brood->parent->course, brood->site);
+    const rc_siblings *siblings = plan->siblings;
+    if (!siblings || may_fire_again(plan) || last_fault(plan)->row->mark != RC_MARK_NONE)
+        return plan->sequence->count;
+    return rc_sequence_detour(plan->sequence, siblings->parent->sequence, siblings->site);
 }
 
 static void add_children(rc_search *search, const rc_plan *plan)
 {
     search->expanded[plan->faults.count]++;
-    if (!plan->course)
+    if (!plan->sequence)
         return;
-    const bool alike = plan->brood && has_like_elder(plan);
+    const bool alike = plan->siblings && has_like_earlier_sibling(plan);
     const size_t detour = detour_of(plan);
-    for (size_t at = 0; at < plan->course->count; at++) {
+    for (size_t at = 0; at < plan->sequence->count; at++) {
         rc_omission omission = RC_OMISSION_COUNT;
         if (alike)
             omission = RC_OMITTED_ALIKE;
         else if (at >= detour)
             omission = RC_OMITTED_RECOVERED;
-        else if (plan->course->sites[at].repeats)
+        else if (plan->sequence->sites[at].repeats)
             omission = RC_OMITTED_LOOP;
         visit(search, plan, at, search->options.prune ? omission : RC_OMISSION_COUNT);
     }
@@ -163,8 +163,8 @@ void rc_expand(rc_search *search, rc_plan *plan)
     const rc_plan *each;
     if (plan->faults.count == 0) {
         add_children(search, plan);
-    } else if (plan->brood && --plan->brood->pending == 0) {
-        RC_EACH (each, &plan->brood->plans)
+    } else if (plan->siblings && --plan->siblings->pending == 0) {
+        RC_EACH (i, each, &plan->siblings->plans)
             add_children(search, each);
     }
 }

@@ -41,61 +41,61 @@ bool rc_families_parse(rc_families *families, const char *list, rc_error *error)
     return good;
 }
 
-static bool any(rc_kind call)
+static bool any(rc_call_type call)
 {
     (void)call;
     return true;
 }
 
 /* Only a call with an effect has a before and an after. */
-static bool changes(rc_kind call)
+static bool changes(rc_call_type call)
 {
-    return !rc_kind_has(call, RC_READS);
+    return !rc_call_is(call, RC_READS);
 }
 
-static bool reads(rc_kind call)
+static bool reads(rc_call_type call)
 {
-    return rc_kind_has(call, RC_READS);
+    return rc_call_is(call, RC_READS);
 }
 
-static bool creates(rc_kind call)
+static bool creates(rc_call_type call)
 {
-    return rc_kind_has(call, RC_CREATES);
+    return rc_call_is(call, RC_CREATES);
 }
 
-static bool conflicts(rc_kind call)
+static bool conflicts(rc_call_type call)
 {
     return call == RC_CALL_CONTAINER_DELETE || call == RC_CALL_VOLUME_DELETE;
 }
 
-static bool deletes(rc_kind call)
+static bool deletes(rc_call_type call)
 {
     return call == RC_CALL_CONTAINER_DELETE;
 }
 
-static bool finds(rc_kind call)
+static bool finds(rc_call_type call)
 {
-    return rc_kind_has(call, RC_CONTAINER) && call != RC_CALL_CONTAINER_CREATE;
+    return rc_call_is(call, RC_CONTAINER) && call != RC_CALL_CONTAINER_CREATE;
 }
 
-static bool starts(rc_kind call)
+static bool starts(rc_call_type call)
 {
     return call == RC_CALL_CONTAINER_START;
 }
 
-static bool finds_running(rc_kind call)
+static bool finds_running(rc_call_type call)
 {
     return finds(call) && !starts(call);
 }
 
-static bool ports(rc_kind call)
+static bool ports(rc_call_type call)
 {
-    return rc_kind_has(call, RC_PORTS);
+    return rc_call_is(call, RC_PORTS);
 }
 
-static bool streams(rc_kind call)
+static bool streams(rc_call_type call)
 {
-    return rc_kind_has(call, RC_STREAMS);
+    return rc_call_is(call, RC_STREAMS);
 }
 
 /* Where two rows come to the same thing at one call, the search goes on from the earlier. */
@@ -157,7 +157,7 @@ int rc_fault_compare(const rc_fault *one, const rc_fault *other)
 void rc_fault_put_rule(rc_buf *out, const rc_fault *fault)
 {
     const bool lasting = fault->row->traits & RC_LASTING;
-    rc_buf_puts(out, rc_kinds[fault->call].name);
+    rc_buf_puts(out, rc_calls[fault->call].name);
     if (!lasting || fault->nth > 1)
         rc_buf_printf(out, "@%u%s", fault->nth, lasting ? "+" : "");
     rc_buf_printf(out, ": %s", fault->row->steps);
@@ -165,7 +165,7 @@ void rc_fault_put_rule(rc_buf *out, const rc_fault *fault)
 
 void rc_fault_put_clause(rc_buf *out, const rc_fault *fault)
 {
-    rc_buf_printf(out, "%s%s", fault->row->before, rc_kinds[fault->call].name);
+    rc_buf_printf(out, "%s%s", fault->row->before, rc_calls[fault->call].name);
     if (fault->nth > 1)
         rc_buf_printf(out, "@%u", fault->nth);
     rc_buf_puts(out, fault->row->after);

@@ -6,7 +6,7 @@
 
 #include "base/buf.h"
 #include "base/error.h"
-#include "call/kinds.h"
+#include "call/types.h"
 
 /* X(enum, word, whether it is on by default): what --kinds chooses from. */
 #define RC_FAMILIES(X)                                                                             \
@@ -53,7 +53,7 @@ enum {
 };
 
 typedef struct rc_fault_row {
-    bool (*fits)(rc_kind call);
+    bool (*fits)(rc_call_type call);
     const char *steps;
     rc_family family;
     unsigned traits;
@@ -73,7 +73,7 @@ bool rc_row_only_signals(const rc_fault_row *row);
 /* A row at the nth call of a kind. */
 typedef struct rc_fault {
     const rc_fault_row *row;
-    rc_kind call;
+    rc_call_type call;
     uint32_t nth;
 } rc_fault;
 

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "explore/cause.h"
-#include "explore/parts.h"
+#include "explore/internal.h"
 
 /* Past this, only the first run of each cause is kept. */
 #define KEPT_LIMIT (128 * RC_MIB)
@@ -26,7 +26,7 @@ void rc_finding_free(void *finding)
 static rc_finding *finding_for(rc_search *search, const char *cause)
 {
     rc_finding *finding;
-    RC_EACH (finding, &search->findings) {
+    RC_EACH (i, finding, &search->findings) {
         if (strcmp(finding->cause, cause) == 0)
             return finding;
     }
@@ -39,7 +39,7 @@ static rc_finding *finding_for(rc_search *search, const char *cause)
 static void confirm(rc_search *search, rc_plan *plan)
 {
     for (unsigned i = 0; !plan->rerun_asked && i < search->options.reruns; i++)
-        rc_search_urge(search, plan);
+        rc_search_queue_first(search, plan);
     plan->rerun_asked = true;
 }
 
@@ -99,7 +99,7 @@ static void shrink(rc_search *search, rc_plan *plan, bool may_run)
             continue;
         rc_plan *smaller = rc_search_add(search, &rest);
         smaller->for_shrinking = true;
-        rc_search_urge(search, smaller);
+        rc_search_queue_first(search, smaller);
     }
 }
 
@@ -110,7 +110,7 @@ static rc_plan *choose(const rc_finding *finding)
     rc_plan *first = NULL;
     rc_plan *any = NULL;
     size_t flaky = 0;
-    RC_EACH (plan, &finding->plans) {
+    RC_EACH (i, plan, &finding->plans) {
         any = any || !plan->run ? any : plan;
         if (!plan->run || plan->shrunk)
             continue;
@@ -127,22 +127,22 @@ void rc_findings_review(rc_search *search, size_t depth, bool may_run)
 {
     rc_finding *finding;
     rc_plan *plan;
-    RC_EACH (finding, &search->findings)
+    RC_EACH (i, finding, &search->findings)
         rc_vec_free(&finding->covered, NULL);
-    RC_EACH (plan, &search->plans) {
+    RC_EACH (i, plan, &search->plans) {
         if (plan->finding && plan->faults.count <= depth)
             shrink(search, plan, may_run);
     }
     if (may_run && search->urgent_pending > 0)
         return;
-    RC_EACH (plan, &search->plans) {
+    RC_EACH (i, plan, &search->plans) {
         const rc_plan *least = plan;
         while (least->shrunk)
             least = least->shrunk;
         if (plan->finding && plan->ours && plan->faults.count <= depth)
             rc_vec_push(&least->finding->covered, plan);
     }
-    RC_EACH (finding, &search->findings) {
+    RC_EACH (i, finding, &search->findings) {
         qsort((void *)finding->plans.items, finding->plans.count, sizeof(void *), rc_plans_compare);
         finding->shown = finding->covered.count > 0 ? choose(finding) : NULL;
         if (finding->shown && may_run)

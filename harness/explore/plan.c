@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "scenario/rule.h"
 
 #define TEXT_LIMIT (4 * RC_KIB)
 
@@ -15,7 +16,7 @@ enum {
 void rc_plan_free(void *plan)
 {
     rc_plan *each = plan;
-    free(each->course);
+    free(each->sequence);
     cJSON_free(each->run);
     free(each);
 }
@@ -116,7 +117,7 @@ rc_scenario *rc_faults_scenario(const rc_faults *faults)
     const cJSON *rule;
     rc_error never; /* a row is only used at calls that it fits */
     cJSON_ArrayForEach (rule, rules)
-        rc_scenario_add_rule(scenario, rule->valuestring, &never);
+        rc_rules_add(&scenario->rules, rule->valuestring, &never);
     cJSON_Delete(rules);
     free(name);
     return scenario;
@@ -128,7 +129,7 @@ uint32_t rc_faults_hash(const rc_faults *faults)
     for (size_t i = 0; i < faults->count; i++) {
         const rc_fault *fault = &faults->at[i];
         if (i + 1 < faults->count)
-            rc_buf_printf(&text, "%s@%u;", rc_kinds[fault->call].name, fault->nth);
+            rc_buf_printf(&text, "%s@%u;", rc_calls[fault->call].name, fault->nth);
         else
             rc_fault_put_rule(&text, fault);
     }

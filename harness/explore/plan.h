@@ -2,10 +2,10 @@
 #ifndef RC_EXPLORE_PLAN_H
 #define RC_EXPLORE_PLAN_H
 
-#include "explore/course.h"
 #include "explore/faults.h"
-#include "inject/scenario.h"
+#include "explore/sequence.h"
 #include "ledger/verdict.h"
+#include "scenario/scenario.h"
 
 #define RC_MAX_DEPTH 8
 
@@ -16,15 +16,15 @@ typedef struct rc_faults {
 
 typedef struct rc_plan {
     rc_faults faults;
-    struct rc_brood *brood; /* NULL unless the search may go on from it */
-    bool ours;              /* this shard answers for it */
-    bool for_shrinking;     /* it was made by taking a fault from another */
+    struct rc_siblings *siblings; /* NULL unless the search may go on from it */
+    bool ours;                    /* this shard answers for it */
+    bool for_shrinking;           /* it was made by taking a fault from another */
 
     bool ran;
     rc_verdict verdict;
     unsigned leaked; /* bits by rc_resource_kind */
     unsigned unchecked;
-    rc_course *course; /* NULL unless the search may go on from it */
+    rc_sequence *sequence; /* NULL unless the search may go on from it */
 
     /* Of one that failed. */
     struct rc_finding *finding;

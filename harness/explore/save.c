@@ -34,15 +34,15 @@ static char *scenario_text(const cJSON *run, const rc_run_options *options)
     cJSON_AddStringToObject(scenario, "program", options->argv ? "required" : "driver");
     cJSON_AddItemToObject(scenario, "faults", cJSON_Duplicate(rc_json_get(run, "faults"), true));
     cJSON *allow = options->allow.count ? cJSON_AddArrayToObject(scenario, "allow") : NULL;
-    RC_EACH (allowance, &options->allow)
+    RC_EACH (i, allowance, &options->allow)
         rc_json_add_text(allow, NULL, allowance);
     if (options->best_effort)
         cJSON_AddTrueToObject(scenario, "best_effort");
     if (options->world)
         cJSON_AddItemToObject(scenario, "world", cJSON_Duplicate(options->world, true));
-    char *json = cJSON_Print(scenario);
-    char *text = rc_format("%s\n", json ? json : "");
-    cJSON_free(json);
+    char *json = rc_json_print(scenario, true);
+    char *text = rc_format("%s\n", json);
+    free(json);
     cJSON_Delete(scenario);
     return text;
 }

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/json.h"
-#include "explore/parts.h"
+#include "explore/internal.h"
 #include "ledger/ledger.h"
 #include "report/words.h"
 
@@ -49,7 +49,7 @@ static rc_plan *take_first(rc_vec *heap)
     return first;
 }
 
-void rc_search_urge(rc_search *search, rc_plan *plan)
+void rc_search_queue_first(rc_search *search, rc_plan *plan)
 {
     search->urgent_pending++;
     rc_vec_push(&search->urgent, plan);
@@ -90,10 +90,10 @@ static void free_job(void *each)
     free(each);
 }
 
-static void free_brood(void *brood)
+static void free_siblings(void *siblings)
 {
-    rc_vec_free(&((rc_brood *)brood)->plans, NULL);
-    free(brood);
+    rc_vec_free(&((rc_siblings *)siblings)->plans, NULL);
+    free(siblings);
 }
 
 void rc_search_free(rc_search *search)
@@ -101,19 +101,19 @@ void rc_search_free(rc_search *search)
     rc_vec_free(&search->jobs, free_job);
     rc_vec_free(&search->queue, NULL);
     rc_vec_free(&search->urgent, NULL);
-    rc_vec_free(&search->broods, free_brood);
+    rc_vec_free(&search->sibling_groups, free_siblings);
     rc_vec_free(&search->findings, rc_finding_free);
     rc_vec_free(&search->plans, rc_plan_free);
     rc_map_free(&search->by_key, NULL);
     cJSON_Delete(search->fault_free);
-    cJSON_Delete(search->trouble);
+    cJSON_Delete(search->error);
     cJSON_Delete(search->unsupported);
     free(search);
 }
 
 const rc_scenario *rc_search_next(rc_search *search, void **tag)
 {
-    if (search->trouble || search->urgent.count + search->queue.count == 0)
+    if (search->error || search->urgent.count + search->queue.count == 0)
         return NULL;
     job *next = rc_alloc(sizeof *next);
     next->urgent = search->urgent.count > 0;
@@ -151,8 +151,9 @@ static void record(rc_search *search, rc_plan *plan, const cJSON *run)
         rc_json_set(search->unsupported, rc_text_of(call), cJSON_CreateTrue());
     if (rc_plan_failed(plan) && count > 0)
         rc_findings_add(search, plan, run);
-    else if (!rc_plan_failed(plan) && (count == 0 || plan->brood) && rc_count(run, "unfired") == 0)
-        plan->course = rc_course_read(run, count);
+    else if (!rc_plan_failed(plan) && (count == 0 || plan->siblings) &&
+             rc_count(run, "unfired") == 0)
+        plan->sequence = rc_sequence_read(run, count);
 }
 
 /* Each depth is shrunk and confirmed as it ends, so that a search cut short has done that much. */
@@ -173,8 +174,8 @@ void rc_search_done(rc_search *search, void *tag, cJSON *run)
     free_job(tag);
     search->done++;
     if (rc_json_get(run, "error")) {
-        cJSON_Delete(search->trouble);
-        search->trouble = run;
+        cJSON_Delete(search->error);
+        search->error = run;
         return;
     }
     if (plan->ran) {

@@ -10,7 +10,7 @@
 #define RC_EXPLORE_SEARCH_H
 
 #include "explore/faults.h"
-#include "inject/scenario.h"
+#include "scenario/scenario.h"
 
 typedef struct rc_search rc_search;
 

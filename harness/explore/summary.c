@@ -3,7 +3,7 @@
 
 #include "base/json.h"
 #include "explore/cause.h"
-#include "explore/parts.h"
+#include "explore/internal.h"
 #include "ledger/ledger.h"
 #include "report/report.h"
 
@@ -30,9 +30,9 @@ static const char *status_of(const rc_plan *plan)
 static void add_calls(cJSON *object, const bool *has)
 {
     cJSON *calls = cJSON_AddArrayToObject(object, "calls");
-    for (rc_kind call = 0; call < RC_CALL_KIND_COUNT; call++) {
+    for (rc_call_type call = 0; call < RC_CALL_TYPE_COUNT; call++) {
         if (has[call])
-            rc_json_add_text(calls, NULL, rc_kinds[call].name);
+            rc_json_add_text(calls, NULL, rc_calls[call].name);
     }
 }
 
@@ -40,7 +40,7 @@ static cJSON *finding_json(const rc_finding *finding)
 {
     const rc_plan *shown = finding->shown;
     const rc_plan *plan;
-    bool calls[RC_CALL_KIND_COUNT] = {false};
+    bool calls[RC_CALL_TYPE_COUNT] = {false};
     cJSON *run = rc_json_parse(shown->run, strlen(shown->run));
     add_sentence(run, &shown->faults);
     cJSON *facts = cJSON_AddObjectToObject(run, "finding");
@@ -50,7 +50,7 @@ static cJSON *finding_json(const rc_finding *finding)
     cJSON_AddNumberToObject(facts, "reruns", shown->reruns);
     cJSON_AddNumberToObject(facts, "reruns_alike", shown->reruns_alike);
     cJSON_AddNumberToObject(facts, "plans", (double)finding->covered.count);
-    RC_EACH (plan, &finding->plans)
+    RC_EACH (i, plan, &finding->plans)
         calls[plan->faults.at[plan->faults.count - 1].call] |= !plan->shrunk;
     add_calls(facts, calls);
     return run;
@@ -72,16 +72,16 @@ static void add_runs(cJSON *runs, rc_search *search)
     if (rc_plan_failed(search->plans.items[0]))
         add_sentence(search->fault_free, &(rc_faults){0});
     cJSON_AddItemToArray(runs, search->fault_free);
-    RC_EACH (finding, &search->findings) {
+    RC_EACH (i, finding, &search->findings) {
         if (finding->shown)
             rc_vec_push(&shown, finding);
     }
     if (shown.count > 0)
         qsort((void *)shown.items, shown.count, sizeof(void *), compare_findings);
-    RC_EACH (finding, &shown)
+    RC_EACH (i, finding, &shown)
         cJSON_AddItemToArray(runs, finding_json(finding));
-    cJSON_AddItemToArray(runs, search->trouble);
-    search->fault_free = search->trouble = NULL;
+    cJSON_AddItemToArray(runs, search->error);
+    search->fault_free = search->error = NULL;
     rc_vec_free(&shown, NULL);
 }
 
@@ -144,12 +144,12 @@ cJSON *rc_search_report(rc_search *search)
     cJSON *report = rc_report_new();
     cJSON *facts = cJSON_AddObjectToObject(report, "search");
     cJSON *tried = cJSON_AddArrayToObject(report, "tried");
-    bool calls[RC_CALL_KIND_COUNT] = {false};
+    bool calls[RC_CALL_TYPE_COUNT] = {false};
     size_t not_run = 0;
     const rc_plan *plan;
     rc_findings_review(search, search->options.depth, false);
     qsort((void *)search->plans.items, search->plans.count, sizeof(void *), rc_plans_compare);
-    RC_EACH (plan, &search->plans) {
+    RC_EACH (i, plan, &search->plans) {
         if (!plan->ours || plan->faults.count == 0)
             continue;
         not_run += !plan->ran;

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "inject/passage.h"
+#include "inject/injection.h"
 
 struct rc_await {
     rc_link link;
@@ -45,7 +45,7 @@ static bool has_happened(const rc_await *await)
         return rc_map_get(&await->injector->events, await->event) != NULL;
     unsigned count = 0;
     for (rc_link *at = parked->next; at != parked; at = at->next)
-        count += await->awaited.calls.has[RC_OWNER(at, rc_passage, parked_link)->call.route.kind];
+        count += await->awaited.calls.has[RC_OWNER(at, rc_injection, parked_link)->call.route.type];
     return count >= await->awaited.count;
 }
 
@@ -78,29 +78,29 @@ void rc_awaits_end(rc_injector *injector)
         finish_await(RC_OWNER(link, rc_await, link));
 }
 
-void rc_passage_park(rc_passage *passage)
+void rc_injection_park(rc_injection *injection)
 {
-    rc_list_remove(&passage->parked_link);
-    rc_list_append(&passage->injector->parked, &passage->parked_link);
-    check_awaits(passage->injector);
+    rc_list_remove(&injection->parked_link);
+    rc_list_append(&injection->injector->parked, &injection->parked_link);
+    check_awaits(injection->injector);
 }
 
 /* Writes why the gate is open now, or leaves `why` empty. */
-static void why_open(char *why, size_t size, const rc_passage *passage, const rc_entry *ended)
+static void why_open(char *why, size_t size, const rc_injection *injection, const rc_entry *ended)
 {
-    const rc_injector *injector = passage->injector;
-    const rc_gate *gate = passage->step->gate;
+    const rc_injector *injector = injection->injector;
+    const rc_gate *gate = injection->step->gate;
     const char *event;
     why[0] = '\0';
     if (injector->hurried)
         snprintf(why, size, "the run is over");
-    if (passage->pause == RC_DELAYED)
+    if (injection->pause == RC_DELAYED)
         return;
     if (gate->on_exit && injector->program_ended)
         snprintf(why, size, "the program ended");
-    if (ended && gate->calls.has[ended->call.kind])
+    if (ended && gate->calls.has[ended->call.type])
         snprintf(why, size, "call #%" PRIu64 " ended", ended->seq);
-    RC_EACH (event, &gate->events) {
+    RC_EACH (i, event, &gate->events) {
         if (rc_map_get(&injector->events, event))
             snprintf(why, size, "event:%s was raised", event);
     }
@@ -109,40 +109,41 @@ static void why_open(char *why, size_t size, const rc_passage *passage, const rc
 static void open_gates(const rc_injector *injector, const rc_entry *ended)
 {
     for (rc_link *at = injector->parked.next; at != &injector->parked;) {
-        rc_passage *passage = RC_OWNER(at, rc_passage, parked_link);
+        rc_injection *injection = RC_OWNER(at, rc_injection, parked_link);
         char why[200];
         at = at->next;
-        if (passage->pause != RC_AT_GATE && passage->pause != RC_DELAYED)
+        if (injection->pause != RC_AT_GATE && injection->pause != RC_DELAYED)
             continue;
-        why_open(why, sizeof why, passage, ended);
+        why_open(why, sizeof why, injection, ended);
         if (why[0])
-            rc_passage_resume(passage, why);
+            rc_injection_resume(injection, why);
     }
 }
 
 static void on_time(void *arg)
 {
-    rc_passage *passage = arg;
-    rc_passage_resume(passage, passage->pause == RC_AT_GATE ? "the time passed" : NULL);
+    rc_injection *injection = arg;
+    rc_injection_resume(injection, injection->pause == RC_AT_GATE ? "the time passed" : NULL);
 }
 
-void rc_gate_enter(rc_passage *passage)
+void rc_gate_enter(rc_injection *injection)
 {
-    const rc_step *step = passage->step;
-    const rc_conn *client = passage->kept ? passage->kept : passage->call.conn;
+    const rc_step *step = injection->step;
+    const rc_conn *client = injection->kept ? injection->kept : injection->call.conn;
     char why[200];
-    passage->pause = step->gate ? RC_AT_GATE : RC_DELAYED;
-    why_open(why, sizeof why, passage, NULL);
+    injection->pause = step->gate ? RC_AT_GATE : RC_DELAYED;
+    why_open(why, sizeof why, injection, NULL);
     if (step->gate && step->gate->on_hangup && (!client || rc_conn_has_left(client)))
         snprintf(why, sizeof why, "the client hung up");
     if (why[0]) {
-        rc_entry_amend(passage->step_entry, why);
-        passage->pause = RC_NOT_PAUSED;
+        rc_entry_amend(injection->step_entry, why);
+        injection->pause = RC_NOT_PAUSED;
         return;
     }
     if (!step->gate || step->gate->on_time)
-        rc_timer_start(&passage->timer, passage->injector->host.loop, step->ms, on_time, passage);
-    rc_passage_park(passage);
+        rc_timer_start(&injection->timer, injection->injector->host.loop, step->ms, on_time,
+                       injection);
+    rc_injection_park(injection);
 }
 
 void rc_gates_call_ended(const rc_injector *injector, const rc_entry *entry)
@@ -167,23 +168,23 @@ void rc_injector_hurry(rc_injector *injector, bool hurried)
 {
     injector->hurried = hurried;
     open_gates(injector, NULL);
-    for (rc_link *at = injector->passages.next; hurried && at != &injector->passages;
+    for (rc_link *at = injector->injections.next; hurried && at != &injector->injections;
          at = at->next) {
-        rc_passage *passage = RC_OWNER(at, rc_passage, link);
-        if (passage->pause == RC_SIGNALLING)
-            rc_passage_resume(passage, NULL);
+        rc_injection *injection = RC_OWNER(at, rc_injection, link);
+        if (injection->pause == RC_SIGNALLING)
+            rc_injection_resume(injection, NULL);
     }
 }
 
 void rc_injector_blame_gates(rc_injector *injector)
 {
     for (rc_link *at = injector->parked.next; at != &injector->parked; at = at->next) {
-        const rc_passage *passage = RC_OWNER(at, rc_passage, parked_link);
-        if (passage->pause == RC_AT_GATE && injector->blame.count == 0)
+        const rc_injection *injection = RC_OWNER(at, rc_injection, parked_link);
+        if (injection->pause == RC_AT_GATE && injector->blame.count == 0)
             rc_vec_push(&injector->blame,
                         rc_format("the time-out is the scenario's fault: call #%" PRIu64
                                   " (%s) was at the gate \"%s\", which nothing opened",
-                                  passage->call.seq, rc_kinds[passage->call.route.kind].name,
-                                  passage->step->spelling));
+                                  injection->call.seq, rc_calls[injection->call.route.type].name,
+                                  injection->step->spelling));
     }
 }

@@ -4,13 +4,13 @@
 #include <string.h>
 
 #include "base/json.h"
-#include "inject/passage.h"
+#include "inject/injection.h"
 
 rc_injector *rc_injector_new(const rc_injector_host *host)
 {
     rc_injector *injector = rc_alloc(sizeof *injector);
     injector->host = *host;
-    rc_list_init(&injector->passages);
+    rc_list_init(&injector->injections);
     rc_list_init(&injector->parked);
     rc_list_init(&injector->awaits);
     return injector;
@@ -20,12 +20,12 @@ void rc_injector_stop(rc_injector *injector)
 {
     injector->stopped = true;
     rc_awaits_end(injector);
-    for (rc_link *at = injector->passages.next; at != &injector->passages; at = at->next) {
-        rc_passage *passage = RC_OWNER(at, rc_passage, link);
-        rc_conn *conn = rc_call_take_conn(&passage->call);
+    for (rc_link *at = injector->injections.next; at != &injector->injections; at = at->next) {
+        rc_injection *injection = RC_OWNER(at, rc_injection, link);
+        rc_conn *conn = rc_call_take_conn(&injection->call);
         if (conn)
             rc_conn_close(conn, false);
-        rc_timer_cancel(&passage->timer);
+        rc_timer_cancel(&injection->timer);
     }
 }
 
@@ -37,8 +37,8 @@ static void free_armed(void *armed)
 
 void rc_injector_free(rc_injector *injector)
 {
-    for (rc_link *link; (link = rc_list_shift(&injector->passages));)
-        rc_passage_free(RC_OWNER(link, rc_passage, link));
+    for (rc_link *link; (link = rc_list_shift(&injector->injections));)
+        rc_injection_free(RC_OWNER(link, rc_injection, link));
     rc_vec_free(&injector->rules, free_armed);
     rc_vec_free(&injector->in_force, NULL);
     rc_vec_free(&injector->blame, free);
@@ -71,7 +71,7 @@ void rc_injector_arm(rc_injector *injector, rc_rule *rule, bool owed)
 void rc_injector_clear_rules(rc_injector *injector)
 {
     rc_armed *armed;
-    RC_EACH (armed, &injector->in_force)
+    RC_EACH (i, armed, &injector->in_force)
         armed->cleared = true;
     rc_vec_free(&injector->in_force, NULL);
 }
@@ -85,39 +85,39 @@ cJSON *rc_injector_rules_json(const rc_injector *injector)
 {
     cJSON *array = cJSON_CreateArray();
     const rc_armed *armed;
-    RC_EACH (armed, &injector->in_force)
+    RC_EACH (i, armed, &injector->in_force)
         rc_json_add_text(array, NULL, armed->rule->spelling);
     return array;
 }
 
 /* A create has no container to change until it has been applied. */
-static bool fits_next(const rc_passage *passage, const rc_step *step)
+static bool fits_next(const rc_injection *injection, const rc_step *step)
 {
-    const rc_kind kind = passage->call.route.kind;
-    if (step->kind != RC_STEP_CONTAINER || kind != RC_CALL_CONTAINER_CREATE)
-        return !rc_step_misfit(step, kind);
-    for (size_t i = 0; i < passage->step_count; i++) {
-        if (passage->plan[i].step->kind == RC_STEP_APPLY)
+    const rc_call_type type = injection->call.route.type;
+    if (step->type != RC_STEP_CONTAINER || type != RC_CALL_CONTAINER_CREATE)
+        return !rc_step_misfit(step, type);
+    for (size_t i = 0; i < injection->step_count; i++) {
+        if (injection->plan[i].step->type == RC_STEP_APPLY)
             return true;
     }
     return false;
 }
 
-static void plan_steps(const rc_injector *injector, rc_passage *passage)
+static void plan_steps(const rc_injector *injector, rc_injection *injection)
 {
     rc_armed *armed;
     const rc_step *step;
-    RC_EACH (armed, &injector->in_force) {
+    RC_EACH (i, armed, &injector->in_force) {
         const rc_rule *rule = armed->rule;
-        if (!rc_rule_matches(rule, passage->call.route.kind, &passage->call.request) ||
+        if (!rc_rule_matches(rule, injection->call.route.type, &injection->call.request) ||
             ++armed->matches < rule->first || armed->matches > rule->last)
             continue;
-        passage->plan = rc_realloc(passage->plan, (passage->step_count + rule->steps.count) *
-                                                      sizeof *passage->plan);
-        RC_EACH (step, &rule->steps) {
-            if (!fits_next(passage, step))
+        injection->plan = rc_realloc(injection->plan, (injection->step_count + rule->steps.count) *
+                                                          sizeof *injection->plan);
+        RC_EACH (j, step, &rule->steps) {
+            if (!fits_next(injection, step))
                 continue;
-            passage->plan[passage->step_count++] = (rc_planned){armed, step};
+            injection->plan[injection->step_count++] = (rc_planned){armed, step};
             armed->fired = true;
         }
     }
@@ -127,31 +127,31 @@ void rc_injector_take(rc_injector *injector, rc_conn *conn, const rc_request *re
                       rc_route route, const char *container)
 {
     rc_conn_label *label = rc_conn_get_label(conn);
-    rc_passage *passage = rc_alloc(sizeof *passage);
-    rc_call *call = &passage->call;
-    passage->injector = injector;
-    rc_list_append(&injector->passages, &passage->link);
+    rc_injection *injection = rc_alloc(sizeof *injection);
+    rc_call *call = &injection->call;
+    injection->injector = injector;
+    rc_list_append(&injector->injections, &injection->link);
     rc_call_init(call, injector->host.loop, conn, request, route);
     rc_call_set_container(call, container);
-    passage->entry = rc_entry_hold(rc_ledger_call(injector->host.ledger, route.kind, request,
-                                                  container ? container : route.target));
-    passage->entry->call.connection = label->number;
-    label->last_seq = call->seq = passage->entry->seq;
+    injection->entry = rc_entry_ref(rc_ledger_call(injector->host.ledger, route.type, request,
+                                                   container ? container : route.target));
+    injection->entry->call.connection = label->number;
+    label->last_seq = call->seq = injection->entry->seq;
     if (!label->first_seq) {
         label->first_seq = call->seq;
-        label->first_call = rc_kinds[route.kind].name;
+        label->first_call = rc_calls[route.type].name;
     }
-    plan_steps(injector, passage);
-    rc_passage_start(passage);
+    plan_steps(injector, injection);
+    rc_injection_start(injection);
 }
 
-static bool lets_effect_land(const rc_rule *rule, rc_kind kind)
+static bool lets_effect_land(const rc_rule *rule, rc_call_type type)
 {
     const rc_step *step;
-    RC_EACH (step, &rule->steps) {
-        if (step->kind == RC_STEP_APPLY)
+    RC_EACH (i, step, &rule->steps) {
+        if (step->type == RC_STEP_APPLY)
             return true;
-        if (rc_step_ends_call(step) && !rc_step_misfit(step, kind))
+        if (rc_step_ends_call(step) && !rc_step_misfit(step, type))
             return false;
     }
     return false;
@@ -161,33 +161,33 @@ static bool lets_effect_land(const rc_rule *rule, rc_kind kind)
 static bool outlasts_client(const rc_step *step)
 {
     const rc_gate *gate = step->gate;
-    return step->kind == RC_STEP_OUTAGE ||
+    return step->type == RC_STEP_OUTAGE ||
            (gate && gate->on_hangup && !gate->on_call && !gate->on_exit && !gate->on_time &&
             gate->events.count == 0);
 }
 
-bool rc_rules_bar(const rc_injector *injector, rc_kind kind, const rc_request *request,
+bool rc_rules_bar(const rc_injector *injector, rc_call_type type, const rc_request *request,
                   uint64_t calls_ahead)
 {
     const rc_armed *armed;
     const rc_step *step;
     bool cut_off = false;
-    RC_EACH (armed, &injector->in_force) {
+    RC_EACH (i, armed, &injector->in_force) {
         const rc_rule *rule = armed->rule;
-        if (!rc_rule_matches(rule, kind, request))
+        if (!rc_rule_matches(rule, type, request))
             continue;
         if (rule->last != UINT64_MAX || armed->matches + calls_ahead < rule->first) {
             /* A try that is still to come would get through here, ahead of the later rules. */
-            if (calls_ahead > 0 && armed->matches < rule->last && lets_effect_land(rule, kind))
+            if (calls_ahead > 0 && armed->matches < rule->last && lets_effect_land(rule, type))
                 return false;
             continue;
         }
-        RC_EACH (step, &rule->steps) {
-            if (rc_step_misfit(step, kind))
+        RC_EACH (j, step, &rule->steps) {
+            if (rc_step_misfit(step, type))
                 continue;
-            if (step->kind == RC_STEP_APPLY)
+            if (step->type == RC_STEP_APPLY)
                 return false;
-            if (rc_step_ends_call(step) || (cut_off && step->kind == RC_STEP_ABANDON))
+            if (rc_step_ends_call(step) || (cut_off && step->type == RC_STEP_ABANDON))
                 return true;
             cut_off = cut_off || outlasts_client(step);
         }
@@ -195,12 +195,12 @@ bool rc_rules_bar(const rc_injector *injector, rc_kind kind, const rc_request *r
     return false;
 }
 
-bool rc_injector_bars(void *injector, rc_kind kind, const char *query)
+bool rc_injector_bars(void *injector, rc_call_type type, const char *query)
 {
     rc_request request;
     char *target = rc_format("/?%s", query);
     rc_request_init(&request, "", target);
-    const bool barred = rc_rules_bar(injector, kind, &request, 1);
+    const bool barred = rc_rules_bar(injector, type, &request, 1);
     rc_request_free(&request);
     free(target);
     return barred;
@@ -208,9 +208,9 @@ bool rc_injector_bars(void *injector, rc_kind kind, const char *query)
 
 bool rc_injector_is_busy(const rc_injector *injector)
 {
-    for (rc_link *at = injector->passages.next; at != &injector->passages; at = at->next) {
-        const rc_pause pause = RC_OWNER(at, rc_passage, link)->pause;
-        if (pause == RC_RESUMING || pause == RC_DISTURBING)
+    for (rc_link *at = injector->injections.next; at != &injector->injections; at = at->next) {
+        const rc_pause pause = RC_OWNER(at, rc_injection, link)->pause;
+        if (pause == RC_RESUMING || pause == RC_CHANGING_CONTAINER)
             return true;
     }
     return false;
@@ -226,16 +226,16 @@ static bool is_listed(const cJSON *spellings, const rc_rule *rule)
     return false;
 }
 
-static bool may_yet_create(const rc_passage *passage)
+static bool may_yet_create(const rc_injection *injection)
 {
-    return rc_kind_has(passage->call.route.kind, RC_CREATES) && !passage->served &&
-           !rc_passage_has_ended(passage);
+    return rc_call_is(injection->call.route.type, RC_CREATES) && !injection->served &&
+           !rc_injection_has_ended(injection);
 }
 
 bool rc_injector_has_parked_create(const rc_injector *injector)
 {
-    for (rc_link *at = injector->passages.next; at != &injector->passages; at = at->next) {
-        if (may_yet_create(RC_OWNER(at, rc_passage, link)))
+    for (rc_link *at = injector->injections.next; at != &injector->injections; at = at->next) {
+        if (may_yet_create(RC_OWNER(at, rc_injection, link)))
             return true;
     }
     return false;
@@ -244,13 +244,13 @@ bool rc_injector_has_parked_create(const rc_injector *injector)
 /* What a parked call has yet to make cannot be called clean. */
 static void judge_parked(const rc_injector *injector, rc_judgement *judgement)
 {
-    for (rc_link *at = injector->passages.next; at != &injector->passages; at = at->next) {
-        const rc_passage *passage = RC_OWNER(at, rc_passage, link);
-        const rc_kind kind = passage->call.route.kind;
-        if (may_yet_create(passage))
+    for (rc_link *at = injector->injections.next; at != &injector->injections; at = at->next) {
+        const rc_injection *injection = RC_OWNER(at, rc_injection, link);
+        const rc_call_type type = injection->call.route.type;
+        if (may_yet_create(injection))
             rc_judgement_reason(judgement, RC_VERDICT_UNREACHED,
                                 "call #%" PRIu64 " (%s) is still parked, and may yet take effect",
-                                passage->call.seq, rc_kinds[kind].name);
+                                injection->call.seq, rc_calls[type].name);
     }
 }
 
@@ -259,7 +259,7 @@ void rc_injector_judge(const rc_injector *injector, rc_judgement *judgement,
 {
     const rc_armed *armed;
     const char *blame;
-    RC_EACH (armed, &injector->rules) {
+    RC_EACH (i, armed, &injector->rules) {
         const char *spelling = armed->rule->spelling;
         rc_json_add_text(cJSON_GetObjectItem(judgement->run, "faults"), NULL, spelling);
         judgement->fired = judgement->fired || armed->fired;
@@ -271,7 +271,7 @@ void rc_injector_judge(const rc_injector *injector, rc_judgement *judgement,
                             "the rule \"%s\" never fired: %" PRIu64 " call%s matched", spelling,
                             armed->matches, armed->matches == 1 ? "" : "s");
     }
-    RC_EACH (blame, &injector->blame)
+    RC_EACH (i, blame, &injector->blame)
         rc_judgement_reason(judgement, RC_VERDICT_HANG, "%s", blame);
     judge_parked(injector, judgement);
 }

@@ -3,8 +3,8 @@
 #define RC_INJECT_INJECTOR_H
 
 #include "call/engine.h"
-#include "inject/rule.h"
 #include "ledger/judgement.h"
+#include "scenario/rule.h"
 #include "wire/conn.h"
 
 typedef struct rc_injector rc_injector;
@@ -13,9 +13,9 @@ typedef struct rc_injector rc_injector;
 typedef struct rc_signaller {
     /* False if there is nobody left to signal. */
     bool (*signal)(void *arg, int number);
-    bool (*has_settled)(void *arg);
+    bool (*is_idle)(void *arg);
     void *arg;
-    uint64_t settle_ms; /* how long to wait for that */
+    uint64_t idle_wait_ms; /* how long to wait for that */
     bool can_kill;
 } rc_signaller;
 
@@ -26,8 +26,8 @@ typedef struct rc_injector_host {
     void *arg;
     void (*serve)(void *arg, rc_call *call);
     /* As in rc_engine_ops. */
-    void (*disturb)(void *arg, const rc_call *call, rc_mishap mishap, int code, rc_callback done,
-                    void *done_arg);
+    void (*change_container)(void *arg, const rc_call *call, rc_container_change change, int code,
+                             rc_callback done, void *done_arg);
     void (*outage)(void *arg, uint64_t ms, bool restart);
     /* A port of its own on ::1 for one of a container's ports, or 0. */
     int (*second_port)(void *arg, const char *container, int container_port);
@@ -69,7 +69,7 @@ typedef struct rc_await rc_await;
 /* Either an event, or a number of calls that are parked at once. */
 typedef struct rc_awaited {
     const char *event;
-    rc_kind_set calls;
+    rc_call_mask calls;
     unsigned count;
     uint64_t timeout_ms;
 } rc_awaited;
@@ -84,6 +84,6 @@ void rc_await_cancel(rc_await *await);
 void rc_injector_judge(const rc_injector *injector, rc_judgement *judgement,
                        const cJSON *fired_before);
 /* An rc_is_barred for an injector. */
-bool rc_injector_bars(void *injector, rc_kind kind, const char *query);
+bool rc_injector_bars(void *injector, rc_call_type type, const char *query);
 
 #endif

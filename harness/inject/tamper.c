@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/json.h"
-#include "inject/passage.h"
+#include "inject/injection.h"
 
 /* A flood has an end, so that a client which keeps it all cannot take the machine's memory. */
 #define FLOOD_BYTES ((uint64_t)1024 * RC_MIB)
@@ -15,14 +15,14 @@ enum {
     FLOOD_LINE = 64,
 };
 
-static int second_port(const rc_passage *passage, const cJSON *container, int inner, int outer)
+static int second_port(const rc_injection *injection, const cJSON *container, int inner, int outer)
 {
-    const rc_injector_host *host = &passage->injector->host;
+    const rc_injector_host *host = &injection->injector->host;
     const int port = host->second_port(host->arg, rc_json_string(container, "Id", ""), inner);
     return port && port != outer ? port : outer % 65535 + 1;
 }
 
-static void split_bindings(const rc_passage *passage, const cJSON *container, cJSON *bindings)
+static void split_bindings(const rc_injection *injection, const cJSON *container, cJSON *bindings)
 {
     const char *first = rc_json_string(cJSON_GetArrayItem(bindings, 0), "HostPort", NULL);
     if (!first)
@@ -34,10 +34,10 @@ static void split_bindings(const rc_passage *passage, const cJSON *container, cJ
     cJSON_AddStringToObject(second, "HostIp", "::");
     rc_json_add_format(
         second, "HostPort", "%d",
-        second_port(passage, container, (int)strtol(bindings->string, NULL, 10), outer));
+        second_port(injection, container, (int)strtol(bindings->string, NULL, 10), outer));
 }
 
-static void edit_inspected(const rc_passage *passage, cJSON *container, rc_ports how)
+static void edit_inspected(const rc_injection *injection, cJSON *container, rc_ports how)
 {
     cJSON *settings = cJSON_GetObjectItem(container, "NetworkSettings");
     cJSON *ports = cJSON_GetObjectItem(settings, "Ports");
@@ -46,7 +46,7 @@ static void edit_inspected(const rc_passage *passage, cJSON *container, rc_ports
     cJSON *edited = cJSON_CreateObject();
     for (cJSON *port = ports->child; port && how != RC_PORTS_NONE; port = port->next) {
         if (how == RC_PORTS_SPLIT)
-            split_bindings(passage, container, port);
+            split_bindings(injection, container, port);
         cJSON_AddItemToObject(edited, port->string,
                               how == RC_PORTS_NULL ? cJSON_CreateNull()
                                                    : cJSON_Duplicate(port, true));
@@ -54,7 +54,7 @@ static void edit_inspected(const rc_passage *passage, cJSON *container, rc_ports
     rc_json_set(settings, "Ports", edited);
 }
 
-static void edit_listed(const rc_passage *passage, cJSON *container, rc_ports how)
+static void edit_listed(const rc_injection *injection, cJSON *container, rc_ports how)
 {
     cJSON *edited = cJSON_CreateArray();
     const cJSON *port;
@@ -72,38 +72,38 @@ static void edit_listed(const rc_passage *passage, cJSON *container, rc_ports ho
             copy = cJSON_Duplicate(port, true);
             rc_json_set(copy, "IP", cJSON_CreateString("::"));
             rc_json_set(copy, "PublicPort",
-                        cJSON_CreateNumber(second_port(passage, container, inner, outer)));
+                        cJSON_CreateNumber(second_port(injection, container, inner, outer)));
             cJSON_AddItemToArray(edited, copy);
         }
     }
     rc_json_set(container, "Ports", edited);
 }
 
-static void edit_reply(rc_passage *passage)
+static void edit_reply(rc_injection *injection)
 {
-    rc_buf *body = &passage->call.answer.body;
+    rc_buf *body = &injection->call.answer.body;
     cJSON *json = rc_json_parse(rc_buf_text(body), body->length);
     cJSON *container;
     const rc_step *step;
     if (!json)
         return;
-    RC_EACH (step, &passage->edits) {
-        if (step->kind == RC_STEP_PATCH) {
+    RC_EACH (i, step, &injection->edits) {
+        if (step->type == RC_STEP_PATCH) {
             /* GraphQL never leaves out a field that was asked for: it gives null. */
-            json = rc_kind_has(passage->call.route.kind, RC_CAIDO)
+            json = rc_call_is(injection->call.route.type, RC_CAIDO)
                        ? rc_json_overlay(json, step->patch)
                        : rc_json_merge_patch(json, step->patch);
         } else if (cJSON_IsArray(json)) {
             cJSON_ArrayForEach (container, json)
-                edit_listed(passage, container, (rc_ports)step->variant);
+                edit_listed(injection, container, (rc_ports)step->variant);
         } else {
-            edit_inspected(passage, json, (rc_ports)step->variant);
+            edit_inspected(injection, json, (rc_ports)step->variant);
         }
     }
-    char *text = cJSON_PrintUnformatted(json);
+    char *text = rc_json_print(json, false);
     rc_buf_clear(body);
-    rc_buf_printf(body, "%s\n", text ? text : "");
-    cJSON_free(text);
+    rc_buf_printf(body, "%s\n", text);
+    free(text);
     cJSON_Delete(json);
 }
 
@@ -121,62 +121,62 @@ static void make_frame(char *frame, size_t size)
 
 static void flood(void *arg)
 {
-    rc_passage *passage = arg;
+    rc_injection *injection = arg;
     char frame[FRAME_HEAD + FLOOD_FRAME];
     make_frame(frame, sizeof frame);
-    for (int i = 0; i < FRAMES_A_TURN && passage->flooded < FLOOD_BYTES; i++) {
-        if (rc_conn_congested(passage->kept))
+    for (int i = 0; i < FRAMES_A_TURN && injection->flooded < FLOOD_BYTES; i++) {
+        if (rc_conn_congested(injection->kept))
             return;
-        rc_conn_write(passage->kept, frame, sizeof frame);
-        passage->flooded += FLOOD_FRAME;
+        rc_conn_write(injection->kept, frame, sizeof frame);
+        injection->flooded += FLOOD_FRAME;
     }
-    if (passage->flooded < FLOOD_BYTES)
-        rc_timer_yield(&passage->flood_timer, passage->injector->host.loop, flood, passage);
+    if (injection->flooded < FLOOD_BYTES)
+        rc_timer_yield(&injection->flood_timer, injection->injector->host.loop, flood, injection);
     else
-        rc_passage_let_go(passage);
+        rc_injection_let_go(injection);
 }
 
 /* Takes the client, and sends it the stream's head and nothing of the service's output. */
-static rc_conn *begin_own_stream(rc_passage *passage)
+static rc_conn *begin_own_stream(rc_injection *injection)
 {
-    const rc_reply_head head = rc_call_head(&passage->call);
-    rc_conn *conn = rc_passage_take_client(passage);
-    rc_conn_begin(conn, &head, passage->call.answer.framing == RC_HIJACKED);
+    const rc_reply_head head = rc_call_head(&injection->call);
+    rc_conn *conn = rc_injection_take_client(injection);
+    rc_conn_begin(conn, &head, injection->call.answer.framing == RC_HIJACKED);
     return conn;
 }
 
-static void spoil_stream(rc_passage *passage)
+static void spoil_stream(rc_injection *injection)
 {
-    static const rc_conn_events flooding = {.drained = flood, .left = rc_passage_let_go};
-    rc_call *call = &passage->call;
-    if (passage->stream->variant == RC_STREAM_OPEN) {
+    static const rc_conn_events flooding = {.drained = flood, .left = rc_injection_let_go};
+    rc_call *call = &injection->call;
+    if (injection->stream->variant == RC_STREAM_OPEN) {
         call->kept_open = true;
         rc_call_release(call);
         if (call->finished)
-            rc_passage_keep(passage, rc_passage_take_client(passage), NULL);
-    } else if (passage->stream->variant == RC_STREAM_CUT) {
+            rc_injection_keep(injection, rc_injection_take_client(injection), NULL);
+    } else if (injection->stream->variant == RC_STREAM_CUT) {
         char frame[FRAME_HEAD + FLOOD_LINE];
-        rc_conn *conn = begin_own_stream(passage);
+        rc_conn *conn = begin_own_stream(injection);
         make_frame(frame, sizeof frame);
         rc_conn_write(conn, frame, sizeof frame / 2);
         rc_conn_close(conn, false);
-        rc_passage_end(passage, RC_OUTCOME_DROPPED, call->answer.status);
+        rc_injection_end(injection, RC_OUTCOME_DROPPED, call->answer.status);
     } else {
-        rc_passage_keep(passage, begin_own_stream(passage), &flooding);
-        flood(passage);
+        rc_injection_keep(injection, begin_own_stream(injection), &flooding);
+        flood(injection);
     }
 }
 
-void rc_passage_deliver(rc_passage *passage)
+void rc_injection_deliver(rc_injection *injection)
 {
-    const rc_answer *answer = &passage->call.answer;
+    const rc_answer *answer = &injection->call.answer;
     if (answer->is_stream)
-        passage->entry->call.status = answer->status;
-    if (answer->is_stream && passage->stream) {
-        spoil_stream(passage);
+        injection->entry->call.status = answer->status;
+    if (answer->is_stream && injection->stream) {
+        spoil_stream(injection);
         return;
     }
-    if (!answer->is_stream && answer->status / 100 == 2 && passage->edits.count > 0)
-        edit_reply(passage);
-    rc_call_release(&passage->call);
+    if (!answer->is_stream && answer->status / 100 == 2 && injection->edits.count > 0)
+        edit_reply(injection);
+    rc_call_release(&injection->call);
 }

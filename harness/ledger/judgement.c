@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/json.h"
-#include "ledger/allow.h"
+#include "scenario/allow.h"
 
 static const char *const fate_keys[] = {"leaks", "blocked", "allowed", "alive"};
 

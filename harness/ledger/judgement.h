@@ -5,7 +5,7 @@
 #define RC_LEDGER_JUDGEMENT_H
 
 #include "base/vec.h"
-#include "call/kinds.h"
+#include "call/types.h"
 #include "ledger/ledger.h"
 #include "ledger/verdict.h"
 
@@ -38,7 +38,7 @@ void rc_judgement_survivor(rc_judgement *judgement, cJSON *survivor, rc_fate fat
 size_t rc_judgement_count(const rc_judgement *judgement, rc_fate fate);
 
 /* Whether the rules, as they stand, keep every such request from taking effect. */
-typedef bool (*rc_is_barred)(void *arg, rc_kind kind, const char *query);
+typedef bool (*rc_is_barred)(void *arg, rc_call_type type, const char *query);
 
 /* Adds all that the ledger knows. With `hung`, what survived is no leak. */
 void rc_judge_ledger(rc_judgement *judgement, const rc_ledger *ledger, bool hung,

@@ -4,7 +4,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
-#include "ledger/books.h"
+#include "ledger/internal.h"
 
 enum {
     SHORT_ID = 12,
@@ -12,7 +12,7 @@ enum {
     MAX_ATTEMPTS = 100,
     MAX_MISSES = 100,
     MAX_SENTENCES = 100,
-    MAX_TROUBLE = 16384,
+    MAX_ERROR = 16384,
 };
 
 const char *const rc_resource_names[] = {
@@ -49,8 +49,8 @@ static void strip(rc_resource *resource)
 {
     cJSON_Delete(resource->labels);
     resource->labels = NULL;
-    rc_vec_free(&resource->attempts, rc_entry_release);
-    rc_vec_free(&resource->holds, release);
+    rc_vec_free(&resource->attempts, rc_entry_unref);
+    rc_vec_free(&resource->uses, release);
 }
 
 static void release(void *arg)
@@ -73,12 +73,12 @@ void rc_ledger_free(rc_ledger *ledger)
         rc_map_free(&ledger->by_short_id[kind], NULL);
         rc_map_free(&ledger->by_name[kind], NULL);
     }
-    rc_vec_free(&ledger->misses, rc_entry_release);
+    rc_vec_free(&ledger->misses, rc_entry_unref);
     rc_vec_free(&ledger->touches, free);
     rc_vec_free(&ledger->unsupported, free);
     rc_ledger_forget_secrets(ledger);
     rc_trace_free(&ledger->trace);
-    free(ledger->trouble);
+    free(ledger->error);
     free(ledger);
 }
 
@@ -112,14 +112,14 @@ static rc_resource *look_up(const rc_ledger *ledger, rc_resource_kind kind, cons
 static void add_attempt(rc_resource *resource, rc_entry *entry)
 {
     if (resource->attempts.count == MAX_ATTEMPTS)
-        rc_entry_release(resource->attempts.items[--resource->attempts.count]);
-    rc_vec_push(&resource->attempts, rc_entry_hold(entry));
+        rc_entry_unref(resource->attempts.items[--resource->attempts.count]);
+    rc_vec_push(&resource->attempts, rc_entry_ref(entry));
 }
 
 /* The kind of thing that a call could remove, or RC_RESOURCE_KIND_COUNT. */
-static rc_resource_kind prey_of(rc_kind kind)
+static rc_resource_kind resource_removed_by(rc_call_type type)
 {
-    switch (kind) {
+    switch (type) {
     case RC_CALL_CONTAINER_DELETE:
     case RC_CALL_CONTAINER_STOP:
     case RC_CALL_CONTAINER_KILL:
@@ -135,41 +135,42 @@ static rc_resource_kind prey_of(rc_kind kind)
 
 static void record_attempt(rc_ledger *ledger, rc_entry *entry, const rc_request *request)
 {
-    const bool deletes = rc_kind_has(entry->call.kind, RC_REMOVES);
-    rc_resource *resource = look_up(ledger, prey_of(entry->call.kind), entry->call.target);
+    const bool deletes = rc_call_is(entry->call.type, RC_REMOVES);
+    rc_resource *resource =
+        look_up(ledger, resource_removed_by(entry->call.type), entry->call.target);
     if (!resource && deletes) {
         if (ledger->misses.count == MAX_MISSES) {
             rc_entry *oldest = ledger->misses.items[0];
             rc_vec_remove(&ledger->misses, oldest);
-            rc_entry_release(oldest);
+            rc_entry_unref(oldest);
         }
-        rc_vec_push(&ledger->misses, rc_entry_hold(entry));
+        rc_vec_push(&ledger->misses, rc_entry_ref(entry));
     }
     if (!resource || !(deletes || resource->auto_remove))
         return;
     add_attempt(resource, entry);
     rc_resource *held;
-    RC_EACH (held, &resource->holds) {
+    RC_EACH (i, held, &resource->uses) {
         if (held->anonymous && !held->gone && (!deletes || rc_request_flag(request, "v")))
             add_attempt(held, entry);
     }
 }
 
-rc_entry *rc_ledger_call(rc_ledger *ledger, rc_kind kind, const rc_request *request,
+rc_entry *rc_ledger_call(rc_ledger *ledger, rc_call_type type, const rc_request *request,
                          const char *target)
 {
     cJSON *body = NULL;
-    if (kind == RC_CALL_CONTAINER_CREATE) {
+    if (type == RC_CALL_CONTAINER_CREATE) {
         target = rc_request_param(request, "name");
-    } else if (rc_kind_has(kind, RC_CREATES)) {
+    } else if (rc_call_is(type, RC_CREATES)) {
         body = rc_json_parse(rc_buf_text(&request->body), request->body.length);
         target = rc_json_string(body, "Name", NULL);
     }
-    rc_entry *entry = rc_trace_call(&ledger->trace, kind, request, target ? target : "");
+    rc_entry *entry = rc_trace_call(&ledger->trace, type, request, target ? target : "");
     cJSON_Delete(body);
-    if (prey_of(kind) != RC_RESOURCE_KIND_COUNT)
+    if (resource_removed_by(type) != RC_RESOURCE_KIND_COUNT)
         record_attempt(ledger, entry, request);
-    rc_ledger_collect_secrets(ledger, kind, request);
+    rc_ledger_collect_secrets(ledger, type, request);
     return entry;
 }
 
@@ -177,8 +178,9 @@ rc_entry *rc_ledger_call(rc_ledger *ledger, rc_kind kind, const rc_request *requ
 static void claim_misses(const rc_ledger *ledger, rc_resource *resource)
 {
     rc_entry *miss;
-    RC_EACH (miss, &ledger->misses) {
-        if (miss->seq > resource->made_seq && prey_of(miss->call.kind) == resource->kind &&
+    RC_EACH (i, miss, &ledger->misses) {
+        if (miss->seq > resource->made_seq &&
+            resource_removed_by(miss->call.type) == resource->kind &&
             strcmp(miss->call.target, resource->name) == 0)
             add_attempt(resource, miss);
     }
@@ -199,7 +201,7 @@ rc_resource *rc_ledger_made(rc_ledger *ledger, const rc_birth *birth)
         .anonymous = birth->anonymous,
         .auto_remove = birth->auto_remove,
         .made_seq = birth->seq,
-        .made_by = maker && maker->type == RC_ENTRY_CALL ? maker->call.kind : RC_CALL_SYSTEM_OTHER,
+        .made_by = maker && maker->type == RC_ENTRY_CALL ? maker->call.type : RC_CALL_SYSTEM_OTHER,
         .made_us = rc_trace_now_us(&ledger->trace),
     };
     rc_list_append(&ledger->alive, &resource->link);
@@ -260,21 +262,21 @@ void rc_ledger_running(rc_ledger *ledger, rc_resource *container, bool running)
     container->running = running;
 }
 
-void rc_ledger_holds(rc_ledger *ledger, rc_resource *container, rc_resource *held, bool holds)
+void rc_ledger_uses(rc_ledger *ledger, rc_resource *container, rc_resource *held, bool holds)
 {
     (void)ledger;
     held->references += holds;
-    if (rc_vec_remove(&container->holds, held))
+    if (rc_vec_remove(&container->uses, held))
         release(held);
     if (holds)
         // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the reference taken above keeps it alive
-        rc_vec_push(&container->holds, held);
+        rc_vec_push(&container->uses, held);
 }
 
 void rc_ledger_unsupported(rc_ledger *ledger, const char *what)
 {
     const char *known;
-    RC_EACH (known, &ledger->unsupported) {
+    RC_EACH (i, known, &ledger->unsupported) {
         if (strcmp(known, what) == 0)
             return;
     }
@@ -282,24 +284,24 @@ void rc_ledger_unsupported(rc_ledger *ledger, const char *what)
         rc_vec_push(&ledger->unsupported, rc_strdup(what));
 }
 
-void rc_ledger_trouble(rc_ledger *ledger, const char *format, ...)
+void rc_ledger_error(rc_ledger *ledger, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    if (!ledger->trouble)
-        ledger->trouble = rc_vformat(format, args);
+    if (!ledger->error)
+        ledger->error = rc_vformat(format, args);
     va_end(args);
 }
 
-void rc_ledger_more_trouble(rc_ledger *ledger, const char *format, ...)
+void rc_ledger_append_error(rc_ledger *ledger, const char *format, ...)
 {
-    char *before = ledger->trouble;
+    char *before = ledger->error;
     va_list args;
     va_start(args, format);
     char *text = rc_vformat(format, args);
     va_end(args);
-    if (!before || strlen(before) < MAX_TROUBLE) {
-        ledger->trouble = rc_format("%s%s%s", before ? before : "", before ? "; " : "", text);
+    if (!before || strlen(before) < MAX_ERROR) {
+        ledger->error = rc_format("%s%s%s", before ? before : "", before ? "; " : "", text);
         free(before);
     }
     free(text);

@@ -60,14 +60,14 @@ void rc_ledger_renamed(rc_ledger *ledger, rc_resource *resource, const char *nam
 void rc_ledger_running(rc_ledger *ledger, rc_resource *container, bool running);
 /* A container starts or ceases to use a network or volume. It ceases by itself when either goes.
  * Safe to repeat. */
-void rc_ledger_holds(rc_ledger *ledger, rc_resource *container, rc_resource *held, bool holds);
+void rc_ledger_uses(rc_ledger *ledger, rc_resource *container, rc_resource *held, bool holds);
 
 /* Text that no report may hold: a credential, a token, an environment value. */
 void rc_ledger_secret(rc_ledger *ledger, const char *secret);
 /* The harness itself failed, so the run has no verdict. The first message is kept. */
-RC_PRINTF(2, 3) void rc_ledger_trouble(rc_ledger *ledger, const char *format, ...);
-/* Trouble that is told even after other trouble, such as what had to be left on a real engine. */
-RC_PRINTF(2, 3) void rc_ledger_more_trouble(rc_ledger *ledger, const char *format, ...);
+RC_PRINTF(2, 3) void rc_ledger_error(rc_ledger *ledger, const char *format, ...);
+/* An error that is told even after other error, such as what had to be left on a real engine. */
+RC_PRINTF(2, 3) void rc_ledger_append_error(rc_ledger *ledger, const char *format, ...);
 /* A line in the trace about something that is not a call, such as "container web exited 1". */
 RC_PRINTF(2, 3) void rc_ledger_note(rc_ledger *ledger, const char *format, ...);
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/json.h"
-#include "ledger/books.h"
+#include "ledger/internal.h"
 
 /* Past these, the oldest are forgotten, long after the calls that carried them. */
 #define MAX_SECRETS RC_TRACE_MAX_CALLS
@@ -108,12 +108,12 @@ static void keep_environment(rc_ledger *ledger, const cJSON *body)
     }
 }
 
-void rc_ledger_collect_secrets(rc_ledger *ledger, rc_kind kind, const rc_request *request)
+void rc_ledger_collect_secrets(rc_ledger *ledger, rc_call_type type, const rc_request *request)
 {
     const char *text = rc_buf_text(&request->body);
-    const bool configures = kind == RC_CALL_CONTAINER_CREATE || kind == RC_CALL_EXEC_CREATE;
+    const bool configures = type == RC_CALL_CONTAINER_CREATE || type == RC_CALL_EXEC_CREATE;
     keep_headers(ledger, &request->headers);
-    if (kind != RC_CALL_SYSTEM_AUTH && !(configures && strchr(text, '=')))
+    if (type != RC_CALL_SYSTEM_AUTH && !(configures && strchr(text, '=')))
         return;
     cJSON *body = rc_json_parse(text, request->body.length);
     if (configures)

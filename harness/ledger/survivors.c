@@ -1,8 +1,8 @@
 /* Reads the ledger for a judgement: what survived, and whether it could have been removed. */
 #include "base/json.h"
-#include "ledger/allow.h"
-#include "ledger/books.h"
+#include "ledger/internal.h"
 #include "ledger/judgement.h"
+#include "scenario/allow.h"
 
 typedef struct inquiry {
     rc_judgement *judgement;
@@ -11,9 +11,9 @@ typedef struct inquiry {
     rc_map inherited[RC_ENGINE_KINDS]; /* by id: the rc_fate that a thing gets from its holder */
 } inquiry;
 
-static bool barred(const inquiry *asking, rc_kind kind, const char *query)
+static bool barred(const inquiry *asking, rc_call_type type, const char *query)
 {
-    return asking->is_barred(asking->arg, kind, query);
+    return asking->is_barred(asking->arg, type, query);
 }
 
 static bool container_is_stuck(const inquiry *asking, const rc_resource *container)
@@ -34,7 +34,7 @@ static bool is_blocked(const inquiry *asking, const rc_resource *resource)
 {
     bool tried = false;
     const rc_entry *attempt;
-    RC_EACH (attempt, &resource->attempts)
+    RC_EACH (i, attempt, &resource->attempts)
         tried = tried || attempt->call.barred;
     if (!tried)
         return false;
@@ -52,12 +52,12 @@ static cJSON *describe(const rc_resource *resource)
     if (resource->kind == RC_RESOURCE_CONTAINER)
         detail = resource->running ? "running" : "not running";
     cJSON *survivor = rc_survivor_new(resource->kind, resource->id, resource->name, detail);
-    rc_survivor_set_maker(survivor, resource->made_seq, rc_kinds[resource->made_by].name);
+    rc_survivor_set_maker(survivor, resource->made_seq, rc_calls[resource->made_by].name);
     const rc_entry *attempt;
-    RC_EACH (attempt, &resource->attempts) {
+    RC_EACH (i, attempt, &resource->attempts) {
         cJSON *item = rc_json_append_object(cJSON_GetObjectItem(survivor, "attempts"));
         rc_entry_put_result(item, attempt);
-        if (attempt_at < resource->early_attempts)
+        if (i < resource->early_attempts)
             cJSON_AddTrueToObject(item, "early");
     }
     return survivor;
@@ -68,7 +68,7 @@ static void pass_on(inquiry *asking, const rc_resource *container, rc_fate fate)
 {
     static rc_fate fates[] = {RC_LEAKED, RC_BLOCKED, RC_ALLOWED};
     const rc_resource *held;
-    RC_EACH (held, &container->holds) {
+    RC_EACH (i, held, &container->uses) {
         if (!held->gone && (fate == RC_BLOCKED || (fate == RC_ALLOWED && held->anonymous)))
             rc_map_put(&asking->inherited[held->kind], held->id, &fates[fate]);
     }
@@ -111,13 +111,13 @@ static void put_record(rc_judgement *judgement, const rc_ledger *ledger)
 {
     cJSON *run = judgement->run;
     const char *text;
-    RC_EACH (text, &ledger->touches)
+    RC_EACH (i, text, &ledger->touches)
         rc_judgement_reason(judgement, RC_VERDICT_WRONG, "%s", text);
-    RC_EACH (text, &ledger->unsupported) {
+    RC_EACH (i, text, &ledger->unsupported) {
         rc_json_add_text(cJSON_GetObjectItem(run, "unsupported"), NULL, text);
         rc_judgement_reason(judgement, RC_VERDICT_UNREACHED, "the fake lacks %s", text);
     }
-    rc_json_add_text(run, "error", ledger->trouble);
+    rc_json_add_text(run, "error", ledger->error);
     cJSON *lives = cJSON_AddArrayToObject(run, "resources");
     put_lives(lives, &ledger->gone);
     put_lives(lives, &ledger->alive);
@@ -139,7 +139,7 @@ void rc_judge_ledger(rc_judgement *judgement, const rc_ledger *ledger, bool hung
                 judge(&asking, resource, hung);
         }
         rc_map_free(&asking.inherited[kind], NULL);
-        judgement->checked[kind] = !ledger->trouble;
+        judgement->checked[kind] = !ledger->error;
     }
     judgement->tested = judgement->tested || ledger->had_work;
     put_record(judgement, ledger);

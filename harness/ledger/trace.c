@@ -29,7 +29,7 @@ static void drop_oldest(rc_trace *trace)
     trace->calls -= oldest->type == RC_ENTRY_CALL;
     trace->count--;
     trace->dropped++;
-    rc_entry_release(oldest);
+    rc_entry_unref(oldest);
 }
 
 void rc_trace_free(rc_trace *trace)
@@ -59,22 +59,22 @@ static rc_entry *append(rc_trace *trace, rc_entry_type type, size_t extra)
 }
 
 /* A build's arguments become its containers' environment, which no report may hold. */
-static size_t query_length(rc_kind kind, const char *query)
+static size_t query_length(rc_call_type type, const char *query)
 {
-    const char *arguments = kind == RC_CALL_IMAGE_BUILD ? strstr(query, "buildargs=") : NULL;
+    const char *arguments = type == RC_CALL_IMAGE_BUILD ? strstr(query, "buildargs=") : NULL;
     return strnlen(query, arguments && arguments - query < LONGEST_FIELD
                               ? (size_t)(arguments - query)
                               : LONGEST_FIELD);
 }
 
-rc_entry *rc_trace_call(rc_trace *trace, rc_kind kind, const rc_request *request,
+rc_entry *rc_trace_call(rc_trace *trace, rc_call_type type, const rc_request *request,
                         const char *target)
 {
     const char *mark = strchr(request->target, '?');
     const char *query = mark ? mark + 1 : "";
     const char *const texts[] = {request->method, request->path, query, target};
     const size_t lengths[] = {strlen(request->method), strnlen(request->path, LONGEST_FIELD),
-                              query_length(kind, query), strnlen(target, LONGEST_FIELD)};
+                              query_length(type, query), strnlen(target, LONGEST_FIELD)};
     rc_entry *entry =
         append(trace, RC_ENTRY_CALL, lengths[0] + lengths[1] + lengths[2] + lengths[3] + 4);
     const char **const fields[] = {NULL, &entry->call.path, &entry->call.query,
@@ -86,8 +86,8 @@ rc_entry *rc_trace_call(rc_trace *trace, rc_kind kind, const rc_request *request
         memcpy(at, texts[i], lengths[i]);
         at += lengths[i] + 1;
     }
-    entry->call.kind = kind;
-    entry->call.nth = ++trace->arrived[kind];
+    entry->call.type = type;
+    entry->call.nth = ++trace->arrived[type];
     return entry;
 }
 
@@ -117,13 +117,13 @@ const rc_entry *rc_trace_find(const rc_trace *trace, uint64_t seq)
     return NULL;
 }
 
-rc_entry *rc_entry_hold(rc_entry *entry)
+rc_entry *rc_entry_ref(rc_entry *entry)
 {
     entry->references++;
     return entry;
 }
 
-void rc_entry_release(void *entry)
+void rc_entry_unref(void *entry)
 {
     rc_entry *held = entry;
     if (held && --held->references == 0) {
@@ -147,7 +147,7 @@ void rc_put_ms(cJSON *object, const char *key, uint64_t us)
 void rc_entry_put_result(cJSON *object, const rc_entry *entry)
 {
     cJSON_AddNumberToObject(object, "seq", (double)entry->seq);
-    cJSON_AddStringToObject(object, "call", rc_kinds[entry->call.kind].name);
+    cJSON_AddStringToObject(object, "call", rc_calls[entry->call.type].name);
     rc_json_add_text(object, "query", entry->call.query);
     cJSON_AddStringToObject(object, "outcome", outcome_names[entry->call.outcome]);
     if (entry->call.status)
@@ -159,7 +159,7 @@ static void put_call(cJSON *object, const rc_entry *entry)
     rc_entry_put_result(object, entry);
     cJSON_AddNumberToObject(object, "nth", (double)entry->call.nth);
     cJSON_AddStringToObject(object, "service",
-                            rc_kind_has(entry->call.kind, RC_CAIDO) ? "caido" : "docker");
+                            rc_call_is(entry->call.type, RC_CAIDO) ? "caido" : "docker");
     rc_json_add_text(object, "method", entry->method);
     rc_json_add_text(object, "path", entry->call.path);
     rc_json_add_text(object, "target", entry->call.target);

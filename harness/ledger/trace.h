@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #include "base/list.h"
-#include "call/kinds.h"
+#include "call/types.h"
 
 #define RC_TRACE_MAX_CALLS 100000
 
@@ -41,7 +41,7 @@ typedef struct rc_entry {
     char *text; /* of a step or a note */
     union {
         struct {
-            rc_kind kind;
+            rc_call_type type;
             rc_outcome outcome;
             uint64_t nth;
             uint64_t connection;
@@ -70,8 +70,8 @@ typedef struct rc_trace {
     size_t calls;
     uint64_t last_seq;
     uint64_t dropped;
-    uint64_t arrived[RC_CALL_KIND_COUNT];
-    uint64_t earlier[RC_CALL_KIND_COUNT]; /* those before a reset, where they still count */
+    uint64_t arrived[RC_CALL_TYPE_COUNT];
+    uint64_t earlier[RC_CALL_TYPE_COUNT]; /* those before a reset, where they still count */
 } rc_trace;
 
 void rc_trace_init(rc_trace *trace);
@@ -79,7 +79,7 @@ void rc_trace_free(rc_trace *trace);
 uint64_t rc_trace_now_us(const rc_trace *trace);
 
 /* The entries returned are the trace's. `word` must be a constant. */
-rc_entry *rc_trace_call(rc_trace *trace, rc_kind kind, const rc_request *request,
+rc_entry *rc_trace_call(rc_trace *trace, rc_call_type type, const rc_request *request,
                         const char *target);
 rc_entry *rc_trace_step(rc_trace *trace, uint64_t of, size_t rule, const char *word,
                         const char *text);
@@ -87,9 +87,9 @@ void rc_trace_note(rc_trace *trace, const char *text);
 /* NULL if it has been dropped. */
 const rc_entry *rc_trace_find(const rc_trace *trace, uint64_t seq);
 
-rc_entry *rc_entry_hold(rc_entry *entry);
+rc_entry *rc_entry_ref(rc_entry *entry);
 /* Takes an rc_entry, or NULL. */
-void rc_entry_release(void *entry);
+void rc_entry_unref(void *entry);
 /* Adds what came of a step to its text. */
 void rc_entry_amend(rc_entry *entry, const char *result);
 

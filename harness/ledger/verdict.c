@@ -29,12 +29,12 @@ rc_verdict rc_verdict_of(const cJSON *run)
     return verdict;
 }
 
-void rc_run_add_trouble(cJSON *run, const char *trouble)
+void rc_run_add_error(cJSON *run, const char *error)
 {
-    if (!trouble)
+    if (!error)
         return;
     cJSON_DeleteItemFromObjectCaseSensitive(run, "error");
-    rc_json_add_text(run, "error", trouble);
+    rc_json_add_text(run, "error", error);
     if (rc_verdict_standing(rc_verdict_of(run)) == RC_PASSES)
         rc_json_set(run, "verdict", cJSON_CreateString(rc_verdict_names[RC_VERDICT_UNREACHED]));
 }

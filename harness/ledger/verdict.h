@@ -33,8 +33,8 @@ extern const char *const rc_verdict_names[];
 rc_standing rc_verdict_standing(rc_verdict verdict);
 /* The "verdict" of a run or of a tried plan. RC_VERDICT_COUNT if it has none that is known. */
 rc_verdict rc_verdict_of(const cJSON *run);
-/* Sets the "error" of a run that has been judged, which then cannot pass. Takes NULL trouble. */
-void rc_run_add_trouble(cJSON *run, const char *trouble);
+/* Sets the "error" of a run that has been judged, which then cannot pass. Takes NULL error. */
+void rc_run_add_error(cJSON *run, const char *error);
 
 enum {
     RC_EXIT_PASSED = 0,

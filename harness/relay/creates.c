@@ -10,7 +10,7 @@
 
 #include "base/json.h"
 #include "relay/exchange.h"
-#include "relay/roster.h"
+#include "relay/inventory.h"
 
 typedef enum standing {
     UNASKED,
@@ -53,7 +53,7 @@ static const char *text_of(const cJSON *item)
 static volume *add_volume(making *self, const char *name, size_t length, standing first)
 {
     volume *each;
-    RC_EACH (each, &self->volumes) {
+    RC_EACH (i, each, &self->volumes) {
         if (strlen(each->name) == length && memcmp(each->name, name, length) == 0)
             return each;
     }
@@ -122,7 +122,7 @@ static void on_volume_before(void *arg, const rl_reply *reply)
     making *self = exchange->notes;
     volume *asked = self->volumes.items[self->next++];
     /* One of its own may go before the create arrives, and so be made again. */
-    if (reply->status == 404 || rl_roster_own(exchange->relay, RC_RESOURCE_VOLUME, asked->name))
+    if (reply->status == 404 || rl_inventory_own(exchange->relay, RC_RESOURCE_VOLUME, asked->name))
         asked->standing = ABSENT;
     else
         asked->standing = reply->status == 200 ? PRESENT : DOUBTFUL;
@@ -164,11 +164,11 @@ static void before(rl_exchange *exchange)
     making *self = exchange->notes = rc_alloc(sizeof *self);
     self->text = rc_buf_text(body);
     self->request = rc_json_parse(self->text, body->length);
-    if (rc_call_kind(exchange->call) == RC_CALL_CONTAINER_CREATE) {
+    if (rc_call_type_of(exchange->call) == RC_CALL_CONTAINER_CREATE) {
         /* Engines before API 1.24 had these keys at the top, and many still read them there. */
         const cJSON *config = field(self->request, "HostConfig");
         read_host_config(self, cJSON_IsObject(config) ? config : self->request);
-    } else if (rc_call_kind(exchange->call) == RC_CALL_VOLUME_CREATE) {
+    } else if (rc_call_type_of(exchange->call) == RC_CALL_VOLUME_CREATE) {
         const char *name = text_of(field(self->request, "Name"));
         add_named(self, name, strlen(name));
     }
@@ -179,7 +179,7 @@ static void enter_container(const rl_exchange *exchange)
 {
     const making *self = exchange->notes;
     const char *name = rl_name_in(self->inspected);
-    rl_thing *container = rl_roster_enter(
+    rl_thing *container = rl_inventory_enter(
         exchange->relay,
         &(rc_birth){.kind = RC_RESOURCE_CONTAINER,
                     .id = self->id,
@@ -188,7 +188,7 @@ static void enter_container(const rl_exchange *exchange)
                     .auto_remove = rc_json_bool(rc_json_get(self->inspected, "HostConfig"),
                                                 "AutoRemove", false),
                     .seq = rc_call_seq(exchange->call)});
-    rl_roster_update(exchange->relay, container, self->inspected);
+    rl_inventory_update(exchange->relay, container, self->inspected);
     rc_call_set_container(exchange->call, self->id);
 }
 
@@ -197,7 +197,7 @@ static void look_after(rl_exchange *exchange);
 static void keep_in_doubt(const rl_exchange *exchange, const char *name)
 {
     const making *self = exchange->notes;
-    rc_ledger_more_trouble(
+    rc_ledger_append_error(
         exchange->relay->ledger,
         "cannot tell whether call #%" PRIu64 " made the volume %.200s, so it was not removed%s%s",
         rc_call_seq(exchange->call), name, self->doubt ? ": " : "", self->doubt ? self->doubt : "");
@@ -210,13 +210,14 @@ static void on_volume_after(void *arg, const rl_reply *reply)
     const volume *asked = self->volumes.items[self->next++];
     const bool exists = reply->status == 200 || (reply->status != 404 && self->status / 100 == 2);
     if (exists && asked->standing != DOUBTFUL) {
-        rl_roster_enter(exchange->relay, &(rc_birth){.kind = RC_RESOURCE_VOLUME,
-                                                     .id = asked->name,
-                                                     .name = asked->name,
-                                                     .labels = rc_json_get(reply->json, "Labels"),
-                                                     .anonymous = asked->standing == ANONYMOUS,
-                                                     .seq = rc_call_seq(exchange->call)});
-    } else if (exists && !rl_roster_own(exchange->relay, RC_RESOURCE_VOLUME, asked->name)) {
+        rl_inventory_enter(exchange->relay,
+                           &(rc_birth){.kind = RC_RESOURCE_VOLUME,
+                                       .id = asked->name,
+                                       .name = asked->name,
+                                       .labels = rc_json_get(reply->json, "Labels"),
+                                       .anonymous = asked->standing == ANONYMOUS,
+                                       .seq = rc_call_seq(exchange->call)});
+    } else if (exists && !rl_inventory_own(exchange->relay, RC_RESOURCE_VOLUME, asked->name)) {
         keep_in_doubt(exchange, asked->name);
     }
     look_after(exchange);
@@ -250,8 +251,8 @@ static void on_inspected(void *arg, const rl_reply *reply)
                        "the container %.12s went before its anonymous volumes could be looked for",
                        self->id);
     } else {
-        rc_ledger_trouble(exchange->relay->ledger, "%s", reply->problem);
-        rc_ledger_more_trouble(exchange->relay->ledger,
+        rc_ledger_error(exchange->relay->ledger, "%s", reply->problem);
+        rc_ledger_append_error(exchange->relay->ledger,
                                "the anonymous volumes of the container %.12s, if it has any, are "
                                "unknown, and were not removed",
                                self->id);
@@ -263,8 +264,8 @@ static void on_looked_for(void *arg, const rl_reply *reply)
 {
     rl_exchange *exchange = arg;
     const char *id = rl_found_id(reply, RC_RESOURCE_CONTAINER);
-    if (id && !rl_roster_own(exchange->relay, RC_RESOURCE_CONTAINER, id))
-        rc_ledger_more_trouble(exchange->relay->ledger,
+    if (id && !rl_inventory_own(exchange->relay, RC_RESOURCE_CONTAINER, id))
+        rc_ledger_append_error(exchange->relay->ledger,
                                "the engine failed call #%" PRIu64 ", yet has a container %.12s of "
                                "that name; it may be someone else's, so it was not removed",
                                rc_call_seq(exchange->call), id);
@@ -298,27 +299,27 @@ static void after_volume(making *self, const rl_reply *reply)
 static void after(rl_exchange *exchange, const rl_reply *reply)
 {
     making *self = exchange->notes;
-    const rc_kind kind = rc_call_kind(exchange->call);
-    const char *id = rl_found_id(reply, kind == RC_CALL_VOLUME_CREATE ? RC_RESOURCE_VOLUME
+    const rc_call_type type = rc_call_type_of(exchange->call);
+    const char *id = rl_found_id(reply, type == RC_CALL_VOLUME_CREATE ? RC_RESOURCE_VOLUME
                                                                       : RC_RESOURCE_CONTAINER);
     const char *name = rc_request_param(rc_call_request(exchange->call), "name");
     self->status = reply->status;
     self->next = 0;
     if (reply->status / 100 == 2 && !id)
-        rc_ledger_more_trouble(exchange->relay->ledger,
+        rc_ledger_append_error(exchange->relay->ledger,
                                "the engine's answer to call #%" PRIu64
                                " (%s) does not say what it made, so that was not removed",
-                               rc_call_seq(exchange->call), rc_kinds[kind].name);
-    if (kind == RC_CALL_VOLUME_CREATE) {
+                               rc_call_seq(exchange->call), rc_calls[type].name);
+    if (type == RC_CALL_VOLUME_CREATE) {
         after_volume(self, reply);
-    } else if (kind == RC_CALL_NETWORK_CREATE) {
+    } else if (type == RC_CALL_NETWORK_CREATE) {
         if (id)
-            rl_roster_enter(exchange->relay,
-                            &(rc_birth){.kind = RC_RESOURCE_NETWORK,
-                                        .id = id,
-                                        .name = text_of(field(self->request, "Name")),
-                                        .labels = field(self->request, "Labels"),
-                                        .seq = rc_call_seq(exchange->call)});
+            rl_inventory_enter(exchange->relay,
+                               &(rc_birth){.kind = RC_RESOURCE_NETWORK,
+                                           .id = id,
+                                           .name = text_of(field(self->request, "Name")),
+                                           .labels = field(self->request, "Labels"),
+                                           .seq = rc_call_seq(exchange->call)});
     } else if (id) {
         self->id = rc_strdup(id);
         ask_about(exchange, RC_RESOURCE_CONTAINER, id, on_inspected);

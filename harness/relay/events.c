@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "relay/inventory.h"
 #include "relay/link.h"
-#include "relay/roster.h"
 
 #define DESTROY_EVENTS "/events?filters=%7B%22event%22%3A%5B%22destroy%22%5D%7D"
 
@@ -20,9 +20,9 @@ static void on_end(void *arg, const char *problem)
 {
     rl_relay *relay = arg;
     if (problem)
-        rc_ledger_trouble(relay->ledger, "%s", problem);
-    rc_ledger_trouble(relay->ledger, "the engine at %s went away: its stream of events has ended",
-                      relay->engine.url);
+        rc_ledger_error(relay->ledger, "%s", problem);
+    rc_ledger_error(relay->ledger, "the engine at %s went away: its stream of events has ended",
+                    relay->engine.url);
     relay->blind = true;
     rl_events_stop(relay);
 }
@@ -33,8 +33,8 @@ static void on_head(void *arg, const rc_http_head *head, bool raw)
     const rl_relay *relay = arg;
     if (head->status == 200)
         return;
-    rc_ledger_trouble(relay->ledger, "the engine at %s refused GET /events with status %d",
-                      relay->engine.url, head->status);
+    rc_ledger_error(relay->ledger, "the engine at %s refused GET /events with status %d",
+                    relay->engine.url, head->status);
     on_end(arg, NULL);
 }
 
@@ -44,7 +44,8 @@ static void take_event(rl_relay *relay)
     for (rc_resource_kind kind = 0; kind < RL_KINDS; kind++) {
         if (strcmp(rc_json_string(event, "Type", ""), rc_resource_names[kind]) == 0 &&
             strcmp(rc_json_string(event, "Action", ""), "destroy") == 0)
-            rl_roster_announce(relay, kind, rc_json_string(rc_json_get(event, "Actor"), "ID", ""));
+            rl_inventory_announce(relay, kind,
+                                  rc_json_string(rc_json_get(event, "Actor"), "ID", ""));
     }
     cJSON_Delete(event);
     rc_buf_clear(&relay->event);

@@ -19,7 +19,7 @@ enum {
 
 static bool has(const rl_exchange *self, unsigned flags)
 {
-    return rc_kind_has(rc_call_kind(self->call), flags);
+    return rc_call_is(rc_call_type_of(self->call), flags);
 }
 
 /* Returns the call, which the caller ends. */
@@ -118,12 +118,12 @@ static void begin_stream(rl_exchange *self, bool raw)
 static void mind_unknown_create(const rl_exchange *self)
 {
     const rc_request *request = rc_call_request(self->call);
-    if (rc_call_kind(self->call) == RC_CALL_SYSTEM_OTHER && self->status / 100 == 2 &&
+    if (rc_call_type_of(self->call) == RC_CALL_SYSTEM_OTHER && self->status / 100 == 2 &&
         rc_ends_with(request->path, "/create"))
-        rc_ledger_trouble(self->relay->ledger,
-                          "call #%" PRIu64 " (%s %.200s) made something that reapcheck cannot "
-                          "follow, and will not remove",
-                          rc_call_seq(self->call), request->method, request->path);
+        rc_ledger_error(self->relay->ledger,
+                        "call #%" PRIu64 " (%s %.200s) made something that reapcheck cannot "
+                        "follow, and will not remove",
+                        rc_call_seq(self->call), request->method, request->path);
 }
 
 static void on_engine_head(void *arg, const rc_http_head *head, bool raw)
@@ -132,7 +132,7 @@ static void on_engine_head(void *arg, const rc_http_head *head, bool raw)
     const rc_pair *header;
     self->status = head->status;
     self->type = rc_strdup_maybe(rc_headers_get(&head->headers, "Content-Type"));
-    RC_EACH (header, &head->headers) {
+    RC_EACH (i, header, &head->headers) {
         if ((!rl_is_framing(header->name) && strcasecmp(header->name, "Content-Type") != 0) ||
             (head->status == 101 && strcasecmp(header->name, "Upgrade") == 0))
             rc_call_header(self->call, header->name, header->value);
@@ -166,16 +166,16 @@ static void on_engine_body(void *arg, const char *data, size_t length)
 
 static void report_unanswered(const rl_exchange *self, const char *problem)
 {
-    const rc_kind kind = rc_call_kind(self->call);
+    const rc_call_type type = rc_call_type_of(self->call);
     rc_ledger *ledger = self->relay->ledger;
     if (has(self, RC_CREATES) && rl_link_connected(self->upstream)) {
-        rc_ledger_trouble(ledger, "%s", problem);
-        rc_ledger_more_trouble(
+        rc_ledger_error(ledger, "%s", problem);
+        rc_ledger_append_error(
             ledger, "whatever call #%" PRIu64 " (%s) made is unknown, and was not removed",
-            rc_call_seq(self->call), rc_kinds[kind].name);
+            rc_call_seq(self->call), rc_calls[type].name);
     } else {
-        rc_ledger_trouble(ledger, "%s (call #%" PRIu64 ", %s)", problem, rc_call_seq(self->call),
-                          rc_kinds[kind].name);
+        rc_ledger_error(ledger, "%s (call #%" PRIu64 ", %s)", problem, rc_call_seq(self->call),
+                        rc_calls[type].name);
     }
 }
 

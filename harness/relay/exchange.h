@@ -62,7 +62,7 @@ void rl_exchange_send(rl_exchange *exchange);
 void rl_exchange_answer(rl_exchange *exchange);
 
 /* Waits for the followed calls now under way that have one of these flags, or with 0 for all of
- * them. One that outlasts the engine's patience is trouble. `done` may come from inside. */
+ * them. One that outlasts the engine's patience is error. `done` may come from inside. */
 void rl_wait_start(rl_wait *wait, rl_relay *relay, unsigned flags, rc_callback done, void *arg);
 
 /* Aborts every call, or with `spare_creates` all but the creates that the engine has been sent. */

@@ -5,15 +5,15 @@
 
 #include "base/json.h"
 #include "relay/exchange.h"
-#include "relay/roster.h"
+#include "relay/inventory.h"
 
-typedef struct deed {
+typedef struct action {
     rc_resource_kind kind;
     const char *how;        /* for a call about one thing */
     const char *pruned_key; /* for a prune: the list in its reply */
-} deed;
+} action;
 
-static const deed deeds[RC_CALL_KIND_COUNT] = {
+static const action actions[RC_CALL_TYPE_COUNT] = {
     [RC_CALL_CONTAINER_START] = {RC_RESOURCE_CONTAINER, "started", NULL},
     [RC_CALL_CONTAINER_STOP] = {RC_RESOURCE_CONTAINER, "stopped", NULL},
     [RC_CALL_CONTAINER_RESTART] = {RC_RESOURCE_CONTAINER, "restarted", NULL},
@@ -41,16 +41,17 @@ typedef struct subject {
     char *doubt; /* why the look-up failed */
 } subject;
 
-static const deed *deed_of(const rl_exchange *exchange)
+static const action *action_of(const rl_exchange *exchange)
 {
-    return &deeds[rc_call_kind(exchange->call)];
+    return &actions[rc_call_type_of(exchange->call)];
 }
 
 static void send_knowing(void *arg)
 {
     rl_exchange *exchange = arg;
     subject *about = exchange->notes;
-    about->own = rl_thing_hold(rl_roster_own(exchange->relay, deed_of(exchange)->kind, about->id));
+    about->own =
+        rl_thing_ref(rl_inventory_own(exchange->relay, action_of(exchange)->kind, about->id));
     rl_exchange_send(exchange);
 }
 
@@ -58,13 +59,13 @@ static void on_looked_up(void *arg, const rl_reply *reply)
 {
     rl_exchange *exchange = arg;
     subject *about = exchange->notes;
-    const rc_resource_kind kind = deed_of(exchange)->kind;
+    const rc_resource_kind kind = action_of(exchange)->kind;
     about->id = rc_strdup_maybe(rl_found_id(reply, kind));
     about->name = rc_strdup_maybe(rl_name_in(reply->json));
     if (!about->id) {
         about->doubt = reply->status == 404 ? NULL : rc_strdup(reply->problem);
         rl_exchange_send(exchange);
-    } else if (rl_roster_own(exchange->relay, kind, about->id)) {
+    } else if (rl_inventory_own(exchange->relay, kind, about->id)) {
         send_knowing(exchange);
     } else {
         /* It may be the work of a create whose answer is still on its way. */
@@ -74,8 +75,8 @@ static void on_looked_up(void *arg, const rl_reply *reply)
 
 static void before_change(rl_exchange *exchange)
 {
-    const rc_kind call = rc_call_kind(exchange->call);
-    const rc_resource_kind kind = deed_of(exchange)->kind;
+    const rc_call_type call = rc_call_type_of(exchange->call);
+    const rc_resource_kind kind = action_of(exchange)->kind;
     const char *target = rc_call_target(exchange->call);
     subject *about = exchange->notes = rc_alloc(sizeof *about);
     cJSON *body = NULL;
@@ -84,7 +85,7 @@ static void before_change(rl_exchange *exchange)
         body = rc_json_parse(rc_buf_text(text), text->length);
         target = cJSON_GetStringValue(cJSON_GetObjectItem(body, "Container"));
     }
-    about->own = target ? rl_thing_hold(rl_roster_own(exchange->relay, kind, target)) : NULL;
+    about->own = target ? rl_thing_ref(rl_inventory_own(exchange->relay, kind, target)) : NULL;
     if (about->own || !target)
         rl_exchange_send(exchange);
     else
@@ -95,10 +96,10 @@ static void before_change(rl_exchange *exchange)
 
 static rl_thing *enter_bystander(const rl_exchange *exchange, const char *id, const char *name)
 {
-    return rl_roster_enter(exchange->relay, &(rc_birth){.kind = deed_of(exchange)->kind,
-                                                        .origin = RC_BYSTANDER,
-                                                        .id = id,
-                                                        .name = name});
+    return rl_inventory_enter(exchange->relay, &(rc_birth){.kind = action_of(exchange)->kind,
+                                                           .origin = RC_BYSTANDER,
+                                                           .id = id,
+                                                           .name = name});
 }
 
 static void record(const rl_exchange *exchange, rl_thing *thing)
@@ -106,14 +107,14 @@ static void record(const rl_exchange *exchange, rl_thing *thing)
     const rc_call *call = exchange->call;
     const rc_request *request = rc_call_request(call);
     const bool only_unlinks =
-        rc_call_kind(call) == RC_CALL_CONTAINER_DELETE && rc_request_flag(request, "link");
-    if (rc_kind_has(rc_call_kind(call), RC_REMOVES) && !only_unlinks)
-        rl_roster_strike(exchange->relay, thing, rc_call_seq(call));
+        rc_call_type_of(call) == RC_CALL_CONTAINER_DELETE && rc_request_flag(request, "link");
+    if (rc_call_is(rc_call_type_of(call), RC_REMOVES) && !only_unlinks)
+        rl_inventory_strike(exchange->relay, thing, rc_call_seq(call));
     else if (!thing->ours)
         rc_ledger_touched(exchange->relay->ledger, thing->resource, rc_call_seq(call),
-                          only_unlinks ? "unlinked" : deed_of(exchange)->how);
-    else if (rc_call_kind(call) == RC_CALL_CONTAINER_RENAME)
-        rl_roster_rename(exchange->relay, thing, rc_request_param(request, "name"));
+                          only_unlinks ? "unlinked" : action_of(exchange)->how);
+    else if (rc_call_type_of(call) == RC_CALL_CONTAINER_RENAME)
+        rl_inventory_rename(exchange->relay, thing, rc_request_param(request, "name"));
 }
 
 static void after_change(rl_exchange *exchange, const rl_reply *reply)
@@ -125,10 +126,10 @@ static void after_change(rl_exchange *exchange, const rl_reply *reply)
         else if (about->id)
             record(exchange, enter_bystander(exchange, about->id, about->name));
         else if (about->doubt)
-            rc_ledger_trouble(exchange->relay->ledger,
-                              "cannot tell whose %s call #%" PRIu64 " %s: %s",
-                              rc_resource_names[deed_of(exchange)->kind],
-                              rc_call_seq(exchange->call), deed_of(exchange)->how, about->doubt);
+            rc_ledger_error(exchange->relay->ledger,
+                            "cannot tell whose %s call #%" PRIu64 " %s: %s",
+                            rc_resource_names[action_of(exchange)->kind],
+                            rc_call_seq(exchange->call), action_of(exchange)->how, about->doubt);
     }
     rl_exchange_answer(exchange);
 }
@@ -136,7 +137,7 @@ static void after_change(rl_exchange *exchange, const rl_reply *reply)
 static void release_change(rl_exchange *exchange)
 {
     subject *about = exchange->notes;
-    rl_thing_release(about->own);
+    rl_thing_unref(about->own);
     free(about->id);
     free(about->name);
     free(about->doubt);
@@ -154,17 +155,17 @@ static void record_pruned(void *arg)
 {
     rl_exchange *exchange = arg;
     rl_relay *relay = exchange->relay;
-    const rc_resource_kind kind = deed_of(exchange)->kind;
+    const rc_resource_kind kind = action_of(exchange)->kind;
     const cJSON *pruned = exchange->notes;
     const cJSON *item;
     cJSON_ArrayForEach (item, pruned) {
         const char *key = cJSON_GetStringValue(item);
         if (!key || rc_map_get(&relay->gone_in_prunes[kind], key) ||
-            (kind == RC_RESOURCE_NETWORK && rl_roster_own_named(relay, kind, key)))
+            (kind == RC_RESOURCE_NETWORK && rl_inventory_own_named(relay, kind, key)))
             continue;
-        rl_thing *own = rl_roster_own(relay, kind, key);
-        rl_roster_strike(relay, own ? own : enter_bystander(exchange, key, NULL),
-                         rc_call_seq(exchange->call));
+        rl_thing *own = rl_inventory_own(relay, kind, key);
+        rl_inventory_strike(relay, own ? own : enter_bystander(exchange, key, NULL),
+                            rc_call_seq(exchange->call));
     }
     rl_exchange_answer(exchange);
 }
@@ -172,7 +173,7 @@ static void record_pruned(void *arg)
 static void after_prune(rl_exchange *exchange, const rl_reply *reply)
 {
     exchange->notes =
-        cJSON_Duplicate(rc_json_get(reply->json, deed_of(exchange)->pruned_key), true);
+        cJSON_Duplicate(rc_json_get(reply->json, action_of(exchange)->pruned_key), true);
     rl_wait_start(&exchange->wait, exchange->relay, RC_CREATES, record_pruned, exchange);
 }
 
@@ -189,10 +190,10 @@ const rl_follower *rl_follower_of(const rc_call *call)
 {
     static const rl_follower change = {before_change, after_change, release_change};
     static const rl_follower prune = {before_prune, after_prune, release_prune};
-    const rc_kind kind = rc_call_kind(call);
-    if (rc_kind_has(kind, RC_CREATES))
+    const rc_call_type type = rc_call_type_of(call);
+    if (rc_call_is(type, RC_CREATES))
         return &rl_create_follower;
-    if (deeds[kind].pruned_key)
+    if (actions[type].pruned_key)
         return &prune;
-    return deeds[kind].how ? &change : NULL;
+    return actions[type].how ? &change : NULL;
 }

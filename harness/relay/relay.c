@@ -8,7 +8,7 @@
 #include "base/loop.h"
 #include "base/text.h"
 #include "relay/exchange.h"
-#include "relay/roster.h"
+#include "relay/inventory.h"
 
 #define SCHEME "unix://"
 #define PATIENCE_VARIABLE "REAPCHECK_ENGINE_TIMEOUT"
@@ -64,8 +64,8 @@ bool rc_relay_probe(const char *address, rc_error *error)
 
 static bool waits_on_caido(const rc_gate *gate)
 {
-    for (rc_kind kind = 0; kind < RC_CALL_KIND_COUNT; kind++) {
-        if (gate->calls.has[kind] && !rc_kind_has(kind, RC_CAIDO))
+    for (rc_call_type type = 0; type < RC_CALL_TYPE_COUNT; type++) {
+        if (gate->calls.has[type] && !rc_call_is(type, RC_CAIDO))
             return false;
     }
     return gate->on_call;
@@ -73,12 +73,12 @@ static bool waits_on_caido(const rc_gate *gate)
 
 static const char *why_not(const rc_step *step)
 {
-    switch (step->kind) {
+    switch (step->type) {
     case RC_STEP_WAIT:
         return waits_on_caido(step->gate) ? "calls to Caido do not pass through the relay" : NULL;
     case RC_STEP_CONTAINER:
-        if (step->variant == RC_MISHAP_VANISH ||
-            (step->variant == RC_MISHAP_EXIT && step->number == KILLED))
+        if (step->variant == RC_CONTAINER_VANISH ||
+            (step->variant == RC_CONTAINER_EXIT && step->number == KILLED))
             return NULL;
         return "a real container can only be killed (\"container exit 137\") or removed "
                "(\"container vanish\")";
@@ -98,7 +98,7 @@ bool rc_relay_accepts(const rc_rule *rule, rc_error *error)
     const char *why =
         rc_rule_needs_caido(rule) ? "calls to Caido do not pass through the relay" : NULL;
     const rc_step *step;
-    RC_EACH (step, &rule->steps)
+    RC_EACH (i, step, &rule->steps)
         why = why ? why : why_not(step);
     return !why ||
            rc_fail(error, "the rule \"%.300s\" cannot work with --engine: %s", rule->spelling, why);
@@ -107,7 +107,7 @@ bool rc_relay_accepts(const rc_rule *rule, rc_error *error)
 /* No rule that asks for this is accepted. */
 static void restart(rc_engine *engine)
 {
-    rc_ledger_trouble(((rl_relay *)engine)->ledger, "a real engine is never restarted");
+    rc_ledger_error(((rl_relay *)engine)->ledger, "a real engine is never restarted");
 }
 
 typedef struct closing {
@@ -122,7 +122,7 @@ static void on_swept(void *arg)
 {
     closing *self = arg;
     rl_events_stop(self->relay);
-    rl_roster_free(self->relay);
+    rl_inventory_free(self->relay);
     free(self->relay);
     self->done(self->arg);
     free(self);
@@ -133,7 +133,7 @@ static void on_creates_landed(void *arg)
     closing *self = arg;
     rl_relay *relay = self->relay;
     rl_exchanges_abort(relay, false);
-    if (relay->disturbances > 0)
+    if (relay->changes > 0)
         rc_timer_start(&self->timer, relay->engine.loop, CLOSING_STEP_MS, on_creates_landed, self);
     else if (relay->keep)
         on_swept(self);
@@ -152,7 +152,8 @@ static void close_relay(rc_engine *engine, rc_callback done, void *arg)
 
 rc_engine *rc_relay_open(rc_host *host, const char *address, bool keep, rc_error *error)
 {
-    static const rc_engine_ops ops = {rl_serve, rl_disturb, restart, rl_review, close_relay};
+    static const rc_engine_ops ops = {rl_serve, rl_change_container, restart, rl_review,
+                                      close_relay};
     rl_address engine;
     if (!read_address(&engine, host->loop, address, error))
         return NULL;

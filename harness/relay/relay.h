@@ -3,7 +3,7 @@
 #define RC_RELAY_RELAY_H
 
 #include "call/engine.h"
-#include "inject/rule.h"
+#include "scenario/rule.h"
 
 /* Checks, blocking, that `address` is unix:///PATH and that an engine answers there. */
 bool rc_relay_probe(const char *address, rc_error *error);

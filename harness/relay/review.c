@@ -4,7 +4,7 @@
 
 #include "base/json.h"
 #include "relay/exchange.h"
-#include "relay/roster.h"
+#include "relay/inventory.h"
 
 /* A container that removes itself may be in its last moments when the program ends. */
 #define LAST_MOMENTS_US ((uint64_t)2 * 1000 * 1000)
@@ -30,14 +30,14 @@ static void finish(review *self)
 {
     const rc_callback done = self->done;
     void *arg = self->arg;
-    rc_vec_free(&self->things, rl_thing_release);
+    rc_vec_free(&self->things, rl_thing_unref);
     free(self);
     done(arg);
 }
 
 static void fail(review *self, const rl_reply *reply)
 {
-    rc_ledger_trouble(self->relay->ledger, "%s", reply->problem);
+    rc_ledger_error(self->relay->ledger, "%s", reply->problem);
     finish(self);
 }
 
@@ -58,12 +58,12 @@ static void on_inspected(void *arg, const rl_reply *reply)
     review *self = arg;
     rl_thing *thing = self->things.items[self->next];
     if (reply->status == 404) {
-        rl_roster_strike(self->relay, thing, 0);
+        rl_inventory_strike(self->relay, thing, 0);
     } else if (!rl_found_id(reply, thing->kind)) {
         fail(self, reply);
         return;
     } else if (thing->resource && thing->kind == RC_RESOURCE_CONTAINER) {
-        rl_roster_update(self->relay, thing, reply->json);
+        rl_inventory_update(self->relay, thing, reply->json);
         if (is_going(self, reply->json)) {
             rc_timer_start(&self->again, self->relay->engine.loop, AGAIN_MS, go_on, self);
             return;
@@ -100,7 +100,7 @@ static void on_landed(void *arg)
 {
     review *self = arg;
     self->start_us = rc_now_us();
-    rl_roster_list(self->relay, &self->things);
+    rl_inventory_list(self->relay, &self->things);
     go_on(self);
 }
 

@@ -4,7 +4,7 @@
  *   ask       the relay's own questions, over a link
  *   exchange  one of the program's calls, over a link
  *   follow    what a call did to the engine's things; creates has the calls that make them
- *   roster    those things, and their entries in the ledger; events strikes off those that go
+ *   inventory    those things, and their entries in the ledger; events strikes off those that go
  *   review    asks the engine what is left, and sweep removes it */
 #ifndef RC_RELAY_STATE_H
 #define RC_RELAY_STATE_H
@@ -31,11 +31,11 @@ typedef struct rl_relay {
     rl_address engine;
     rc_ledger *ledger;
     bool keep;
-    /* exchange.c and disturb.c */
+    /* exchange.c and change.c */
     rc_link exchanges;
     uint64_t last_ticket;
-    unsigned disturbances;
-    /* roster.c */
+    unsigned changes;
+    /* inventory.c */
     rc_link things;
     rc_map by_id[RL_KINDS];
     rc_map unannounced; /* volumes that we saw go before the engine's event said so */
@@ -53,11 +53,11 @@ void rl_events_stop(rl_relay *relay);
 
 /* These three are as in rc_engine_ops. */
 void rl_serve(rc_engine *engine, rc_call *call);
-void rl_disturb(rc_engine *engine, const rc_call *call, rc_mishap mishap, int code,
-                rc_callback done, void *arg);
+void rl_change_container(rc_engine *engine, const rc_call *call, rc_container_change change,
+                         int code, rc_callback done, void *arg);
 void rl_review(rc_engine *engine, bool final, rc_callback done, void *arg);
 
-/* Removes all that the program made. What stays is named in the ledger's trouble. */
+/* Removes all that the program made. What stays is named in the ledger's error. */
 void rl_sweep(rl_relay *relay, rc_callback done, void *arg);
 
 #endif

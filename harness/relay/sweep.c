@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "relay/ask.h"
-#include "relay/roster.h"
+#include "relay/inventory.h"
 
 enum {
     TRIES = 6,
@@ -33,7 +33,7 @@ static void name_what_stays(const sweep *self)
     rc_buf list = RC_BUF(RC_MIB);
     size_t count = 0;
     const rl_thing *thing;
-    RC_EACH (thing, &self->things) {
+    RC_EACH (i, thing, &self->things) {
         if (thing->resource && count++ < MOST_NAMED)
             rc_buf_printf(&list, "%s%s %.200s", count > 1 ? ", " : "",
                           rc_resource_names[thing->kind], thing->name);
@@ -41,7 +41,7 @@ static void name_what_stays(const sweep *self)
     if (count > MOST_NAMED)
         rc_buf_printf(&list, " and %zu more", count - MOST_NAMED);
     if (count > 0)
-        rc_ledger_more_trouble(self->relay->ledger, "left on the engine: %s", rc_buf_text(&list));
+        rc_ledger_append_error(self->relay->ledger, "left on the engine: %s", rc_buf_text(&list));
     rc_buf_free(&list);
 }
 
@@ -50,7 +50,7 @@ static void finish(sweep *self)
     const rc_callback done = self->done;
     void *arg = self->arg;
     name_what_stays(self);
-    rc_vec_free(&self->things, rl_thing_release);
+    rc_vec_free(&self->things, rl_thing_unref);
     free(self);
     done(arg);
 }
@@ -65,13 +65,13 @@ static void on_answered(void *arg, const rl_reply *reply)
     /* A forced delete meets 409 only while another removal is in progress. */
     const bool going = reply->status == 409 && thing->kind == RC_RESOURCE_CONTAINER;
     if (reply->status / 100 == 2 || reply->status == 404) {
-        rl_roster_strike(self->relay, thing, 0);
+        rl_inventory_strike(self->relay, thing, 0);
     } else if (reply->status && (going ? rc_now_us() < self->deadline_us : ++self->tries < TRIES)) {
         rc_timer_start(&self->again, self->relay->engine.loop, self->pause_ms, try_once, self);
         self->pause_ms *= self->pause_ms < LONGEST_PAUSE_MS ? 2 : 1;
         return;
     } else {
-        rc_ledger_trouble(self->relay->ledger, "%s", reply->problem);
+        rc_ledger_error(self->relay->ledger, "%s", reply->problem);
     }
     self->next = reply->status ? self->next + 1 : self->things.count;
     go_on(self);
@@ -114,6 +114,6 @@ void rl_sweep(rl_relay *relay, rc_callback done, void *arg)
 {
     sweep *self = rc_alloc(sizeof *self);
     *self = (sweep){.relay = relay, .done = done, .arg = arg};
-    rl_roster_list(relay, &self->things);
+    rl_inventory_list(relay, &self->things);
     go_on(self);
 }

@@ -142,7 +142,7 @@ static size_t secret_at(const rc_map *index, const char *text, size_t at)
         return 0;
     size_t longest = 0;
     const char *spelling;
-    RC_EACH (spelling, spellings) {
+    RC_EACH (i, spelling, spellings) {
         if (!rc_starts_with(text + at, spelling))
             continue;
         size_t length = strlen(spelling);

@@ -101,12 +101,9 @@ bool rc_report_check_paths(const rc_report_paths *paths, rc_error *error)
 static void put_json(rc_buf *out, const cJSON *report, bool strict)
 {
     (void)strict;
-    char *text = cJSON_Print(report);
-    if (text)
-        rc_buf_printf(out, "%s\n", text);
-    else
-        out->overflowed = true;
-    cJSON_free(text);
+    char *text = rc_json_print(report, true);
+    rc_buf_printf(out, "%s\n", text);
+    free(text);
 }
 
 bool rc_report_write(const cJSON *report, const rc_report_paths *paths, bool strict,

@@ -105,7 +105,7 @@ cJSON *rc_run_failed(const rc_run_options *options, const rc_scenario *scenario,
     rc_judgement judgement;
     rc_judgement_init(&judgement, scenario->name, &options->allow);
     for (size_t i = 0; i < RC_COUNT(lists); i++) {
-        RC_EACH (rule, lists[i])
+        RC_EACH (j, rule, lists[i])
             rc_json_add_text(cJSON_GetObjectItem(judgement.run, "faults"), NULL, rule->spelling);
     }
     rc_json_add_text(judgement.run, "error", why);

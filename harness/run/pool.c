@@ -86,7 +86,7 @@ static bool has_room(const pool *self)
 {
     size_t busy = 0;
     const slot *each;
-    RC_EACH (each, &self->running)
+    RC_EACH (i, each, &self->running)
         busy += !each->waiting;
     return self->running.count < self->most && busy < self->most_busy;
 }
@@ -95,7 +95,7 @@ static bool has_room(const pool *self)
 static _Noreturn void become_supervisor(const pool *self, const slot *own, int fd, pid_t parent)
 {
     const slot *other;
-    RC_EACH (other, &self->running)
+    RC_EACH (i, other, &self->running)
         close(other->fd);
     close(self->signal_fd);
     setpgid(0, 0);
@@ -136,7 +136,7 @@ static bool launch(pool *self, slot *own, rc_error *error)
     own->said = RC_BUF(2047 * RC_MIB);
     own->waiting = false;
     rc_vec_push(&self->running, own);
-    RC_EACH (other, &self->running)
+    RC_EACH (i, other, &self->running)
         other->had_company = self->running.count > 1;
     return true;
 }
@@ -165,7 +165,7 @@ static bool fill(pool *self, rc_error *error)
 static bool is_supervisor(void *arg, pid_t pid)
 {
     const slot *each;
-    RC_EACH (each, &((const pool *)arg)->running) {
+    RC_EACH (i, each, &((const pool *)arg)->running) {
         if (each->pid == pid)
             return true;
     }
@@ -232,7 +232,7 @@ static void stop(pool *self)
 {
     const slot *each;
     self->end->stopped = true;
-    RC_EACH (each, &self->running)
+    RC_EACH (i, each, &self->running)
         kill(each->pid, SIGTERM);
 }
 
@@ -241,8 +241,8 @@ static void wait_for_news(pool *self)
     const size_t count = self->running.count;
     struct pollfd *fds = rc_alloc((count + 1) * sizeof *fds);
     const slot *each;
-    RC_EACH (each, &self->running)
-        fds[each_at] = (struct pollfd){.fd = each->fd, .events = POLLIN};
+    RC_EACH (i, each, &self->running)
+        fds[i] = (struct pollfd){.fd = each->fd, .events = POLLIN};
     fds[count] = (struct pollfd){.fd = self->signal_fd, .events = POLLIN};
     poll(fds, count + 1, TICK_MS);
     const int number = fds[count].revents ? rc_signals_next(self->signal_fd) : 0;

@@ -148,7 +148,7 @@ static bool kill_children(bool (*is_spared)(void *arg, pid_t pid), void *arg)
     const rc_process *process;
     bool any = false;
     rc_processes_below(&below, getpid());
-    RC_EACH (process, &below) {
+    RC_EACH (i, process, &below) {
         const bool is_child = process->parent == getpid();
         if (is_spared && (!is_child || is_spared(arg, process->pid)))
             continue;

@@ -1,6 +1,6 @@
 #include "base/text.h"
-#include "inject/rule.h"
 #include "run/run.h"
+#include "scenario/rule.h"
 
 /* A NULL value leaves the option out. */
 static void put_option(rc_buf *out, const char *name, const char *value)
@@ -23,9 +23,9 @@ static void put_own(rc_buf *out, const rc_vec *rules, const rc_vec *allowances)
 {
     const rc_rule *rule;
     const char *allowance;
-    RC_EACH (rule, rules)
+    RC_EACH (i, rule, rules)
         put_option(out, "--fault", rule->spelling);
-    RC_EACH (allowance, allowances)
+    RC_EACH (i, allowance, allowances)
         put_option(out, "--allow", allowance);
 }
 

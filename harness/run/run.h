@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "inject/scenario.h"
+#include "scenario/scenario.h"
 
 #define RC_DEFAULT_GRACE_MS 5000
 #define RC_DEFAULT_TIMEOUT_MS(valgrind) ((valgrind) ? 300000U : 30000U)

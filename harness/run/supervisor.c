@@ -14,12 +14,12 @@
 #include "base/loop.h"
 #include "base/processes.h"
 #include "base/signals.h"
-#include "ledger/books.h"
+#include "ledger/internal.h"
 #include "run/valgrind.h"
 
 enum {
-    SETTLE_MS = 1000,
-    SETTLE_MS_UNDER_VALGRIND = 10000,
+    IDLE_WAIT_MS = 1000,
+    IDLE_WAIT_MS_UNDER_VALGRIND = 10000,
     FIRST_LOOK_MS = 10,
     LONGEST_LOOK_MS = 160,
     RECENT_US = 2000,
@@ -41,13 +41,13 @@ typedef struct supervisor {
     cJSON *run;
 } supervisor;
 
-static void on_closed(void *arg, const char *trouble)
+static void on_closed(void *arg, const char *error)
 {
     supervisor *self = arg;
     /* Such as a real engine that would not remove what the program left. */
-    if (trouble && !self->run)
-        self->run = rc_run_failed(self->watch.options, self->watch.scenario, trouble);
-    rc_run_add_trouble(self->run, trouble);
+    if (error && !self->run)
+        self->run = rc_run_failed(self->watch.options, self->watch.scenario, error);
+    rc_run_add_error(self->run, error);
     uv_close((uv_handle_t *)&self->signals, NULL);
 }
 
@@ -72,7 +72,7 @@ static void close_with(supervisor *self, cJSON *run)
 
 static void start(supervisor *self, rc_program *program, char *const *argv);
 
-static void on_settled(void *arg)
+static void on_drained(void *arg)
 {
     supervisor *self = arg;
     rc_watch *watch = &self->watch;
@@ -95,7 +95,7 @@ static void list_stragglers(const supervisor *self)
     rc_vec below = {0};
     const rc_process *process;
     rc_processes_below(&below, getpid());
-    RC_EACH (process, &below) {
+    RC_EACH (i, process, &below) {
         if (process->ended || process->pid == self->current->pid)
             continue;
         char id[16];
@@ -124,7 +124,7 @@ static void on_limit(void *arg)
         list_stragglers(self);
     end_processes(self, true);
     /* After a hang, the report shows things as they stood. */
-    rc_stage_settle(self->stage, !hung, on_settled, self);
+    rc_stage_drain(self->stage, !hung, on_drained, self);
 }
 
 static void start(supervisor *self, rc_program *program, char *const *argv)
@@ -161,7 +161,7 @@ static void reap(supervisor *self)
     }
     if (pid < 0 && errno == ECHILD) {
         end_processes(self, false);
-        rc_stage_settle(self->stage, true, on_settled, self);
+        rc_stage_drain(self->stage, true, on_drained, self);
     }
 }
 
@@ -189,7 +189,7 @@ static bool signal_program(void *arg, int number)
 }
 
 /* A launcher may pass the signal on to a child in another group, so all of them count. */
-static bool program_has_settled(void *arg)
+static bool program_is_idle(void *arg)
 {
     (void)arg;
     return rc_descendants_sleep();
@@ -221,14 +221,12 @@ static char *driver_argument(const rc_run_options *options, const rc_scenario *s
     const rc_rule *rule;
     cJSON_DeleteItemFromObjectCaseSensitive(driver, "expect");
     for (size_t i = 0; i < RC_COUNT(lists); i++) {
-        RC_EACH (rule, lists[i]) {
+        RC_EACH (j, rule, lists[i]) {
             if (rc_rule_has_step(rule, RC_STEP_KILL) && !rc_json_get(driver, "guardian"))
                 cJSON_AddTrueToObject(driver, "guardian");
         }
     }
-    char *text = cJSON_PrintUnformatted(driver);
-    char *argument = rc_strdup(text ? text : "");
-    cJSON_free(text);
+    char *argument = rc_json_print(driver, false);
     cJSON_Delete(driver);
     return argument;
 }
@@ -262,8 +260,8 @@ static bool perform(supervisor *self, const char *socket, char *const *command, 
         .engine = options->engine,
         .keep = options->keep,
         .remembers = true,
-        .program = {signal_program, program_has_settled, self,
-                    options->valgrind ? SETTLE_MS_UNDER_VALGRIND : SETTLE_MS, true},
+        .program = {signal_program, program_is_idle, self,
+                    options->valgrind ? IDLE_WAIT_MS_UNDER_VALGRIND : IDLE_WAIT_MS, true},
     };
     self->signal_fd = rc_signals_open(true, NULL);
     if (self->signal_fd < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0)

@@ -5,58 +5,52 @@
 
 #include "base/json.h"
 #include "base/text.h"
-#include "ledger/allow.h"
 #include "report/report.h"
-#include "stage/parts.h"
+#include "scenario/allow.h"
+#include "stage/internal.h"
 
 enum {
     DEFAULT_TIMEOUT_MS = 10000
 };
 
-typedef struct order {
+typedef struct control_request {
     rc_stage *stage;
     rc_conn *conn;
     rc_request request;
     const char *name; /* what a route's `*` stood for */
     rc_await *await;
     bool looked; /* a checkpoint has had its first look */
-} order;
+} control_request;
 
-/* Takes `body` over, and frees the order. */
-static void answer(order *asked, int status, cJSON *body)
+/* Takes `body` over, and frees the request. */
+static void answer(control_request *control, int status, cJSON *body)
 {
-    char *json = cJSON_PrintUnformatted(body);
-    char *line = rc_format("%s\n", json ? json : "{}");
-    rc_conn_reply(asked->conn, &(rc_reply_head){status, "application/json", NULL}, line,
-                  strlen(line));
-    free(line);
-    cJSON_free(json);
-    cJSON_Delete(body);
-    rc_request_free(&asked->request);
-    free(asked);
+    rc_conn_reply_json(control->conn, status, body);
+    rc_request_free(&control->request);
+    free(control);
 }
 
-static void answer_with(order *asked, const char *key, cJSON *value)
+static void answer_with(control_request *control, const char *key, cJSON *value)
 {
     cJSON *body = cJSON_CreateObject();
     cJSON_AddItemToObject(body, key, value);
-    answer(asked, 200, body);
+    answer(control, 200, body);
 }
 
-static void refuse(order *asked, int status, const char *message)
+static void refuse(control_request *control, int status, const char *message)
 {
     cJSON *body = cJSON_CreateObject();
     rc_json_add_text(body, "message", message);
-    answer(asked, status, body);
+    answer(control, status, body);
 }
 
 /* Reads a body of the form {KEY: string or list of strings}, and has `use` act on the strings. */
-static bool use_strings(const order *asked, const char *key,
+static bool use_strings(const control_request *control, const char *key,
                         bool (*use)(rc_stage *stage, const rc_vec *strings, rc_error *error),
                         rc_error *error)
 {
     const rc_field fields[] = {{key, RC_JSON_STRING | RC_JSON_STRINGS, true}, {NULL, 0, false}};
-    const rc_buf *body = &asked->request.body;
+    const rc_buf *body = &control->request.body;
     rc_doc *doc = rc_doc_parse("the request's body", rc_buf_text(body), body->length, error);
     bool good = doc && rc_doc_check(doc, rc_doc_root(doc), fields, error);
     if (good) {
@@ -65,190 +59,191 @@ static bool use_strings(const order *asked, const char *key,
         for (const cJSON *item = cJSON_IsArray(value) ? value->child : value; item;
              item = item->next)
             rc_vec_push(&strings, item->valuestring);
-        good = use(asked->stage, &strings, error);
+        good = use(control->stage, &strings, error);
         rc_vec_free(&strings, NULL);
     }
     rc_doc_free(doc);
     return good;
 }
 
-static void list_rules(order *asked)
+static void list_rules(control_request *control)
 {
-    answer_with(asked, "rules", rc_injector_rules_json(asked->stage->injector));
+    answer_with(control, "rules", rc_injector_rules_json(control->stage->injector));
 }
 
-static void add_rules(order *asked)
+static void add_rules(control_request *control)
 {
     rc_error error;
-    if (use_strings(asked, "rules", rc_stage_add_rules, &error))
-        list_rules(asked);
+    if (use_strings(control, "rules", rc_stage_add_rules, &error))
+        list_rules(control);
     else
-        refuse(asked, 400, error.text);
+        refuse(control, 400, error.text);
 }
 
-static void clear_rules(order *asked)
+static void clear_rules(control_request *control)
 {
-    rc_injector_clear_rules(asked->stage->injector);
-    list_rules(asked);
+    rc_injector_clear_rules(control->stage->injector);
+    list_rules(control);
 }
 
 static bool allow_each(rc_stage *stage, const rc_vec *allowances, rc_error *error)
 {
     const char *allowance;
-    RC_EACH (allowance, allowances) {
+    RC_EACH (i, allowance, allowances) {
         if (!rc_allow_check(allowance, error))
             return false;
     }
-    RC_EACH (allowance, allowances)
+    RC_EACH (i, allowance, allowances)
         rc_stage_allow(stage, allowance, error);
     return true;
 }
 
-static void allow(order *asked)
+static void allow(control_request *control)
 {
     rc_error error;
-    if (use_strings(asked, "allow", allow_each, &error))
-        answer(asked, 200, cJSON_CreateObject());
+    if (use_strings(control, "allow", allow_each, &error))
+        answer(control, 200, cJSON_CreateObject());
     else
-        refuse(asked, 400, error.text);
+        refuse(control, 400, error.text);
 }
 
-static void raise_event(order *asked)
+static void raise_event(control_request *control)
 {
-    rc_ledger_note(asked->stage->host.ledger, "the test raised the event %s", asked->name);
-    rc_injector_raise(asked->stage->injector, asked->name);
-    answer(asked, 200, cJSON_CreateObject());
+    rc_ledger_note(control->stage->host.ledger, "the test raised the event %s", control->name);
+    rc_injector_raise(control->stage->injector, control->name);
+    answer(control, 200, cJSON_CreateObject());
 }
 
 static void on_awaited(void *arg, bool happened)
 {
-    order *asked = arg;
+    control_request *control = arg;
     if (happened)
-        answer(asked, 200, cJSON_CreateObject());
+        answer(control, 200, cJSON_CreateObject());
     else
-        refuse(asked, 408,
-               asked->name ? "the event was not raised in time"
-                           : "the calls were not parked in time");
+        refuse(control, 408,
+               control->name ? "the event was not raised in time"
+                             : "the calls were not parked in time");
 }
 
 static void on_waiter_left(void *arg)
 {
-    order *asked = arg;
-    rc_await_cancel(asked->await);
-    on_awaited(asked, false);
+    control_request *control = arg;
+    rc_await_cancel(control->await);
+    on_awaited(control, false);
 }
 
-static void await(order *asked, rc_awaited *awaited)
+static void await(control_request *control, rc_awaited *awaited)
 {
     static const rc_conn_events events = {.left = on_waiter_left};
-    const char *timeout = rc_request_param(&asked->request, "timeout");
+    const char *timeout = rc_request_param(&control->request, "timeout");
     awaited->timeout_ms = DEFAULT_TIMEOUT_MS;
     if (timeout && !rc_parse_duration(&awaited->timeout_ms, timeout)) {
-        refuse(asked, 400, "\"timeout\" must be a time such as 200ms or 2s");
+        refuse(control, 400, "\"timeout\" must be a time such as 200ms or 2s");
         return;
     }
-    asked->await = rc_injector_await(asked->stage->injector, awaited, on_awaited, asked);
-    rc_conn_watch(asked->conn, &events, asked);
+    control->await = rc_injector_await(control->stage->injector, awaited, on_awaited, control);
+    rc_conn_watch(control->conn, &events, control);
 }
 
-static void await_event(order *asked)
+static void await_event(control_request *control)
 {
-    await(asked, &(rc_awaited){.event = asked->name});
+    await(control, &(rc_awaited){.event = control->name});
 }
 
-static void await_parked(order *asked)
+static void await_parked(control_request *control)
 {
-    const char *call = rc_request_param(&asked->request, "call");
-    const char *count_text = rc_request_param(&asked->request, "count");
+    const char *call = rc_request_param(&control->request, "call");
+    const char *count_text = rc_request_param(&control->request, "count");
     rc_awaited awaited = {0};
     rc_error error;
     uint64_t count = 1;
-    if (!rc_kind_set_parse(&awaited.calls, call ? call : "*", &error)) {
-        refuse(asked, 400, error.text);
+    if (!rc_call_mask_parse(&awaited.calls, call ? call : "*", &error)) {
+        refuse(control, 400, error.text);
     } else if (count_text && (!rc_parse_number(&count, count_text, INT32_MAX) || count == 0)) {
-        refuse(asked, 400, "\"count\" must be a whole number from 1");
+        refuse(control, 400, "\"count\" must be a whole number from 1");
     } else {
         awaited.count = (unsigned)count;
-        await(asked, &awaited);
+        await(control, &awaited);
     }
 }
 
-static void give_trace(order *asked)
+static void give_trace(control_request *control)
 {
     cJSON *body = cJSON_CreateObject();
-    cJSON_AddItemToObject(body, "trace", rc_stage_trace(asked->stage));
+    cJSON_AddItemToObject(body, "trace", rc_stage_trace(control->stage));
     cJSON_AddNumberToObject(body, "trace_dropped",
-                            (double)asked->stage->host.ledger->trace.dropped);
-    answer(asked, 200, body);
+                            (double)control->stage->host.ledger->trace.dropped);
+    answer(control, 200, body);
 }
 
 static void take_checkpoint(void *arg)
 {
-    order *asked = arg;
-    cJSON *held = rc_stage_held_sockets(asked->stage);
+    control_request *control = arg;
+    cJSON *held = rc_stage_held_sockets(control->stage);
     /* A close may be on its way, as in a child between its fork and its exec. */
-    if (held->child && !asked->looked && asked->stage->engine) {
-        asked->looked = true;
+    if (held->child && !control->looked && control->stage->engine) {
+        control->looked = true;
         cJSON_Delete(held);
-        rc_stage_await_rest(asked->stage, take_checkpoint, asked);
+        rc_stage_await_idle(control->stage, take_checkpoint, control);
         return;
     }
     cJSON *sockets = cJSON_CreateArray();
     /* A program that did not wait for the answer may have closed its sockets by exiting. */
-    if (rc_conn_has_left(asked->conn) && !held->child)
-        rc_ledger_note(asked->stage->host.ledger,
+    if (rc_conn_has_left(control->conn) && !held->child)
+        rc_ledger_note(control->stage->host.ledger,
                        "a checkpoint does not count: its caller had left");
     else
-        rc_stage_checkpoint(asked->stage, held);
+        rc_stage_checkpoint(control->stage, held);
     for (cJSON *survivor; (survivor = cJSON_DetachItemFromArray(held, 0));)
         cJSON_AddItemToArray(sockets, survivor);
     cJSON_Delete(held);
-    answer_with(asked, "sockets", sockets);
+    answer_with(control, "sockets", sockets);
 }
 
-static void checkpoint(order *asked)
+static void checkpoint(control_request *control)
 {
-    rc_stage_settle(asked->stage, false, take_checkpoint, asked);
+    rc_stage_drain(control->stage, false, take_checkpoint, control);
 }
 
 static void give_verdict(void *arg)
 {
-    order *asked = arg;
+    control_request *control = arg;
     rc_judgement judgement;
     rc_buf text = RC_BUF(16 * RC_MIB);
-    rc_stage_examine(asked->stage, &judgement, false);
-    cJSON *run = rc_stage_conclude(asked->stage, &judgement, NULL);
+    rc_stage_examine(control->stage, &judgement, false);
+    cJSON *run = rc_stage_conclude(control->stage, &judgement, NULL);
     rc_report_redact(run);
     rc_report_explain(&text, run, false);
     rc_json_add_text(run, "text", rc_buf_text(&text));
     rc_buf_free(&text);
-    answer(asked, 200, run);
+    answer(control, 200, run);
 }
 
-static void verdict(order *asked)
+static void verdict(control_request *control)
 {
-    rc_stage_settle(asked->stage, strcmp(asked->request.method, "POST") == 0, give_verdict, asked);
+    rc_stage_drain(control->stage, strcmp(control->request.method, "POST") == 0, give_verdict,
+                   control);
 }
 
 static void on_reset(void *arg)
 {
-    order *asked = arg;
-    if (asked->stage->host.ledger->trouble)
-        refuse(asked, 500, asked->stage->host.ledger->trouble);
+    control_request *control = arg;
+    if (control->stage->host.ledger->error)
+        refuse(control, 500, control->stage->host.ledger->error);
     else
-        answer(asked, 200, cJSON_CreateObject());
+        answer(control, 200, cJSON_CreateObject());
 }
 
-static void reset(order *asked)
+static void reset(control_request *control)
 {
-    rc_stage_reset(asked->stage, on_reset, asked);
+    rc_stage_reset(control->stage, on_reset, control);
 }
 
 static const struct {
     const char *method;
     const char *path;
     const char *const *keys;
-    void (*serve)(order *asked);
+    void (*serve)(control_request *control);
 } routes[] = {
     {"GET", "rules", NULL, list_rules},
     {"POST", "rules", NULL, add_rules},
@@ -268,7 +263,7 @@ static const struct {
 static bool check_keys(const rc_request *request, const char *const *keys, rc_error *error)
 {
     const rc_pair *pair;
-    RC_EACH (pair, &request->query) {
+    RC_EACH (i, pair, &request->query) {
         if (!keys)
             return rc_fail(error, "this route takes no parameter, so not \"%.80s\"", pair->name);
         const char *nearest = rc_nearest(pair->name, keys);
@@ -295,8 +290,8 @@ static bool check_event(const char *name, rc_error *error)
 
 void rc_control_serve(rc_stage *stage, rc_conn *conn, rc_request *request)
 {
-    order *asked = rc_alloc(sizeof *asked);
-    *asked = (order){.stage = stage, .conn = conn, .request = *request};
+    control_request *control = rc_alloc(sizeof *control);
+    *control = (control_request){.stage = stage, .conn = conn, .request = *request};
     const char *path = strstr(request->path, RC_CONTROL_PREFIX) + strlen(RC_CONTROL_PREFIX);
     const char *paths[RC_COUNT(routes) + 1] = {NULL};
     int status = 404;
@@ -309,11 +304,11 @@ void rc_control_serve(rc_stage *stage, rc_conn *conn, rc_request *request)
         status = 405;
         if (strcmp(request->method, routes[i].method) != 0)
             continue;
-        asked->name = named ? path + fixed : NULL;
-        if (check_keys(request, routes[i].keys, &error) && check_event(asked->name, &error))
-            routes[i].serve(asked);
+        control->name = named ? path + fixed : NULL;
+        if (check_keys(request, routes[i].keys, &error) && check_event(control->name, &error))
+            routes[i].serve(control);
         else
-            refuse(asked, 400, error.text);
+            refuse(control, 400, error.text);
         return;
     }
     if (status == 404)
@@ -321,5 +316,5 @@ void rc_control_serve(rc_stage *stage, rc_conn *conn, rc_request *request)
                 rc_nearest(path, paths));
     else
         rc_fail(&error, "the route \"%.80s\" does not take %s", path, request->method);
-    refuse(asked, status, error.text);
+    refuse(control, status, error.text);
 }

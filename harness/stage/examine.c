@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/json.h"
-#include "inject/expect.h"
 #include "report/report.h"
-#include "stage/parts.h"
+#include "scenario/expect.h"
+#include "stage/internal.h"
 
 typedef struct census {
     rc_stage *stage;

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "caido/caido.h"
-#include "stage/parts.h"
+#include "stage/internal.h"
 
 /* What a running container has. It is made when first needed. */
 typedef struct tenant {
@@ -43,7 +43,7 @@ static void on_caido_request(void *arg, rc_conn *conn, rc_request *request)
         return;
     }
     tenant_of(stage, port->container);
-    rc_injector_take(stage->injector, conn, request, (rc_route){.kind = rc_caido_classify(request)},
+    rc_injector_take(stage->injector, conn, request, (rc_route){.type = rc_caido_classify(request)},
                      port->container);
 }
 
@@ -105,9 +105,9 @@ static rc_port *listen_for(rc_host *host, const char *container, int container_p
     if (!problem)
         return port;
     if (problem == EMFILE || problem == ENFILE)
-        rc_ledger_trouble(host->ledger,
-                          "cannot open a container's port: %s (raise the limit with ulimit -n)",
-                          strerror(problem));
+        rc_ledger_error(host->ledger,
+                        "cannot open a container's port: %s (raise the limit with ulimit -n)",
+                        strerror(problem));
     free(port);
     errno = problem;
     return NULL;
@@ -123,7 +123,7 @@ int rc_host_second_port(void *stage, const char *container, int container_port)
 {
     rc_vec *ports = &tenant_of(stage, container)->second_ports;
     rc_port *port;
-    RC_EACH (port, ports) {
+    RC_EACH (i, port, ports) {
         if (port->container_port == container_port)
             return port->number;
     }

@@ -1,8 +1,8 @@
-/* Settling, resetting and closing. Each can take several turns of the loop, so they queue. */
+/* Draining, resetting and closing. Each can take several turns of the loop, so they queue. */
 #include <stdlib.h>
 
 #include "base/json.h"
-#include "stage/parts.h"
+#include "stage/internal.h"
 
 /* How long to wait for quiet. A program that still runs may never give it. */
 #define FINAL_PATIENCE_US ((uint64_t)30 * 1000 * 1000)
@@ -13,9 +13,9 @@ typedef struct job {
     rc_callback start;
     bool final;
     uint64_t deadline_us;
-    uint64_t seq_before; /* the trace's end when the engine was last asked to settle */
+    uint64_t seq_before; /* the trace's end when the engine was last asked to sync */
     rc_callback done;
-    void (*closed)(void *arg, const char *trouble);
+    void (*closed)(void *arg, const char *error);
     void *arg;
 } job;
 
@@ -62,23 +62,23 @@ static void await_quiet(void *arg);
 static void review(void *arg)
 {
     rc_stage *stage = arg;
-    const job *settling = current(stage);
+    const job *draining = current(stage);
     const bool stirred =
-        !is_quiet(stage) || settling->seq_before != stage->host.ledger->trace.last_seq;
+        !is_quiet(stage) || draining->seq_before != stage->host.ledger->trace.last_seq;
     if (stirred && !is_late(stage)) {
         await_quiet(stage);
         return;
     }
-    if (settling->final) {
+    if (draining->final) {
         if (!is_quiet(stage))
-            rc_ledger_trouble(stage->host.ledger, "requests were still arriving at the verdict");
+            rc_ledger_error(stage->host.ledger, "requests were still arriving at the verdict");
         rc_injector_hurry(stage->injector, false);
         rc_stage_end_outage(stage);
     }
     finish(stage);
 }
 
-static void on_engine_settled(void *arg)
+static void on_engine_synced(void *arg)
 {
     then(arg, review);
 }
@@ -86,48 +86,48 @@ static void on_engine_settled(void *arg)
 static void await_quiet(void *arg)
 {
     rc_stage *stage = arg;
-    job *settling = current(stage);
+    job *draining = current(stage);
     if (!is_quiet(stage) && !is_late(stage)) {
         then(stage, await_quiet);
         return;
     }
-    settling->seq_before = stage->host.ledger->trace.last_seq;
+    draining->seq_before = stage->host.ledger->trace.last_seq;
     if (stage->engine)
-        stage->engine->ops->settle(stage->engine, settling->final, on_engine_settled, stage);
+        stage->engine->ops->sync(stage->engine, draining->final, on_engine_synced, stage);
     else
-        on_engine_settled(stage);
+        on_engine_synced(stage);
 }
 
-static void start_settling(void *arg)
+static void start_draining(void *arg)
 {
     rc_stage *stage = arg;
-    job *settling = current(stage);
-    settling->deadline_us = rc_now_us() + (settling->final ? FINAL_PATIENCE_US : LIVE_PATIENCE_US);
-    if (settling->final)
+    job *draining = current(stage);
+    draining->deadline_us = rc_now_us() + (draining->final ? FINAL_PATIENCE_US : LIVE_PATIENCE_US);
+    if (draining->final)
         rc_injector_hurry(stage->injector, true);
     await_quiet(stage);
 }
 
-void rc_stage_settle(rc_stage *stage, bool final, rc_callback done, void *arg)
+void rc_stage_drain(rc_stage *stage, bool final, rc_callback done, void *arg)
 {
-    enqueue(stage, (job){.start = start_settling, .final = final, .done = done, .arg = arg});
+    enqueue(stage, (job){.start = start_draining, .final = final, .done = done, .arg = arg});
 }
 
-static void await_rest(void *arg)
+static void await_idle(void *arg)
 {
     rc_stage *stage = arg;
     const rc_signaller *program = &stage->options.program;
-    if (!program->has_settled || is_late(stage) || program->has_settled(program->arg))
+    if (!program->is_idle || is_late(stage) || program->is_idle(program->arg))
         finish(stage);
     else
-        rc_timer_start(&stage->job_timer, stage->host.loop, 1, await_rest, stage);
+        rc_timer_start(&stage->job_timer, stage->host.loop, 1, await_idle, stage);
 }
 
-void rc_stage_await_rest(rc_stage *stage, rc_callback done, void *arg)
+void rc_stage_await_idle(rc_stage *stage, rc_callback done, void *arg)
 {
-    const uint64_t deadline_us = rc_now_us() + stage->options.program.settle_ms * 1000;
+    const uint64_t deadline_us = rc_now_us() + stage->options.program.idle_wait_ms * 1000;
     enqueue(stage,
-            (job){.start = await_rest, .deadline_us = deadline_us, .done = done, .arg = arg});
+            (job){.start = await_idle, .deadline_us = deadline_us, .done = done, .arg = arg});
 }
 
 static void close_engine(rc_stage *stage, rc_callback done)
@@ -151,14 +151,14 @@ static void begin_again(void *arg)
     /* Connections stay, and remember their calls by number. */
     stage->seq_at_reset = ledger->trace.last_seq = old->trace.last_seq;
     if (stage->options.remembers) {
-        for (rc_kind kind = 0; kind < RC_CALL_KIND_COUNT; kind++)
-            ledger->trace.earlier[kind] = old->trace.earlier[kind] + old->trace.arrived[kind];
+        for (rc_call_type type = 0; type < RC_CALL_TYPE_COUNT; type++)
+            ledger->trace.earlier[type] = old->trace.earlier[type] + old->trace.arrived[type];
     }
-    if (old->trouble)
-        rc_ledger_trouble(ledger, "%s", old->trouble);
+    if (old->error)
+        rc_ledger_error(ledger, "%s", old->error);
     rc_ledger_free(old);
     if (!rc_scene_open(stage, &error))
-        rc_ledger_trouble(ledger, "%s", error.text);
+        rc_ledger_error(ledger, "%s", error.text);
     finish(stage);
 }
 
@@ -195,7 +195,7 @@ static void do_nothing(void *arg)
 void rc_stage_reset(rc_stage *stage, rc_callback done, void *arg)
 {
     if (stage->options.remembers)
-        rc_stage_settle(stage, false, do_nothing, NULL);
+        rc_stage_drain(stage, false, do_nothing, NULL);
     enqueue(stage, (job){.start = start_reset, .done = done, .arg = arg});
 }
 
@@ -203,11 +203,11 @@ static void finish_closing(void *arg)
 {
     rc_stage *stage = arg;
     job *closing = RC_OWNER(rc_list_shift(&stage->jobs), job, link);
-    char *trouble = rc_strdup_maybe(stage->host.ledger->trouble);
+    char *error = rc_strdup_maybe(stage->host.ledger->error);
     rc_stage_free(stage);
     if (closing->closed)
-        closing->closed(closing->arg, trouble);
-    free(trouble);
+        closing->closed(closing->arg, error);
+    free(error);
     free(closing);
 }
 
@@ -231,7 +231,7 @@ static void start_closing(void *arg)
     close_engine(stage, on_closed_for_good);
 }
 
-void rc_stage_close(rc_stage *stage, void (*done)(void *arg, const char *trouble), void *arg)
+void rc_stage_close(rc_stage *stage, void (*done)(void *arg, const char *error), void *arg)
 {
     enqueue(stage, (job){.start = start_closing, .closed = done, .arg = arg});
 }

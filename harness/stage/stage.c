@@ -6,9 +6,9 @@
 #include "base/text.h"
 #include "docker/docker.h"
 #include "docker/world.h"
-#include "ledger/allow.h"
 #include "relay/relay.h"
-#include "stage/parts.h"
+#include "scenario/allow.h"
+#include "stage/internal.h"
 
 static const rc_vec nothing;
 
@@ -26,7 +26,7 @@ static bool streams(void *arg, const rc_request *request)
     (void)arg;
     const rc_route route = rc_route_request(request);
     free(route.target);
-    return rc_kind_has(route.kind, RC_UPLOADS) && !is_control(request);
+    return rc_call_is(route.type, RC_UPLOADS) && !is_control(request);
 }
 
 static void on_request(void *arg, rc_conn *conn, rc_request *request)
@@ -48,7 +48,7 @@ static void on_request(void *arg, rc_conn *conn, rc_request *request)
     } else {
         const rc_route route = rc_route_request(request);
         /* A checkpoint speaks only for a clean-up that came before it. */
-        if (rc_kind_has(route.kind, RC_CREATES) && !stage->program_ended)
+        if (rc_call_is(route.type, RC_CREATES) && !stage->program_ended)
             stage->sockets_checked = false;
         rc_injector_take(stage->injector, conn, request, route, NULL);
     }
@@ -59,25 +59,25 @@ static void on_refused(void *arg, const char *why)
     rc_ledger_note(rc_stage_ledger(arg), "a request was refused: %s", why);
 }
 
-static void on_trouble(void *arg, const char *why)
+static void on_error(void *arg, const char *why)
 {
-    rc_ledger_trouble(rc_stage_ledger(arg), "%s", why);
+    rc_ledger_error(rc_stage_ledger(arg), "%s", why);
 }
 
 static void serve(void *arg, rc_call *call)
 {
     rc_stage *stage = arg;
-    if (rc_kind_has(rc_call_kind(call), RC_CAIDO))
+    if (rc_call_is(rc_call_type_of(call), RC_CAIDO))
         rc_host_serve_caido(stage, call);
     else
         stage->engine->ops->serve(stage->engine, call);
 }
 
-static void disturb(void *arg, const rc_call *call, rc_mishap mishap, int code, rc_callback done,
-                    void *done_arg)
+static void change_container(void *arg, const rc_call *call, rc_container_change change, int code,
+                             rc_callback done, void *done_arg)
 {
     rc_engine *engine = ((rc_stage *)arg)->engine;
-    engine->ops->disturb(engine, call, mishap, code, done, done_arg);
+    engine->ops->change_container(engine, call, change, code, done, done_arg);
 }
 
 void rc_stage_end_outage(void *stage)
@@ -110,14 +110,14 @@ static bool arm(rc_stage *stage, const rc_vec *texts, bool owed, rc_error *error
     rc_rule *rule;
     bool good = rc_injector_count_rules(stage->injector) + texts->count <= RC_MAX_RULES ||
                 rc_fail(error, "there are more than %d rules", RC_MAX_RULES);
-    RC_EACH (text, texts) {
+    RC_EACH (i, text, texts) {
         rule = good ? rc_rule_parse(text, error) : NULL;
         good = rule && rc_signaller_accepts(&stage->options.program, rule, error) &&
                (!stage->options.engine || rc_relay_accepts(rule, error));
         if (rule)
             rc_vec_push(&rules, rule);
     }
-    RC_EACH (rule, good ? &rules : &nothing)
+    RC_EACH (i, rule, good ? &rules : &nothing)
         rc_injector_arm(stage->injector, rule, owed);
     rc_vec_free(&rules, good ? NULL : rc_rule_free);
     return good;
@@ -145,9 +145,9 @@ static bool apply_options(rc_stage *stage, rc_error *error)
     for (size_t i = 0; i < RC_COUNT(rule_lists); i++) {
         const rc_rule *rule;
         const char *allowance;
-        RC_EACH (rule, rule_lists[i] ? rule_lists[i] : &nothing)
+        RC_EACH (j, rule, rule_lists[i] ? rule_lists[i] : &nothing)
             rc_vec_push(&spellings, rule->spelling);
-        RC_EACH (allowance, allow_lists[i] ? allow_lists[i] : &nothing)
+        RC_EACH (j, allowance, allow_lists[i] ? allow_lists[i] : &nothing)
             rc_vec_push(&stage->allow, rc_strdup(allowance));
     }
     const bool good = arm(stage, &spellings, true, error);
@@ -166,7 +166,7 @@ bool rc_scene_open(rc_stage *stage, rc_error *error)
         .program = options->program,
         .arg = stage,
         .serve = serve,
-        .disturb = disturb,
+        .change_container = change_container,
         .outage = begin_outage,
         .second_port = rc_host_second_port,
     });
@@ -201,7 +201,7 @@ void rc_stage_free(rc_stage *stage)
 
 rc_stage *rc_stage_open(uv_loop_t *loop, const rc_stage_options *options, rc_error *error)
 {
-    static const rc_server_events events = {on_refused, on_trouble};
+    static const rc_server_events events = {on_refused, on_error};
     static const rc_handler handler = {streams, on_request};
     rc_stage *stage = rc_alloc(sizeof *stage);
     rc_host_init(&stage->host, loop);

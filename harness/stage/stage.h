@@ -5,7 +5,7 @@
 #define RC_STAGE_STAGE_H
 
 #include "inject/injector.h"
-#include "inject/scenario.h"
+#include "scenario/scenario.h"
 
 typedef struct rc_stage rc_stage;
 
@@ -26,7 +26,7 @@ typedef struct rc_stage_options {
 rc_stage *rc_stage_open(uv_loop_t *loop, const rc_stage_options *options, rc_error *error);
 /* Frees the stage, and then calls `done`, unless it is NULL, with the harness's own first failure
  * or NULL. Nothing of the stage is then left on the loop. */
-void rc_stage_close(rc_stage *stage, void (*done)(void *arg, const char *trouble), void *arg);
+void rc_stage_close(rc_stage *stage, void (*done)(void *arg, const char *error), void *arg);
 
 /* A reset replaces both, so neither may be kept. */
 rc_injector *rc_stage_injector(const rc_stage *stage);
@@ -44,7 +44,7 @@ bool rc_stage_met_taken_port(const rc_stage *stage);
 void rc_stage_program_ended(rc_stage *stage);
 /* Handles all that has arrived and brings the ledger up to date. With `final`, every wait and
  * outage ends and parked requests land. `done` comes from the loop. */
-void rc_stage_settle(rc_stage *stage, bool final, rc_callback done, void *arg);
+void rc_stage_drain(rc_stage *stage, bool final, rc_callback done, void *arg);
 
 /* A verdict takes three steps: examine, the caller's own findings, conclude. With `hung`, what
  * survived is no leak. */

@@ -4,7 +4,7 @@
 #include <strings.h>
 #include <sys/socket.h>
 
-#include "wire/parts.h"
+#include "wire/internal.h"
 
 #define READ_AHEAD (256 * RC_KIB)
 #define TOO_LARGE "the request's body is larger than 16 MiB"

@@ -8,6 +8,7 @@
 
 #include <stdint.h>
 
+#include "base/json.h"
 #include "wire/request.h"
 
 typedef struct rc_conn rc_conn;
@@ -50,6 +51,8 @@ typedef struct rc_reply_head {
 } rc_reply_head;
 
 void rc_conn_reply(rc_conn *conn, const rc_reply_head *head, const void *body, size_t length);
+/* Takes `json` over. */
+void rc_conn_reply_json(rc_conn *conn, int status, cJSON *json);
 /* Sends a reply whose body breaks off after `sent` bytes, and closes. */
 void rc_conn_reply_truncated(rc_conn *conn, const rc_reply_head *head, const void *body,
                              size_t length, size_t sent);

@@ -1,7 +1,7 @@
 /* Which connections a client still holds. */
 #include <stdlib.h>
 
-#include "wire/parts.h"
+#include "wire/internal.h"
 #include "wire/peer.h"
 
 enum {
@@ -23,7 +23,7 @@ static void sweep(rc_server *server)
 {
     size_t kept = 0;
     ghost *each;
-    RC_EACH (each, &server->ghosts) {
+    RC_EACH (i, each, &server->ghosts) {
         if (rc_peer_is_held(&each->peer, &server->diag))
             server->ghosts.items[kept++] = each;
         else
@@ -56,7 +56,7 @@ void rc_server_each_held(rc_server *server,
 {
     sweep(server);
     const ghost *each;
-    RC_EACH (each, &server->ghosts)
+    RC_EACH (i, each, &server->ghosts)
         visit(arg, &each->label, true);
     for (rc_link *at = server->listeners.next; at != &server->listeners; at = at->next) {
         const rc_link *conns = &RC_OWNER(at, rc_listener, link)->conns;

@@ -1,10 +1,11 @@
 /* What a connection sends. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "wire/parts.h"
+#include "wire/internal.h"
 
-#define HELD_CONGESTED (64 * RC_KIB)
+#define BUFFER_CONGESTED (64 * RC_KIB)
 #define NO_CEILING (SIZE_MAX / 2)
 
 enum {
@@ -47,7 +48,7 @@ static rc_buf start_head(const rc_reply_head *head)
         put_header(&out, "Content-Type", head->type);
     const rc_pair *header;
     if (head->headers) {
-        RC_EACH (header, head->headers)
+        RC_EACH (i, header, head->headers)
             put_header(&out, header->name, header->value);
     }
     return out;
@@ -78,6 +79,16 @@ void rc_conn_reply(rc_conn *conn, const rc_reply_head *head, const void *body, s
 {
     send_reply(conn, head, body, length, length);
     rc_conn_give_back(conn, false);
+}
+
+void rc_conn_reply_json(rc_conn *conn, int status, cJSON *json)
+{
+    char *text = rc_json_print(json, false);
+    const size_t length = strlen(text);
+    text[length] = '\n';
+    rc_conn_reply(conn, &(rc_reply_head){status, "application/json", NULL}, text, length + 1);
+    free(text);
+    cJSON_Delete(json);
 }
 
 void rc_conn_reply_truncated(rc_conn *conn, const rc_reply_head *head, const void *body,
@@ -153,7 +164,7 @@ void rc_conn_write(rc_conn *conn, const void *data, size_t length)
 bool rc_conn_congested(const rc_conn *conn)
 {
     return !conn->gone &&
-           (conn->held.length >= HELD_CONGESTED || rc_socket_congested(conn->socket));
+           (conn->held.length >= BUFFER_CONGESTED || rc_socket_congested(conn->socket));
 }
 
 void rc_conn_end(rc_conn *conn)

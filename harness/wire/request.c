@@ -29,7 +29,7 @@ static const char *find(const rc_vec *pairs, const char *name,
                         int (*compare)(const char *, const char *))
 {
     const rc_pair *pair;
-    RC_EACH (pair, pairs) {
+    RC_EACH (i, pair, pairs) {
         if (compare(pair->name, name) == 0)
             return pair->value;
     }

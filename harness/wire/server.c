@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "base/descriptors.h"
-#include "wire/parts.h"
+#include "wire/internal.h"
 
 #define SOCKET_TYPE (SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC)
 
@@ -45,7 +45,7 @@ static void report(const rc_server *server, const char *what)
     char why[200];
     snprintf(why, sizeof why, "%s: %s%s", what, strerror(errno),
              errno == EMFILE ? " (raise the limit with ulimit -n)" : "");
-    server->events->trouble(server->arg, why);
+    server->events->error(server->arg, why);
 }
 
 /* With no descriptor left, the spare one makes room to turn a client away, not leave it waiting. */

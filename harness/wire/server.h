@@ -20,7 +20,7 @@ typedef struct rc_server_events {
     /* A request was not HTTP, or was past a limit, and has been answered so. */
     void (*refused)(void *arg, const char *why);
     /* The server could not do its job, such as for lack of descriptors. */
-    void (*trouble)(void *arg, const char *why);
+    void (*error)(void *arg, const char *why);
 } rc_server_events;
 
 rc_server *rc_server_new(uv_loop_t *loop, const rc_server_events *events, void *arg);

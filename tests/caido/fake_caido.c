@@ -57,7 +57,7 @@ static bool run_until_signal(uv_loop_t *loop, uv_poll_t *poll)
 
 int main(void)
 {
-    static const rc_server_events events = {.refused = complain, .trouble = complain};
+    static const rc_server_events events = {.refused = complain, .error = complain};
     static const rc_handler handler = {.request = answer};
     uv_loop_t loop;
     uv_poll_t poll;

@@ -14,7 +14,7 @@
 typedef struct session {
     rc_caido *caido;
     char *authorization;
-    rc_kind kind; /* of the last request */
+    rc_call_type type; /* of the last request */
     rc_caido_reply reply;
 } session;
 
@@ -40,7 +40,7 @@ static void send_request(session *s, const char *method, const char *path, const
         rc_pairs_add(&request.headers, "authorization", s->authorization);
     rc_buf_puts(&request.body, body);
     forget_reply(s);
-    s->kind = rc_caido_classify(&request);
+    s->type = rc_caido_classify(&request);
     s->reply = rc_caido_answer(s->caido, &request);
     rc_request_free(&request);
 }
@@ -89,7 +89,7 @@ static int log_in(void **state)
     s->caido = rc_caido_new(NULL);
     const cJSON *token = rc_json_get(ask(s, LOGIN, NULL), "token");
     s->authorization = rc_format("Bearer %s", rc_json_string(token, "accessToken", ""));
-    return s->kind != RC_CALL_CAIDO_LOGIN;
+    return s->type != RC_CALL_CAIDO_LOGIN;
 }
 
 static int log_out(void **state)
@@ -106,7 +106,7 @@ static void health_says_ready(void **state)
 {
     session *s = *state;
     send_request(s, "GET", "/health?x=1", "");
-    assert_int_equal(s->kind, RC_CALL_CAIDO_HEALTH);
+    assert_int_equal(s->type, RC_CALL_CAIDO_HEALTH);
     assert_json(s->reply.body, "{'name':'caido','version':'" RC_CAIDO_VERSION "','ready':true}");
 }
 
@@ -116,25 +116,25 @@ static void a_project_lives_and_dies(void **state)
     const cJSON *made =
         ask(s, "mutation($i: CreateProjectInput!) { createProject(input: $i) { project { id } } }",
             "{'i':{'name':'a','temporary':false}}");
-    assert_int_equal(s->kind, RC_CALL_CAIDO_CREATE_PROJECT);
+    assert_int_equal(s->type, RC_CALL_CAIDO_CREATE_PROJECT);
     const char *id = rc_json_string(rc_json_get(made, "project"), "id", "");
     char *variables = rc_format("{'id':'%s'}", id);
     char *deleted = rc_format("{'deletedId':'%s','error':null}", id);
 
     assert_json(ask(s, "{ currentProject { readOnly } }", NULL), "null");
-    assert_int_equal(s->kind, RC_CALL_CAIDO_CURRENT_PROJECT);
+    assert_int_equal(s->type, RC_CALL_CAIDO_CURRENT_PROJECT);
     assert_json(ask(s,
                     "mutation($id: ID!) { selectProject(id: $id) { currentProject { readOnly }}}",
                     variables),
                 "{'currentProject':{'readOnly':false}}");
-    assert_int_equal(s->kind, RC_CALL_CAIDO_SELECT_PROJECT);
+    assert_int_equal(s->type, RC_CALL_CAIDO_SELECT_PROJECT);
     assert_json(ask(s, "{ currentProject { project { name temporary status } } }", NULL),
                 "{'project':{'name':'a','temporary':false,'status':'READY'}}");
     assert_json(ask(s,
                     "mutation($id: ID!) { deleteProject(id: $id) { deletedId error {__typename}}}",
                     variables),
                 deleted);
-    assert_int_equal(s->kind, RC_CALL_CAIDO_DELETE_PROJECT);
+    assert_int_equal(s->type, RC_CALL_CAIDO_DELETE_PROJECT);
     assert_json(ask(s, "{ currentProject { readOnly } }", NULL), "null");
     assert_json(ask(s, "{ projects { id } }", NULL), "[]");
     free(deleted);
@@ -174,7 +174,7 @@ static void selections_merge_and_a_mutation_runs_once(void **state)
         "projects { n: size path @skip(if: true) } "
         "viewer { ... on CloudUser { profile { a } } ... on GuestUser { id } } }",
         "{'no':false}");
-    assert_int_equal(s->kind, RC_CALL_CAIDO_PROJECTS);
+    assert_int_equal(s->type, RC_CALL_CAIDO_PROJECTS);
     assert_json(s->reply.body, "{'data':{'__typename':'QueryRoot','projects':[{'name':'a','n':0},"
                                "{'name':'b','n':0}],'viewer':{'id':'guest'}}}");
 }
@@ -246,7 +246,7 @@ static void what_is_lacking_is_named(void **state)
         assert_string_equal(s->reply.lacking, cases[i][1]);
     }
     send_request(s, "GET", "/ca.crt", "");
-    assert_int_equal(s->kind, RC_CALL_CAIDO_OTHER);
+    assert_int_equal(s->type, RC_CALL_CAIDO_OTHER);
     assert_string_equal(s->reply.lacking, "GET /ca.crt");
 }
 
@@ -256,11 +256,11 @@ static void a_call_is_named_by_its_field_not_its_text(void **state)
     ask(s,
         "fragment F on QueryRoot { loginAsGuest: viewer { __typename } } query projects { ...F }",
         NULL);
-    assert_int_equal(s->kind, RC_CALL_CAIDO_VIEWER);
+    assert_int_equal(s->type, RC_CALL_CAIDO_VIEWER);
     send_request(s, "POST", "/graphql",
                  "{\"query\": \"query A { projects { id } } query B { viewer { __typename } }\","
                  " \"operationName\": \"B\"}");
-    assert_int_equal(s->kind, RC_CALL_CAIDO_VIEWER);
+    assert_int_equal(s->type, RC_CALL_CAIDO_VIEWER);
     assert_json(s->reply.body, "{'data':{'viewer':{'__typename':'GuestUser'}}}");
 }
 

@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "call/kinds.h"
+#include "call/types.h"
 #include "core/holds.h"
 #include "wire/http.h"
 
@@ -125,7 +125,7 @@ static void requests_get_their_names(void **state)
         rc_request request;
         rc_request_init(&request, rows[i][0], rows[i][1]);
         const rc_route route = rc_route_request(&request);
-        char *found = rc_format("%s %s %s", rc_kinds[route.kind].name,
+        char *found = rc_format("%s %s %s", rc_calls[route.type].name,
                                 route.target ? route.target : "", route.version);
         assert_string_equal(found, rows[i][2]);
         free(found);

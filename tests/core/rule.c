@@ -1,4 +1,4 @@
-#include "inject/rule.h"
+#include "scenario/rule.h"
 #include "core/holds.h"
 
 static rc_error error;
@@ -108,12 +108,12 @@ static void bad_rules_are_refused_with_cause_and_column(void **state)
     }
 }
 
-static bool matches(const char *text, rc_kind kind, const char *target)
+static bool matches(const char *text, rc_call_type type, const char *target)
 {
     rc_request request;
     rc_rule *rule = rc_rule_parse(text, &error);
     rc_request_init(&request, "", target);
-    const bool found = rc_rule_matches(rule, kind, &request);
+    const bool found = rc_rule_matches(rule, type, &request);
     rc_request_free(&request);
     rc_rule_free(rule);
     return found;

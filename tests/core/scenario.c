@@ -1,6 +1,6 @@
-#include "inject/scenario.h"
+#include "scenario/scenario.h"
 #include "core/holds.h"
-#include "inject/rule.h"
+#include "scenario/rule.h"
 
 static rc_error error;
 
@@ -71,8 +71,8 @@ static void a_scenario_may_have_1000_rules(void **state)
     (void)state;
     rc_scenario *scenario = rc_scenario_new("s");
     for (int i = 0; i < 1000; i++)
-        assert_true(rc_scenario_add_rule(scenario, "system.ping: hang", &error));
-    assert_false(rc_scenario_add_rule(scenario, "system.ping: hang", &error));
+        assert_true(rc_rules_add(&scenario->rules, "system.ping: hang", &error));
+    assert_false(rc_rules_add(&scenario->rules, "system.ping: hang", &error));
     assert_holds(error.text, "more than 1000 rules");
     rc_scenario_free(scenario);
 }

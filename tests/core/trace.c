@@ -1,11 +1,11 @@
 #include "core/holds.h"
-#include "ledger/books.h"
+#include "ledger/internal.h"
 
-static rc_entry *enter(rc_ledger *ledger, rc_kind kind, const char *target, const char *name)
+static rc_entry *enter(rc_ledger *ledger, rc_call_type type, const char *target, const char *name)
 {
     rc_request request;
     rc_request_init(&request, "POST", target);
-    rc_entry *entry = rc_ledger_call(ledger, kind, &request, name);
+    rc_entry *entry = rc_ledger_call(ledger, type, &request, name);
     rc_request_free(&request);
     return entry;
 }
@@ -14,7 +14,7 @@ static void the_last_100000_calls_are_kept(void **state)
 {
     (void)state;
     rc_ledger *ledger = rc_ledger_new();
-    rc_entry *first = rc_entry_hold(enter(ledger, RC_CALL_SYSTEM_PING, "/first", NULL));
+    rc_entry *first = rc_entry_ref(enter(ledger, RC_CALL_SYSTEM_PING, "/first", NULL));
     for (int i = 1; i < 100000; i++)
         enter(ledger, RC_CALL_SYSTEM_PING, "/", NULL);
     assert_int_equal(ledger->trace.dropped, 0);
@@ -23,7 +23,7 @@ static void the_last_100000_calls_are_kept(void **state)
     assert_int_equal(ledger->trace.calls, 100000);
     assert_null(rc_trace_find(&ledger->trace, 1));
     assert_string_equal(first->call.path, "/first");
-    rc_entry_release(first);
+    rc_entry_unref(first);
     rc_ledger_free(ledger);
 }
 

@@ -6,7 +6,7 @@
 #include "base/map.h"
 #include "explore/plan.h"
 #include "explore/search.h"
-#include "inject/rule.h"
+#include "scenario/rule.h"
 #include "support/cmocka_all.h"
 
 static void check_fault(rc_map *names, rc_fault fault)
@@ -32,7 +32,7 @@ static void every_fault_is_a_canonical_rule_with_a_name_of_its_own(void **state)
     (void)state;
     rc_map names = {0};
     for (size_t i = 0; i < rc_fault_row_count; i++) {
-        for (rc_kind call = 0; call < RC_CALL_KIND_COUNT; call++) {
+        for (rc_call_type call = 0; call < RC_CALL_TYPE_COUNT; call++) {
             for (uint32_t nth = 1; nth <= 2 && rc_fault_rows[i].fits(call); nth++)
                 check_fault(&names, (rc_fault){&rc_fault_rows[i], call, nth});
         }
@@ -58,38 +58,38 @@ static void the_longest_plans_have_distinct_names_that_fit_a_file(void **state)
 typedef struct model {
     const rc_scenario *scenario;
     cJSON *trace;
-    unsigned counts[RC_CALL_KIND_COUNT];
+    unsigned counts[RC_CALL_TYPE_COUNT];
     int seq;
 } model;
 
 /* False if any rule fires on the call. */
-static bool call(model *self, rc_kind kind)
+static bool call(model *self, rc_call_type type)
 {
-    const unsigned nth = ++self->counts[kind];
+    const unsigned nth = ++self->counts[type];
     const int seq = ++self->seq;
     const rc_rule *rule;
     cJSON *entry = rc_json_append_object(self->trace);
     cJSON_AddStringToObject(entry, "type", "call");
     cJSON_AddNumberToObject(entry, "seq", seq);
-    cJSON_AddStringToObject(entry, "call", rc_kinds[kind].name);
+    cJSON_AddStringToObject(entry, "call", rc_calls[type].name);
     cJSON_AddNumberToObject(entry, "nth", nth);
-    RC_EACH (rule, &self->scenario->rules) {
-        if (!rule->calls.has[kind] || nth < rule->first || nth > rule->last)
+    RC_EACH (i, rule, &self->scenario->rules) {
+        if (!rule->calls.has[type] || nth < rule->first || nth > rule->last)
             continue;
         cJSON *step = rc_json_append_object(self->trace);
         cJSON_AddStringToObject(step, "type", "step");
         cJSON_AddNumberToObject(step, "seq", ++self->seq);
         cJSON_AddNumberToObject(step, "of", seq);
-        cJSON_AddNumberToObject(step, "rule", (double)rule_at);
+        cJSON_AddNumberToObject(step, "rule", (double)i);
     }
     cJSON_AddNumberToObject(entry, "status", self->seq == seq ? 200 : 500);
     return self->seq == seq;
 }
 
-static bool retry(model *self, rc_kind kind, unsigned tries)
+static bool retry(model *self, rc_call_type type, unsigned tries)
 {
     while (tries-- > 0) {
-        if (call(self, kind))
+        if (call(self, type))
             return true;
     }
     return false;

@@ -3,9 +3,9 @@
 
 #include "base/json.h"
 #include "fuzz.h"
-#include "inject/rule.h"
-#include "inject/scenario.h"
 #include "run/valgrind.h"
+#include "scenario/rule.h"
+#include "scenario/scenario.h"
 
 static bool same_text(const char *a, const char *b)
 {
@@ -14,7 +14,7 @@ static bool same_text(const char *a, const char *b)
 
 static void require_same_step(const rc_step *a, const rc_step *b)
 {
-    REQUIRE(a->kind == b->kind && a->variant == b->variant && a->number == b->number);
+    REQUIRE(a->type == b->type && a->variant == b->variant && a->number == b->number);
     REQUIRE(a->ms == b->ms && same_text(a->text, b->text));
     REQUIRE(!a->patch == !b->patch && !a->gate == !b->gate);
     if (a->gate) {
@@ -38,12 +38,12 @@ static void require_round_trip(const rc_rule *rule)
     REQUIRE(again->first == rule->first && again->last == rule->last);
     REQUIRE(again->conditions.count == rule->conditions.count);
     REQUIRE(again->steps.count == rule->steps.count);
-    RC_EACH (condition, &rule->conditions) {
-        const rc_condition *other = again->conditions.items[condition_at];
+    RC_EACH (i, condition, &rule->conditions) {
+        const rc_condition *other = again->conditions.items[i];
         REQUIRE(same_text(condition->key, other->key) && same_text(condition->value, other->value));
     }
-    RC_EACH (step, &rule->steps)
-        require_same_step(step, again->steps.items[step_at]);
+    RC_EACH (i, step, &rule->steps)
+        require_same_step(step, again->steps.items[i]);
     rc_rule_free(again);
 }
 
@@ -80,7 +80,7 @@ bool fuzz_scenario(const input *in)
         REQUIRE(strncmp(error.text, "input.json:", strlen("input.json:")) == 0);
         return false;
     }
-    RC_EACH (rule, &scenario->rules)
+    RC_EACH (i, rule, &scenario->rules)
         require_round_trip(rule);
     rc_scenario_free(scenario);
     return true;

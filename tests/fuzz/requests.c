@@ -19,13 +19,13 @@ static void note_head(rc_buf *notes, const rc_http_head *head, rc_http_side side
 
         rc_request_init(&request, head->method, head->target);
         const rc_route route = rc_route_request(&request);
-        rc_buf_printf(notes, "%s %s %s\n", rc_kinds[route.kind].name, route.version,
+        rc_buf_printf(notes, "%s %s %s\n", rc_calls[route.type].name, route.version,
                       route.target ? route.target : "");
         free(route.target);
         rc_request_free(&request);
     }
     rc_buf_printf(notes, "%d %d %d\n", head->status, head->chunked, head->keep_alive);
-    RC_EACH (header, &head->headers)
+    RC_EACH (i, header, &head->headers)
         rc_buf_printf(notes, "%s: %s\n", header->name, header->value);
 }
 
@@ -108,7 +108,7 @@ static cJSON *ask_caido(rc_caido *caido, const char *authorization, cJSON *body)
     rc_request_init(&request, "POST", "/graphql");
     rc_pairs_add(&request.headers, "Authorization", authorization);
     rc_buf_puts(&request.body, text);
-    REQUIRE(rc_kind_has(rc_caido_classify(&request), RC_CAIDO));
+    REQUIRE(rc_call_is(rc_caido_classify(&request), RC_CAIDO));
     const rc_caido_reply reply = rc_caido_answer(caido, &request);
     REQUIRE(cJSON_IsObject(rc_json_get(reply.body, "data")) != !!rc_json_get(reply.body, "errors"));
     free(reply.lacking);

@@ -13,7 +13,7 @@
 #include "docker/world.h"
 #include "fuzz.h"
 #include "report/report.h"
-#include "stage/parts.h"
+#include "stage/internal.h"
 
 enum {
     MOST_REQUESTS = 32,
@@ -60,7 +60,7 @@ static bool ignore_signal(void *arg, int number)
     return true;
 }
 
-static bool has_settled(void *arg)
+static bool is_idle(void *arg)
 {
     (void)arg;
     return true;
@@ -135,7 +135,7 @@ static int perform(const rc_scenario *scenario, const char *script)
     const rc_stage_options options = {
         .socket = path,
         .scenario = scenario,
-        .program = {.signal = ignore_signal, .has_settled = has_settled, .can_kill = true},
+        .program = {.signal = ignore_signal, .is_idle = is_idle, .can_kill = true},
     };
     self.stage = rc_stage_open(&self.loop, &options, &error);
     if (self.stage) {
@@ -149,7 +149,7 @@ static int perform(const rc_scenario *scenario, const char *script)
         for (size_t i = 0; i < self.count; i++)
             close(self.clients[i]);
         rc_stage_program_ended(self.stage);
-        rc_stage_settle(self.stage, true, judge, self.stage);
+        rc_stage_drain(self.stage, true, judge, self.stage);
     }
     rc_loop_finish(&self.loop);
     rc_folder_remove(folder);
@@ -199,7 +199,7 @@ bool fuzz_faults(const input *in)
     rc_error error;
 
     for (char *line = strtok_r(lines, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
-        taken = rc_scenario_add_rule(scenario, line, &error) && taken;
+        taken = rc_rules_add(&scenario->rules, line, &error) && taken;
     if (scenario->rules.count > 0)
         REQUIRE(perform(scenario, life_cycle) >= 0);
     free(lines);

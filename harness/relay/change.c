@@ -3,21 +3,21 @@
 
 #include "base/json.h"
 #include "relay/exchange.h"
-#include "relay/roster.h"
+#include "relay/inventory.h"
 
-typedef struct disturbance {
+typedef struct pending_change {
     rl_relay *relay;
-    rc_mishap mishap;
+    rc_container_change change;
     char *id;
     rl_ask *ask;
     rl_wait wait;
     rc_callback done;
     void *arg;
-} disturbance;
+} pending_change;
 
-static void finish(disturbance *self)
+static void finish(pending_change *self)
 {
-    self->relay->disturbances--;
+    self->relay->changes--;
     self->done(self->arg);
     free(self->id);
     free(self);
@@ -26,19 +26,19 @@ static void finish(disturbance *self)
 /* 404 and 409 say that there was nothing left to do. */
 static void on_done(void *arg, const rl_reply *reply)
 {
-    disturbance *self = arg;
+    pending_change *self = arg;
     if (reply->status / 100 != 2 && reply->status != 404 && reply->status != 409)
-        rc_ledger_trouble(self->relay->ledger, "a \"container\" step failed: %s", reply->problem);
+        rc_ledger_error(self->relay->ledger, "a \"container\" step failed: %s", reply->problem);
     finish(self);
 }
 
 static void act(void *arg)
 {
-    disturbance *self = arg;
-    if (rl_roster_own(self->relay, RC_RESOURCE_CONTAINER, self->id)) {
+    pending_change *self = arg;
+    if (rl_inventory_own(self->relay, RC_RESOURCE_CONTAINER, self->id)) {
         rl_ask_start(&self->ask, &self->relay->engine,
-                     self->mishap == RC_MISHAP_VANISH ? "DELETE /containers/*?force=1&v=1"
-                                                      : "POST /containers/*/kill",
+                     self->change == RC_CONTAINER_VANISH ? "DELETE /containers/*?force=1&v=1"
+                                                         : "POST /containers/*/kill",
                      self->id, on_done, self);
         return;
     }
@@ -49,7 +49,7 @@ static void act(void *arg)
 
 static void on_found(void *arg, const rl_reply *reply)
 {
-    disturbance *self = arg;
+    pending_change *self = arg;
     const char *id =
         rc_json_string(reply->json, "ContainerID", rl_found_id(reply, RC_RESOURCE_CONTAINER));
     if (!id) {
@@ -60,21 +60,22 @@ static void on_found(void *arg, const rl_reply *reply)
     rl_wait_start(&self->wait, self->relay, RC_CREATES, act, self);
 }
 
-void rl_disturb(rc_engine *engine, const rc_call *call, rc_mishap mishap, int code,
-                rc_callback done, void *arg)
+void rl_change_container(rc_engine *engine, const rc_call *call, rc_container_change change,
+                         int code, rc_callback done, void *arg)
 {
     (void)code;
-    const rc_kind kind = rc_call_kind(call);
+    const rc_call_type type = rc_call_type_of(call);
     const char *target = rc_call_container(call) ? rc_call_container(call) : rc_call_target(call);
     const bool of_exec =
-        kind == RC_CALL_EXEC_START || kind == RC_CALL_EXEC_RESIZE || kind == RC_CALL_EXEC_INSPECT;
+        type == RC_CALL_EXEC_START || type == RC_CALL_EXEC_RESIZE || type == RC_CALL_EXEC_INSPECT;
     if (!*target) {
         done(arg);
         return;
     }
-    disturbance *self = rc_alloc(sizeof *self);
-    *self = (disturbance){.relay = (rl_relay *)engine, .mishap = mishap, .done = done, .arg = arg};
-    self->relay->disturbances++;
+    pending_change *self = rc_alloc(sizeof *self);
+    *self =
+        (pending_change){.relay = (rl_relay *)engine, .change = change, .done = done, .arg = arg};
+    self->relay->changes++;
     rl_ask_start(&self->ask, &self->relay->engine,
                  of_exec ? "GET /exec/*/json" : rl_inspect_routes[RC_RESOURCE_CONTAINER], target,
                  on_found, self);

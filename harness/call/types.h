@@ -1,7 +1,7 @@
 /* Every call that has a name. The rule parser, the router, `list calls` and `explore` all read this
  * one table. */
-#ifndef RC_CALL_KINDS_H
-#define RC_CALL_KINDS_H
+#ifndef RC_CALL_TYPES_H
+#define RC_CALL_TYPES_H
 
 #include <stdbool.h>
 
@@ -23,7 +23,7 @@ enum {
 /* X(enum, name, "METHOD path", query keys, flags). In a path, `*` is the target: one segment, or
  * for an image any number. A key that ends in `?` is a boolean. */
 /* clang-format off */
-#define RC_CALL_KINDS(X) \
+#define RC_CALL_TYPES(X) \
     X(SYSTEM_PING, "system.ping", "GET /_ping", "", RC_READS) \
     X(SYSTEM_VERSION, "system.version", "GET /version", "", RC_READS | RC_JSON) \
     X(SYSTEM_INFO, "system.info", "GET /info", "", RC_READS | RC_JSON) \
@@ -91,31 +91,31 @@ enum {
     X(CAIDO_VIEWER, "caido.viewer", "", "", RC_CAIDO | RC_READS | RC_JSON | RC_CONTAINER) \
     X(CAIDO_OTHER, "caido.other", "", "", RC_CAIDO | RC_JSON | RC_CONTAINER | RC_RELAY_ONLY)
 
-typedef enum rc_kind {
+typedef enum rc_call_type {
 #define X(id, name, route, keys, flags) RC_CALL_##id,
-    RC_CALL_KINDS(X)
+    RC_CALL_TYPES(X)
 #undef X
-    RC_CALL_KIND_COUNT
-} rc_kind;
+    RC_CALL_TYPE_COUNT
+} rc_call_type;
 /* clang-format on */
 
-typedef struct rc_kind_info {
+typedef struct rc_call_info {
     const char *name;
     const char *route;
     const char *keys;
     unsigned flags;
-} rc_kind_info;
+} rc_call_info;
 
-extern const rc_kind_info rc_kinds[RC_CALL_KIND_COUNT];
+extern const rc_call_info rc_calls[RC_CALL_TYPE_COUNT];
 
-/* Looks a name up, ignoring case. RC_CALL_KIND_COUNT if there is none. */
-rc_kind rc_kind_named(const char *name);
-bool rc_kind_has(rc_kind kind, unsigned flag);
+/* Looks a name up, ignoring case. RC_CALL_TYPE_COUNT if there is none. */
+rc_call_type rc_call_named(const char *name);
+bool rc_call_is(rc_call_type type, unsigned flag);
 
 typedef struct rc_route {
-    rc_kind kind;     /* RC_CALL_SYSTEM_OTHER if no row fits */
-    char *target;     /* what `*` stood for, or NULL; the caller frees it */
-    char version[16]; /* "1.41" from a "/v1.41" prefix, or empty */
+    rc_call_type type; /* RC_CALL_SYSTEM_OTHER if no row fits */
+    char *target;      /* what `*` stood for, or NULL; the caller frees it */
+    char version[16];  /* "1.41" from a "/v1.41" prefix, or empty */
 } rc_route;
 
 /* Names a request to the engine. */

@@ -1,4 +1,4 @@
-#include "api/census.h"
+#include "api/descriptors.h"
 
 #include <dirent.h>
 #include <limits.h>
@@ -40,14 +40,14 @@ static bool each_descriptor(void (*visit)(void *arg, const char *number, const c
     return true;
 }
 
-static void enter(void *census, const char *number, const char *target)
+static void enter(void *open_fds, const char *number, const char *target)
 {
-    free(rc_map_put(census, number, rc_strdup(target)));
+    free(rc_map_put(open_fds, number, rc_strdup(target)));
 }
 
-bool rc_census_take(rc_map *census)
+bool rc_descriptors_list(rc_map *open_fds)
 {
-    return each_descriptor(enter, census);
+    return each_descriptor(enter, open_fds);
 }
 
 typedef struct comparison {
@@ -66,7 +66,7 @@ static void compare(void *arg, const char *number, const char *target)
                              rc_survivor_new(RC_RESOURCE_DESCRIPTOR, number, target, NULL));
 }
 
-void rc_census_judge(const rc_map *then, rc_judgement *judgement)
+void rc_descriptors_judge(const rc_map *then, rc_judgement *judgement)
 {
     comparison with = {then, NULL};
     for (int look = 0; look < LOOKS && (look == 0 || with.survivors->child); look++) {

@@ -1,6 +1,6 @@
 /* What server.c, conn.c and output.c share. */
-#ifndef RC_WIRE_PARTS_H
-#define RC_WIRE_PARTS_H
+#ifndef RC_WIRE_INTERNAL_H
+#define RC_WIRE_INTERNAL_H
 
 #include <sys/types.h>
 

@@ -8,11 +8,11 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "call/engine.h"
-#include "inject/cursor.h"
+#include "scenario/cursor.h"
 
 const char *const rc_step_words[] = {
 #define X(id, word, arguments, about) word,
-    RC_STEP_KINDS(X)
+    RC_STEP_TYPES(X)
 #undef X
         NULL};
 
@@ -158,10 +158,10 @@ static bool read_cancel(reading *r)
 
 static bool read_container(reading *r)
 {
-    static const char *const mishaps[] = {"exit", "vanish", "dead", "removing", NULL};
-    if (!read_variant(r, "change", mishaps, false))
+    static const char *const changes[] = {"exit", "vanish", "dead", "removing", NULL};
+    if (!read_variant(r, "change", changes, false))
         return false;
-    if (r->step->variant != RC_MISHAP_EXIT)
+    if (r->step->variant != RC_CONTAINER_EXIT)
         return true;
     return read_number(r, "an exit code", 0, 255) &&
            rc_buf_printf(&r->spelling, " %d", r->step->number);
@@ -194,9 +194,9 @@ static bool read_patch(reading *r)
         return rc_cursor_fail(cursor, "the patch is not valid JSON");
     if (!is_shallow(r->step->patch, RC_DOC_MAX_DEPTH))
         return rc_cursor_fail(cursor, "the patch is nested more than %d deep", RC_DOC_MAX_DEPTH);
-    char *text = cJSON_PrintUnformatted(r->step->patch);
-    rc_buf_printf(&r->spelling, " %s", text ? text : "");
-    cJSON_free(text);
+    char *text = rc_json_print(r->step->patch, false);
+    rc_buf_printf(&r->spelling, " %s", text);
+    free(text);
     return true;
 }
 
@@ -219,7 +219,7 @@ static bool read_arguments(reading *r)
     static const char *const drops[] = {"reset", "close", "truncate", "garbage", NULL};
     static const char *const ports[] = {"none", "null", "split", NULL};
     static const char *const streams[] = {"open", "cut", "flood", NULL};
-    switch (r->step->kind) {
+    switch (r->step->type) {
     case RC_STEP_FAIL:
         return read_fail(r);
     case RC_STEP_DROP:
@@ -247,23 +247,23 @@ static bool read_arguments(reading *r)
     }
 }
 
-const char *rc_step_misfit(const rc_step *step, rc_kind kind)
+const char *rc_step_misfit(const rc_step *step, rc_call_type type)
 {
-    switch (step->kind) {
+    switch (step->type) {
     case RC_STEP_FAIL:
         if (step->number >= 300 ||
-            (step->number == 200 && (rc_kind_has(kind, RC_CAIDO) || kind == RC_CALL_IMAGE_PULL)))
+            (step->number == 200 && (rc_call_is(type, RC_CAIDO) || type == RC_CALL_IMAGE_PULL)))
             return NULL;
         return "only Caido and image.pull can fail with status 200, and nothing else below 300";
     case RC_STEP_CONTAINER:
-        return rc_kind_has(kind, RC_CONTAINER) ? NULL : "the call is not about one container";
+        return rc_call_is(type, RC_CONTAINER) ? NULL : "the call is not about one container";
     case RC_STEP_PORTS:
-        return rc_kind_has(kind, RC_PORTS) ? NULL
-                                           : "only container.inspect and container.list show ports";
+        return rc_call_is(type, RC_PORTS) ? NULL
+                                          : "only container.inspect and container.list show ports";
     case RC_STEP_PATCH:
-        return rc_kind_has(kind, RC_JSON) ? NULL : "the reply is not one JSON value";
+        return rc_call_is(type, RC_JSON) ? NULL : "the reply is not one JSON value";
     case RC_STEP_STREAM:
-        return rc_kind_has(kind, RC_STREAMS)
+        return rc_call_is(type, RC_STREAMS)
                    ? NULL
                    : "only exec.start, container.attach and container.logs stream output";
     default:
@@ -273,29 +273,29 @@ const char *rc_step_misfit(const rc_step *step, rc_kind kind)
 
 bool rc_step_ends_call(const rc_step *step)
 {
-    return step->kind == RC_STEP_FAIL || step->kind == RC_STEP_DROP || step->kind == RC_STEP_HANG;
+    return step->type == RC_STEP_FAIL || step->type == RC_STEP_DROP || step->type == RC_STEP_HANG;
 }
 
 bool rc_step_needs_call(const rc_step *step)
 {
-    return rc_step_ends_call(step) || step->kind == RC_STEP_APPLY ||
-           step->kind == RC_STEP_ABANDON || step->kind == RC_STEP_PORTS ||
-           step->kind == RC_STEP_PATCH || step->kind == RC_STEP_STREAM;
+    return rc_step_ends_call(step) || step->type == RC_STEP_APPLY ||
+           step->type == RC_STEP_ABANDON || step->type == RC_STEP_PORTS ||
+           step->type == RC_STEP_PATCH || step->type == RC_STEP_STREAM;
 }
 
 static const char *why_not(const rc_rule *rule, const rc_step *step)
 {
     const char *why = NULL;
     const rc_step *earlier;
-    RC_EACH (earlier, &rule->steps) {
+    RC_EACH (i, earlier, &rule->steps) {
         if (rc_step_ends_call(earlier) && rc_step_needs_call(step))
             return "an earlier step has ended the call";
     }
-    for (rc_kind kind = 0; kind < RC_CALL_KIND_COUNT; kind++) {
-        if (!rule->calls.has[kind])
+    for (rc_call_type type = 0; type < RC_CALL_TYPE_COUNT; type++) {
+        if (!rule->calls.has[type])
             continue;
-        why = rc_step_misfit(step, kind);
-        if (step->kind == RC_STEP_CONTAINER && kind == RC_CALL_CONTAINER_CREATE &&
+        why = rc_step_misfit(step, type);
+        if (step->type == RC_STEP_CONTAINER && type == RC_CALL_CONTAINER_CREATE &&
             !rc_rule_has_step(rule, RC_STEP_APPLY))
             why = "the container does not exist yet; put \"apply\" first";
         if (!why)
@@ -311,7 +311,7 @@ bool rc_step_parse(rc_cursor *cursor, rc_rule *rule)
         return false;
     const char *start = cursor->token;
     reading r = {cursor, rc_alloc(sizeof *r.step), RC_BUF(SIZE_MAX / 2)};
-    r.step->kind = (rc_step_kind)kind;
+    r.step->type = (rc_step_type)kind;
     rc_buf_puts(&r.spelling, rc_step_words[kind]);
     bool good = read_arguments(&r);
     r.step->spelling = rc_buf_take(&r.spelling);

@@ -1,4 +1,4 @@
-#include "driver/options.h"
+#include "scenario/driver.h"
 
 #include "base/json.h"
 

@@ -1,9 +1,9 @@
 /* What the stage's files share. */
-#ifndef RC_STAGE_PARTS_H
-#define RC_STAGE_PARTS_H
+#ifndef RC_STAGE_INTERNAL_H
+#define RC_STAGE_INTERNAL_H
 
 #include "base/map.h"
-#include "ledger/books.h"
+#include "ledger/internal.h"
 #include "stage/stage.h"
 #include "wire/server.h"
 
@@ -45,7 +45,7 @@ void rc_stage_free(rc_stage *stage);
 
 /* jobs.c */
 /* Waits, as after a signal, until the program's threads sleep. */
-void rc_stage_await_rest(rc_stage *stage, rc_callback done, void *arg);
+void rc_stage_await_idle(rc_stage *stage, rc_callback done, void *arg);
 /* Goes back to how the stage began. Connections stay. */
 void rc_stage_reset(rc_stage *stage, rc_callback done, void *arg);
 

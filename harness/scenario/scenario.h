@@ -1,6 +1,6 @@
 /* A scenario: the rules of one run, and what is expected of it. */
-#ifndef RC_INJECT_SCENARIO_H
-#define RC_INJECT_SCENARIO_H
+#ifndef RC_SCENARIO_SCENARIO_H
+#define RC_SCENARIO_SCENARIO_H
 
 #include "base/doc.h"
 #include "base/vec.h"
@@ -35,7 +35,6 @@ rc_scenario *rc_scenario_read(const char *path, const char *catalogue, rc_error 
 rc_scenario *rc_scenario_from_doc(const rc_doc *doc, const char *catalogue, rc_error *error);
 /* Takes an rc_scenario, or NULL. */
 void rc_scenario_free(void *scenario);
-bool rc_scenario_add_rule(rc_scenario *scenario, const char *text, rc_error *error);
 
 /* Reads a world by its path, or a shipped one by its name. NULL on error. */
 cJSON *rc_world_load(const char *reference, const char *catalogue, rc_error *error);

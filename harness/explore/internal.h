@@ -7,20 +7,20 @@
  *
  * What is pruned never depends on the order in which runs end. Every shard runs all the plans that
  * have children, and so comes to the same plans of the last depth, of which it runs its share. */
-#ifndef RC_EXPLORE_PARTS_H
-#define RC_EXPLORE_PARTS_H
+#ifndef RC_EXPLORE_INTERNAL_H
+#define RC_EXPLORE_INTERNAL_H
 
 #include "base/map.h"
 #include "explore/plan.h"
 #include "explore/search.h"
 
 /* The plans that add a fault at one site of one parent. They are expanded together. */
-typedef struct rc_brood {
+typedef struct rc_siblings {
     const rc_plan *parent;
     size_t site;
     rc_vec plans;
     size_t pending;
-} rc_brood;
+} rc_siblings;
 
 typedef struct rc_finding {
     char *cause;
@@ -49,7 +49,7 @@ struct rc_search {
     rc_search_options options;
     rc_vec plans; /* all; the first has no fault */
     rc_map by_key;
-    rc_vec broods;
+    rc_vec sibling_groups;
     rc_vec queue;  /* a heap of plans, by rc_plans_compare */
     rc_vec urgent; /* plans to run for shrinking or confirming, ahead of the queue */
     rc_vec jobs;   /* runs that are under way */
@@ -67,7 +67,7 @@ struct rc_search {
     rc_vec findings;
     size_t kept_bytes;
     cJSON *fault_free;
-    cJSON *trouble;     /* a run in which reapcheck could not do its job; it ends the search */
+    cJSON *error;       /* a run in which reapcheck could not do its job; it ends the search */
     cJSON *unsupported; /* an object whose keys are the calls that the fake lacked */
 };
 
@@ -76,7 +76,7 @@ rc_plan *rc_search_find(const rc_search *search, const rc_faults *faults);
 /* Makes a plan, for one of the next two to queue. */
 rc_plan *rc_search_add(rc_search *search, const rc_faults *faults);
 void rc_search_queue(rc_search *search, rc_plan *plan);
-void rc_search_urge(rc_search *search, rc_plan *plan);
+void rc_search_queue_first(rc_search *search, rc_plan *plan);
 
 /* Queues what follows from a plan that has just run. */
 void rc_expand(rc_search *search, rc_plan *plan);
@@ -84,7 +84,7 @@ void rc_expand(rc_search *search, rc_plan *plan);
 /* Files a plan that has just failed under its cause. */
 void rc_findings_add(rc_search *search, rc_plan *plan, const cJSON *run);
 /* Shrinks the failed plans of up to `depth` faults, and chooses one to show for each cause. With
- * `may_run`, it urges the runs that this needs, and is to be called again when they have ended. */
+ * `may_run`, it queues the runs that this needs, and is to be called again when they have ended. */
 void rc_findings_review(rc_search *search, size_t depth, bool may_run);
 bool rc_plan_is_flaky(const rc_plan *plan);
 /* Takes an rc_finding. */

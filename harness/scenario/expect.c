@@ -1,4 +1,4 @@
-#include "inject/expect.h"
+#include "scenario/expect.h"
 
 #include <inttypes.h>
 #include <regex.h>
@@ -8,7 +8,7 @@
 #include "base/json.h"
 #include "base/pattern.h"
 #include "base/text.h"
-#include "inject/rule.h"
+#include "scenario/rule.h"
 
 enum {
     LONGEST_PATTERN = 1024,
@@ -109,10 +109,10 @@ static bool check_calls(const rc_doc *doc, const cJSON *calls, rc_error *error)
 {
     const cJSON *count;
     cJSON_ArrayForEach (count, calls) {
-        rc_kind_set set;
+        rc_call_mask set;
         uint64_t least = 0;
         uint64_t most = 0;
-        if (!rc_kind_set_parse(&set, count->string, error))
+        if (!rc_call_mask_parse(&set, count->string, error))
             return rc_doc_fail(doc, count, error, "%s", error->text);
         if (!read_range(count, &least, &most))
             return rc_doc_fail(doc, count, error,
@@ -174,11 +174,11 @@ static void judge_output(const cJSON *output, const cJSON *program, rc_judgement
     }
 }
 
-uint64_t rc_count_calls(const rc_trace *trace, const rc_kind_set *calls)
+uint64_t rc_count_calls(const rc_trace *trace, const rc_call_mask *calls)
 {
     uint64_t count = 0;
-    for (rc_kind kind = 0; kind < RC_CALL_KIND_COUNT; kind++)
-        count += calls->has[kind] ? trace->earlier[kind] + trace->arrived[kind] : 0;
+    for (rc_call_type type = 0; type < RC_CALL_TYPE_COUNT; type++)
+        count += calls->has[type] ? trace->earlier[type] + trace->arrived[type] : 0;
     return count;
 }
 
@@ -186,11 +186,11 @@ static void judge_calls(const cJSON *calls, const rc_trace *trace, rc_judgement 
 {
     const cJSON *expected;
     cJSON_ArrayForEach (expected, calls) {
-        rc_kind_set set;
+        rc_call_mask set;
         rc_error ignored;
         uint64_t least = 0;
         uint64_t most = 0;
-        rc_kind_set_parse(&set, expected->string, &ignored);
+        rc_call_mask_parse(&set, expected->string, &ignored);
         read_range(expected, &least, &most);
         const uint64_t count = rc_count_calls(trace, &set);
         if (count >= least && count <= most)

@@ -1,4 +1,4 @@
-#include "explore/course.h"
+#include "explore/sequence.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -19,18 +19,18 @@ static unsigned turns_for(const rc_site *site, bool after_fault)
 {
     if (!after_fault)
         return TURNS_WITHOUT_FAULT;
-    return !site->taken && rc_kind_has(site->call, RC_CREATES | RC_REMOVES) ? TURNS_OF_LIFE_CYCLE
-                                                                            : TURNS_AFTER_FAULT;
+    return !site->taken && rc_call_is(site->call, RC_CREATES | RC_REMOVES) ? TURNS_OF_LIFE_CYCLE
+                                                                           : TURNS_AFTER_FAULT;
 }
 
 /* A stretch ends where the program makes a kind of call that it had not made yet. Under a lasting
  * fault the last turn is like the others, and which one it is may depend on the clock. */
-static void mark_repeats(rc_course *course, bool after_fault)
+static void mark_repeats(rc_sequence *sequence, bool after_fault)
 {
-    bool known[RC_CALL_KIND_COUNT] = {false};
-    unsigned seen[RC_CALL_KIND_COUNT] = {0};
-    rc_site *latest[RC_CALL_KIND_COUNT] = {NULL};
-    for (rc_site *site = course->sites; site < course->sites + course->count; site++) {
+    bool known[RC_CALL_TYPE_COUNT] = {false};
+    unsigned seen[RC_CALL_TYPE_COUNT] = {0};
+    rc_site *latest[RC_CALL_TYPE_COUNT] = {NULL};
+    for (rc_site *site = sequence->sites; site < sequence->sites + sequence->count; site++) {
         if (!known[site->call])
             memset(seen, 0, sizeof seen);
         known[site->call] = true;
@@ -43,11 +43,11 @@ static void mark_repeats(rc_course *course, bool after_fault)
     }
 }
 
-static rc_site *find_site(rc_course *course, const double *seqs, double seq)
+static rc_site *find_site(rc_sequence *sequence, const double *seqs, double seq)
 {
-    for (size_t i = course->count; i-- > 0 && seqs[i] >= seq;) {
+    for (size_t i = sequence->count; i-- > 0 && seqs[i] >= seq;) {
         if (seqs[i] == seq)
-            return &course->sites[i];
+            return &sequence->sites[i];
     }
     return NULL;
 }
@@ -80,27 +80,27 @@ static bool is_auto_remove(const cJSON *run, const char *target)
     return false;
 }
 
-rc_course *rc_course_read(const cJSON *run, size_t rules)
+rc_sequence *rc_sequence_read(const cJSON *run, size_t rules)
 {
     const cJSON *trace = rc_json_get(run, "trace");
     const cJSON *program = rc_json_get(run, "program");
     const size_t most = rc_count(run, "trace");
-    rc_course *course = rc_alloc(sizeof *course + most * sizeof *course->sites);
+    rc_sequence *sequence = rc_alloc(sizeof *sequence + most * sizeof *sequence->sites);
     double *seqs = rc_alloc(most * sizeof *seqs);
-    const double start = first_fired(&course->refired, trace, (int)rules - 1);
+    const double start = first_fired(&sequence->refired, trace, (int)rules - 1);
     const cJSON *entry;
-    course->ending = rc_json_int(program, "exit", -rc_json_int(program, "signal", 0));
+    sequence->ending = rc_json_int(program, "exit", -rc_json_int(program, "signal", 0));
     cJSON_ArrayForEach (entry, trace) {
         const double seq = rc_json_number(entry, "seq", 0);
-        const rc_kind call = rc_kind_named(rc_json_string(entry, "call", ""));
+        const rc_call_type call = rc_call_named(rc_json_string(entry, "call", ""));
         /* No rule holds for that command's calls. */
         if (rc_starts_with(rc_json_string(entry, "text", ""), "the --then command starts"))
             break;
         if (seq == start)
-            course->applied = rc_json_bool(entry, "applied", false);
-        if (seq > start && call < RC_CALL_KIND_COUNT) {
-            seqs[course->count] = seq;
-            course->sites[course->count++] = (rc_site){
+            sequence->applied = rc_json_bool(entry, "applied", false);
+        if (seq > start && call < RC_CALL_TYPE_COUNT) {
+            seqs[sequence->count] = seq;
+            sequence->sites[sequence->count++] = (rc_site){
                 .call = call,
                 .nth = (uint32_t)rc_json_int(entry, "nth", 1),
                 .status = rc_json_int(entry, "status", 0),
@@ -109,14 +109,14 @@ rc_course *rc_course_read(const cJSON *run, size_t rules)
             };
         }
         rc_site *site = rc_field_is(entry, "type", "step")
-                            ? find_site(course, seqs, rc_json_number(entry, "of", 0))
+                            ? find_site(sequence, seqs, rc_json_number(entry, "of", 0))
                             : NULL;
         if (site)
             site->taken = true;
     }
     free(seqs);
-    mark_repeats(course, rules > 0);
-    return course;
+    mark_repeats(sequence, rules > 0);
+    return sequence;
 }
 
 static bool sites_equal(const rc_site *one, const rc_site *other, size_t count)
@@ -128,7 +128,7 @@ static bool sites_equal(const rc_site *one, const rc_site *other, size_t count)
     return true;
 }
 
-bool rc_course_equals(const rc_course *one, const rc_course *other)
+bool rc_sequence_equals(const rc_sequence *one, const rc_sequence *other)
 {
     return one->ending == other->ending && one->count == other->count &&
            sites_equal(one->sites, other->sites, one->count);
@@ -137,23 +137,23 @@ bool rc_course_equals(const rc_course *one, const rc_course *other)
 static bool any_creates(const rc_site *sites, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        if (rc_kind_has(sites[i].call, RC_CREATES))
+        if (rc_call_is(sites[i].call, RC_CREATES))
             return true;
     }
     return false;
 }
 
-size_t rc_course_detour(const rc_course *course, const rc_course *parent, size_t at)
+size_t rc_sequence_detour(const rc_sequence *sequence, const rc_sequence *parent, size_t at)
 {
     const rc_site *faulted = &parent->sites[at];
     const size_t rest = parent->count - at - 1;
-    if (course->ending != parent->ending || course->count < rest)
-        return course->count;
-    const size_t detour = course->count - rest;
-    if (any_creates(faulted, 1) || any_creates(course->sites, detour) ||
-        !sites_equal(course->sites + detour, faulted + 1, rest))
-        return course->count;
-    /* Without one of these signs, what looks like the normal course may be a rollback. */
-    const bool retried = detour > 0 && sites_equal(&course->sites[detour - 1], faulted, 1);
-    return retried || any_creates(faulted + 1, rest) ? detour : course->count;
+    if (sequence->ending != parent->ending || sequence->count < rest)
+        return sequence->count;
+    const size_t detour = sequence->count - rest;
+    if (any_creates(faulted, 1) || any_creates(sequence->sites, detour) ||
+        !sites_equal(sequence->sites + detour, faulted + 1, rest))
+        return sequence->count;
+    /* Without one of these signs, what looks like the normal sequence may be a rollback. */
+    const bool retried = detour > 0 && sites_equal(&sequence->sites[detour - 1], faulted, 1);
+    return retried || any_creates(faulted + 1, rest) ? detour : sequence->count;
 }

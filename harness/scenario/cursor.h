@@ -1,8 +1,8 @@
 /* Reads the words of a rule. Each function first skips white space. */
-#ifndef RC_INJECT_CURSOR_H
-#define RC_INJECT_CURSOR_H
+#ifndef RC_SCENARIO_CURSOR_H
+#define RC_SCENARIO_CURSOR_H
 
-#include "inject/rule.h"
+#include "scenario/rule.h"
 
 typedef struct rc_cursor {
     const char *text;
@@ -29,7 +29,7 @@ bool rc_cursor_number(rc_cursor *cursor, uint64_t *number, const char *what, uin
                       uint64_t most);
 bool rc_cursor_time(rc_cursor *cursor, uint64_t *ms);
 /* A CALL, which is added to the set and to the spelling. */
-bool rc_cursor_calls(rc_cursor *cursor, rc_kind_set *set, rc_buf *spelling);
+bool rc_cursor_calls(rc_cursor *cursor, rc_call_mask *set, rc_buf *spelling);
 bool rc_cursor_at_quote(rc_cursor *cursor);
 /* The caller frees the text. NULL on error. */
 char *rc_cursor_quoted(rc_cursor *cursor);

@@ -1,4 +1,4 @@
-#include "inject/rule.h"
+#include "scenario/rule.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -7,15 +7,15 @@
 #include <strings.h>
 
 #include "base/text.h"
-#include "inject/cursor.h"
+#include "scenario/cursor.h"
 
 #define MAX_COUNT ((uint64_t)UINT32_MAX)
 
 /* Appends the query keys of the rule's calls, those of booleans with their `?`. */
 static void list_keys(rc_vec *keys, const rc_rule *rule)
 {
-    for (rc_kind kind = 0; kind < RC_CALL_KIND_COUNT; kind++) {
-        for (const char *at = rc_kinds[kind].keys; rule->calls.has[kind] && *at;) {
+    for (rc_call_type type = 0; type < RC_CALL_TYPE_COUNT; type++) {
+        for (const char *at = rc_calls[type].keys; rule->calls.has[type] && *at;) {
             const size_t length = strcspn(at, " ");
             rc_vec_push(keys, rc_strndup(at, length));
             at += length + (at[length] == ' ');
@@ -30,7 +30,7 @@ static bool read_key(rc_cursor *cursor, const rc_rule *rule, rc_condition *condi
     const char *key;
     int index = 0;
     list_keys(&marked, rule);
-    RC_EACH (key, &marked)
+    RC_EACH (i, key, &marked)
         rc_vec_push(&keys, rc_strndup(key, strcspn(key, "?")));
     rc_vec_push(&keys, NULL);
     const bool known =
@@ -76,7 +76,7 @@ static bool read_condition(rc_cursor *cursor, rc_rule *rule)
     if (!read_key(cursor, rule, condition))
         return false;
     const rc_condition *other;
-    RC_EACH (other, &rule->conditions) {
+    RC_EACH (i, other, &rule->conditions) {
         if (other != condition && strcmp(other->key, condition->key) == 0)
             return rc_cursor_fail(cursor, "the key \"%s\" stands twice", other->key);
     }
@@ -126,7 +126,7 @@ static void spell(rc_buf *out, rc_rule *rule)
     const rc_step *step;
     if (rule->conditions.count > 1)
         qsort(rule->conditions.items, rule->conditions.count, sizeof(void *), by_key);
-    RC_EACH (condition, &rule->conditions) {
+    RC_EACH (i, condition, &rule->conditions) {
         rc_buf_printf(out, "[%s=", condition->key);
         if (strpbrk(condition->value, "]'\" \t\r\n\v\f\xc2"))
             rc_put_quoted(out, condition->value);
@@ -138,8 +138,8 @@ static void spell(rc_buf *out, rc_rule *rule)
         rc_buf_printf(out, "@%" PRIu64 "%s", rule->first, rule->last == UINT64_MAX ? "+" : "");
     if (rule->last != UINT64_MAX && rule->last != rule->first)
         rc_buf_printf(out, "..%" PRIu64, rule->last);
-    RC_EACH (step, &rule->steps)
-        rc_buf_printf(out, "%s %s", step_at ? "," : ":", step->spelling);
+    RC_EACH (i, step, &rule->steps)
+        rc_buf_printf(out, "%s %s", i ? "," : ":", step->spelling);
 }
 
 rc_rule *rc_rule_parse(const char *text, rc_error *error)
@@ -157,6 +157,16 @@ rc_rule *rc_rule_parse(const char *text, rc_error *error)
         return rule;
     rc_rule_free(rule);
     return NULL;
+}
+
+bool rc_rules_add(rc_vec *rules, const char *text, rc_error *error)
+{
+    if (rules->count == RC_MAX_RULES)
+        return rc_fail(error, "there are more than %d rules", RC_MAX_RULES);
+    rc_rule *rule = rc_rule_parse(text, error);
+    if (rule)
+        rc_vec_push(rules, rule);
+    return rule != NULL;
 }
 
 static void free_condition(void *arg)
@@ -190,38 +200,38 @@ static const char *signal_name(const char *value)
     return strncasecmp(value, "SIG", 3) == 0 ? value + 3 : value;
 }
 
-static bool holds(const rc_condition *condition, rc_kind kind, const rc_request *request)
+static bool holds(const rc_condition *condition, rc_call_type type, const rc_request *request)
 {
     const char *value = rc_request_param(request, condition->key);
     if (condition->is_flag)
         return rc_flag_value(value) == rc_flag_value(condition->value);
-    if (kind == RC_CALL_CONTAINER_WAIT && strcmp(condition->key, "condition") == 0 &&
+    if (type == RC_CALL_CONTAINER_WAIT && strcmp(condition->key, "condition") == 0 &&
         (!value || !*value))
         return !*condition->value || strcmp(condition->value, "not-running") == 0;
     if (strcmp(condition->key, "signal") != 0)
         return strcmp(value ? value : "", condition->value) == 0;
     if (!value || !*value)
-        value = kind == RC_CALL_CONTAINER_KILL ? "KILL" : "TERM";
+        value = type == RC_CALL_CONTAINER_KILL ? "KILL" : "TERM";
     return strcasecmp(signal_name(value), signal_name(condition->value)) == 0;
 }
 
-bool rc_rule_matches(const rc_rule *rule, rc_kind kind, const rc_request *request)
+bool rc_rule_matches(const rc_rule *rule, rc_call_type type, const rc_request *request)
 {
     const rc_condition *condition;
-    if (!rule->calls.has[kind])
+    if (!rule->calls.has[type])
         return false;
-    RC_EACH (condition, &rule->conditions) {
-        if (!holds(condition, kind, request))
+    RC_EACH (i, condition, &rule->conditions) {
+        if (!holds(condition, type, request))
             return false;
     }
     return true;
 }
 
-bool rc_rule_has_step(const rc_rule *rule, rc_step_kind kind)
+bool rc_rule_has_step(const rc_rule *rule, rc_step_type type)
 {
     const rc_step *step;
-    RC_EACH (step, &rule->steps) {
-        if (step->kind == kind)
+    RC_EACH (i, step, &rule->steps) {
+        if (step->type == type)
             return true;
     }
     return false;
@@ -229,8 +239,8 @@ bool rc_rule_has_step(const rc_rule *rule, rc_step_kind kind)
 
 bool rc_rule_needs_caido(const rc_rule *rule)
 {
-    for (rc_kind kind = 0; kind < RC_CALL_KIND_COUNT; kind++) {
-        if (rule->calls.has[kind] && !rc_kind_has(kind, RC_CAIDO))
+    for (rc_call_type type = 0; type < RC_CALL_TYPE_COUNT; type++) {
+        if (rule->calls.has[type] && !rc_call_is(type, RC_CAIDO))
             return false;
     }
     return true;

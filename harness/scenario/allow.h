@@ -1,6 +1,6 @@
 /* What is meant to stay:  KIND[:NAME-GLOB | :LABEL=VALUE]. */
-#ifndef RC_LEDGER_ALLOW_H
-#define RC_LEDGER_ALLOW_H
+#ifndef RC_SCENARIO_ALLOW_H
+#define RC_SCENARIO_ALLOW_H
 
 #include <cJSON.h>
 

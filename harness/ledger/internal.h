@@ -1,6 +1,6 @@
 /* The ledger's insides, for those who keep it and those who judge by it. */
-#ifndef RC_LEDGER_BOOKS_H
-#define RC_LEDGER_BOOKS_H
+#ifndef RC_LEDGER_INTERNAL_H
+#define RC_LEDGER_INTERNAL_H
 
 #include "base/map.h"
 #include "ledger/ledger.h"
@@ -23,12 +23,12 @@ struct rc_resource {
     bool gone;
     bool touched;
     uint64_t made_seq;
-    rc_kind made_by;
+    rc_call_type made_by;
     uint64_t made_us;
     uint64_t gone_us;
     rc_vec attempts;       /* rc_entry */
     size_t early_attempts; /* how many of the first came before it existed */
-    rc_vec holds;          /* rc_resource */
+    rc_vec uses;           /* rc_resource */
 };
 
 struct rc_ledger {
@@ -45,7 +45,7 @@ struct rc_ledger {
     rc_map secret_set;
     rc_link secrets;
     size_t secret_bytes;
-    char *trouble;
+    char *error;
     bool had_work; /* the program made something, or had something to remove */
 };
 
@@ -53,12 +53,12 @@ rc_ledger *rc_ledger_new(void);
 void rc_ledger_free(rc_ledger *ledger);
 
 /* Enters a call that has just arrived. The entry is the trace's. */
-rc_entry *rc_ledger_call(rc_ledger *ledger, rc_kind kind, const rc_request *request,
+rc_entry *rc_ledger_call(rc_ledger *ledger, rc_call_type type, const rc_request *request,
                          const char *target);
 void rc_ledger_unsupported(rc_ledger *ledger, const char *what);
 
 /* Keeps the credentials and environment values that a request carries. */
-void rc_ledger_collect_secrets(rc_ledger *ledger, rc_kind kind, const rc_request *request);
+void rc_ledger_collect_secrets(rc_ledger *ledger, rc_call_type type, const rc_request *request);
 cJSON *rc_ledger_secrets_json(const rc_ledger *ledger);
 void rc_ledger_forget_secrets(rc_ledger *ledger);
 

@@ -1,4 +1,4 @@
-#include "inject/scenario.h"
+#include "scenario/scenario.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -7,10 +7,10 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "docker/world.h"
-#include "driver/options.h"
-#include "inject/expect.h"
-#include "inject/rule.h"
-#include "ledger/allow.h"
+#include "scenario/allow.h"
+#include "scenario/driver.h"
+#include "scenario/expect.h"
+#include "scenario/rule.h"
 
 static const rc_field fields[] = {
     {"format", RC_JSON_COUNT, true},
@@ -48,16 +48,6 @@ void rc_scenario_free(void *scenario)
     cJSON_Delete(each->driver);
     cJSON_Delete(each->expect);
     free(each);
-}
-
-bool rc_scenario_add_rule(rc_scenario *scenario, const char *text, rc_error *error)
-{
-    if (scenario->rules.count == RC_MAX_RULES)
-        return rc_fail(error, "there are more than %d rules", RC_MAX_RULES);
-    rc_rule *rule = rc_rule_parse(text, error);
-    if (rule)
-        rc_vec_push(&scenario->rules, rule);
-    return rule != NULL;
 }
 
 static cJSON *read_world(const char *path, rc_error *error)
@@ -111,7 +101,7 @@ static bool take_lists(rc_scenario *scenario, const rc_doc *doc, rc_error *error
 {
     const cJSON *item;
     cJSON_ArrayForEach (item, rc_json_get(rc_doc_root(doc), "faults")) {
-        if (!rc_scenario_add_rule(scenario, item->valuestring, error))
+        if (!rc_rules_add(&scenario->rules, item->valuestring, error))
             return rc_doc_fail(doc, item, error, "%s", error->text);
     }
     cJSON_ArrayForEach (item, rc_json_get(rc_doc_root(doc), "allow")) {

@@ -1,4 +1,4 @@
-#include "inject/cursor.h"
+#include "scenario/cursor.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
@@ -130,15 +130,15 @@ bool rc_cursor_time(rc_cursor *cursor, uint64_t *ms)
     return true;
 }
 
-bool rc_kind_set_parse(rc_kind_set *set, const char *pattern, rc_error *error)
+bool rc_call_mask_parse(rc_call_mask *set, const char *pattern, rc_error *error)
 {
-    const char *names[RC_CALL_KIND_COUNT + 1] = {NULL};
+    const char *names[RC_CALL_TYPE_COUNT + 1] = {NULL};
     bool any = false;
-    for (rc_kind kind = 0; kind < RC_CALL_KIND_COUNT; kind++) {
-        names[kind] = rc_kinds[kind].name;
-        set->has[kind] =
-            !strpbrk(pattern, "?[\\") && fnmatch(pattern, names[kind], FNM_CASEFOLD) == 0;
-        any = any || set->has[kind];
+    for (rc_call_type type = 0; type < RC_CALL_TYPE_COUNT; type++) {
+        names[type] = rc_calls[type].name;
+        set->has[type] =
+            !strpbrk(pattern, "?[\\") && fnmatch(pattern, names[type], FNM_CASEFOLD) == 0;
+        any = any || set->has[type];
     }
     if (any)
         return true;
@@ -153,15 +153,15 @@ bool rc_kind_set_parse(rc_kind_set *set, const char *pattern, rc_error *error)
     return false;
 }
 
-bool rc_cursor_calls(rc_cursor *cursor, rc_kind_set *set, rc_buf *spelling)
+bool rc_cursor_calls(rc_cursor *cursor, rc_call_mask *set, rc_buf *spelling)
 {
-    rc_kind_set named;
+    rc_call_mask named;
     if (!*rc_cursor_word(cursor))
         return rc_cursor_expected(cursor, "a call, such as container.delete");
-    if (!rc_kind_set_parse(&named, cursor->word, cursor->error))
+    if (!rc_call_mask_parse(&named, cursor->word, cursor->error))
         return rc_cursor_fail(cursor, "%s", cursor->error->text);
-    for (rc_kind kind = 0; kind < RC_CALL_KIND_COUNT; kind++)
-        set->has[kind] = set->has[kind] || named.has[kind];
+    for (rc_call_type type = 0; type < RC_CALL_TYPE_COUNT; type++)
+        set->has[type] = set->has[type] || named.has[type];
     for (const char *c = cursor->word; *c; c++)
         rc_buf_printf(spelling, "%c", tolower((unsigned char)*c));
     return true;

@@ -1,4 +1,4 @@
-#include "call/kinds.h"
+#include "call/types.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -6,23 +6,23 @@
 
 #include "base/text.h"
 
-const rc_kind_info rc_kinds[RC_CALL_KIND_COUNT] = {
+const rc_call_info rc_calls[RC_CALL_TYPE_COUNT] = {
 #define X(id, name, route, keys, flags) {name, route, keys, flags},
-    RC_CALL_KINDS(X)
+    RC_CALL_TYPES(X)
 #undef X
 };
 
-rc_kind rc_kind_named(const char *name)
+rc_call_type rc_call_named(const char *name)
 {
-    rc_kind kind = 0;
-    while (kind < RC_CALL_KIND_COUNT && strcasecmp(rc_kinds[kind].name, name) != 0)
-        kind++;
-    return kind;
+    rc_call_type type = 0;
+    while (type < RC_CALL_TYPE_COUNT && strcasecmp(rc_calls[type].name, name) != 0)
+        type++;
+    return type;
 }
 
-bool rc_kind_has(rc_kind kind, unsigned flag)
+bool rc_call_is(rc_call_type type, unsigned flag)
 {
-    return (rc_kinds[kind].flags & flag) != 0;
+    return (rc_calls[type].flags & flag) != 0;
 }
 
 /* Whether `path` fits `pattern`. If a `*` is in it, `*target` gets what that stood for. */
@@ -48,11 +48,11 @@ static bool fits(const char *pattern, const char *path, char **target)
 static bool find(rc_route *route, const char *method, const char *path)
 {
     const size_t length = strlen(method);
-    for (rc_kind kind = 0; kind < RC_CALL_SYSTEM_OTHER; kind++) {
-        const char *row = rc_kinds[kind].route;
+    for (rc_call_type type = 0; type < RC_CALL_SYSTEM_OTHER; type++) {
+        const char *row = rc_calls[type].route;
         if (row[0] == method[0] && strncmp(row, method, length) == 0 && row[length] == ' ' &&
             fits(row + length + 1, path, &route->target)) {
-            route->kind = kind;
+            route->type = type;
             return true;
         }
     }
@@ -61,7 +61,7 @@ static bool find(rc_route *route, const char *method, const char *path)
 
 rc_route rc_route_request(const rc_request *request)
 {
-    rc_route route = {.kind = RC_CALL_SYSTEM_OTHER};
+    rc_route route = {.type = RC_CALL_SYSTEM_OTHER};
     const char *path = request->path;
     const size_t digits = rc_starts_with(path, "/v") ? strspn(path + 2, "0123456789.") : 0;
     if (digits > 0 && digits < sizeof route.version && path[2 + digits] == '/') {
@@ -70,6 +70,6 @@ rc_route rc_route_request(const rc_request *request)
     }
     if (!find(&route, request->method, path) && strcmp(request->method, "HEAD") == 0 &&
         strcmp(path, "/_ping") == 0)
-        route.kind = RC_CALL_SYSTEM_PING;
+        route.type = RC_CALL_SYSTEM_PING;
     return route;
 }

@@ -1,15 +1,15 @@
-/* The course of a run: the calls that came after its last fault, and how the program ended. It is
+/* The sequence of a run: the calls that came after its last fault, and how the program ended. It is
  * all that a search keeps of a run that passed. */
-#ifndef RC_EXPLORE_COURSE_H
-#define RC_EXPLORE_COURSE_H
+#ifndef RC_EXPLORE_SEQUENCE_H
+#define RC_EXPLORE_SEQUENCE_H
 
 #include <cJSON.h>
 #include <stdint.h>
 
-#include "call/kinds.h"
+#include "call/types.h"
 
 typedef struct rc_site {
-    rc_kind call;
+    rc_call_type call;
     uint32_t nth;
     int status;
     bool taken;       /* a rule fires on it already */
@@ -17,22 +17,22 @@ typedef struct rc_site {
     bool repeats;     /* it is in the middle of a loop */
 } rc_site;
 
-typedef struct rc_course {
+typedef struct rc_sequence {
     int ending;   /* an exit status, or minus a signal */
     bool applied; /* the last fault's call took effect */
     bool refired; /* the last fault's rule fired more than once */
     size_t count;
     rc_site sites[];
-} rc_course;
+} rc_sequence;
 
 /* Reads a run that had this many rules. Release with free(). */
-rc_course *rc_course_read(const cJSON *run, size_t rules);
+rc_sequence *rc_sequence_read(const cJSON *run, size_t rules);
 
 /* Whether both made the same calls, got the same statuses and ended alike. */
-bool rc_course_equals(const rc_course *one, const rc_course *other);
+bool rc_sequence_equals(const rc_sequence *one, const rc_sequence *other);
 
 /* If the program got over a fault at `parent`'s site `at`, made nothing on the way, and then did
  * just what `parent` did: how many of its sites lie before the two join. Otherwise all of them. */
-size_t rc_course_detour(const rc_course *course, const rc_course *parent, size_t at);
+size_t rc_sequence_detour(const rc_sequence *sequence, const rc_sequence *parent, size_t at);
 
 #endif

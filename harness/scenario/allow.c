@@ -1,4 +1,4 @@
-#include "ledger/allow.h"
+#include "scenario/allow.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -57,7 +57,7 @@ static bool fits(const char *allowance, const cJSON *survivor, const cJSON *labe
 bool rc_allows(const rc_vec *allowances, const cJSON *survivor, const cJSON *labels)
 {
     const char *allowance;
-    RC_EACH (allowance, allowances) {
+    RC_EACH (i, allowance, allowances) {
         if (fits(allowance, survivor, labels))
             return true;
     }

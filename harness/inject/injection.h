@@ -1,18 +1,19 @@
-/* One call's passage through the injector. For the injector's own files.
+/* One call's injection through the injector. For the injector's own files.
  *
  *   arrives -> its steps run, some of which wait -> it is served and answered, unless a step ended
  * it
  *
- * A passage is freed once its steps are over, the service is done and the client has been let go.
+ * An injection is freed once its steps are over, the service is done and the client has been let
+ * go.
  */
-#ifndef RC_INJECT_PASSAGE_H
-#define RC_INJECT_PASSAGE_H
+#ifndef RC_INJECT_INJECTION_H
+#define RC_INJECT_INJECTION_H
 
 #include "base/list.h"
 #include "base/map.h"
 #include "call/handling.h"
 #include "inject/injector.h"
-#include "ledger/books.h"
+#include "ledger/internal.h"
 
 typedef struct rc_armed {
     rc_rule *rule;
@@ -27,12 +28,12 @@ struct rc_injector {
     rc_injector_host host;
     rc_vec rules;    /* rc_armed: all there have been */
     rc_vec in_force; /* those not cleared */
-    rc_link passages;
+    rc_link injections;
     rc_link parked;
     rc_link awaits;
     rc_map events;
     rc_vec blame;
-    const struct rc_passage *signalling; /* the program has yet to settle after its signal */
+    const struct rc_injection *signalling; /* the program has yet to settle after its signal */
     bool program_ended;
     bool hurried;
     bool stopped;
@@ -44,7 +45,7 @@ typedef enum rc_pause {
     RC_AT_GATE,
     RC_DELAYED,
     RC_SIGNALLING,
-    RC_DISTURBING,
+    RC_CHANGING_CONTAINER,
     RC_AWAITING_ANSWER,
 } rc_pause;
 
@@ -53,7 +54,7 @@ typedef struct rc_planned {
     const rc_step *step;
 } rc_planned;
 
-typedef struct rc_passage {
+typedef struct rc_injection {
     rc_link link;
     rc_link parked_link;
     rc_injector *injector;
@@ -76,39 +77,39 @@ typedef struct rc_passage {
     bool served;
     bool severed;
     bool steps_over;
-} rc_passage;
+} rc_injection;
 
-/* passage.c */
-void rc_passage_start(rc_passage *passage);
-void rc_passage_free(rc_passage *passage);
+/* injection.c */
+void rc_injection_start(rc_injection *injection);
+void rc_injection_free(rc_injection *injection);
 /* Ends a pause: the steps go on from the loop. `result` is for the trace, and may be NULL. */
-void rc_passage_resume(rc_passage *passage, const char *result);
+void rc_injection_resume(rc_injection *injection, const char *result);
 /* Hands the call to its service, once. With `hold`, it pauses until the answer is there. */
-void rc_passage_serve(rc_passage *passage, bool hold);
-bool rc_passage_has_ended(const rc_passage *passage);
+void rc_injection_serve(rc_injection *injection, bool hold);
+bool rc_injection_has_ended(const rc_injection *injection);
 /* Records how the call ended for its client. */
-void rc_passage_end(rc_passage *passage, rc_outcome outcome, int status);
+void rc_injection_end(rc_injection *injection, rc_outcome outcome, int status);
 /* Takes the client from the call, to answer it here. */
-rc_conn *rc_passage_take_client(rc_passage *passage);
-/* Keeps a client until it leaves. `events` may be NULL; its `left` is rc_passage_let_go. */
-void rc_passage_keep(rc_passage *passage, rc_conn *conn, const rc_conn_events *events);
-/* Takes a passage. Closes the client that was kept, and may free the passage. */
-void rc_passage_let_go(void *arg);
+rc_conn *rc_injection_take_client(rc_injection *injection);
+/* Keeps a client until it leaves. `events` may be NULL; its `left` is rc_injection_let_go. */
+void rc_injection_keep(rc_injection *injection, rc_conn *conn, const rc_conn_events *events);
+/* Takes an injection. Closes the client that was kept, and may free the injection. */
+void rc_injection_let_go(void *arg);
 
 /* perform.c */
-void rc_step_perform(rc_passage *passage, const rc_step *step);
+void rc_step_perform(rc_injection *injection, const rc_step *step);
 
 /* tamper.c: passes a held answer on, as the steps have changed it. */
-void rc_passage_deliver(rc_passage *passage);
+void rc_injection_deliver(rc_injection *injection);
 
 /* gates.c */
-void rc_passage_park(rc_passage *passage);
-void rc_gate_enter(rc_passage *passage);
+void rc_injection_park(rc_injection *injection);
+void rc_gate_enter(rc_injection *injection);
 void rc_gates_call_ended(const rc_injector *injector, const rc_entry *entry);
 void rc_awaits_end(rc_injector *injector);
 
 /* injector.c */
-bool rc_rules_bar(const rc_injector *injector, rc_kind kind, const rc_request *request,
+bool rc_rules_bar(const rc_injector *injector, rc_call_type type, const rc_request *request,
                   uint64_t calls_ahead);
 
 #endif

@@ -1,0 +1,190 @@
+/* What a test can ask of a running fake. Each run_ function is on the fake's thread. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "api/descriptors.h"
+#include "api/fake.h"
+#include "base/json.h"
+#include "ledger/internal.h"
+#include "report/report.h"
+#include "scenario/expect.h"
+
+struct reapcheck_result {
+    cJSON *run;
+    char *text;
+    char *json;
+};
+
+static rc_injector *injector_of(const rc_api_command *command)
+{
+    return rc_stage_injector(command->fake->stage);
+}
+
+static void run_add_rule(rc_api_command *command)
+{
+    const rc_vec rules = {.items = (void *[]){(void *)command->text}, .count = 1};
+    rc_command_finish(command, rc_stage_add_rules(command->fake->stage, &rules, &command->error));
+}
+
+int reapcheck_add_rule(reapcheck *fake, const char *rule, reapcheck_error *error)
+{
+    return rc_command_send(fake, &(rc_api_command){.run = run_add_rule, .text = rule}, error);
+}
+
+static void run_clear_rules(rc_api_command *command)
+{
+    rc_injector_clear_rules(injector_of(command));
+    rc_command_finish(command, true);
+}
+
+void reapcheck_clear_rules(reapcheck *fake)
+{
+    rc_command_send(fake, &(rc_api_command){.run = run_clear_rules}, NULL);
+}
+
+static void run_allow(rc_api_command *command)
+{
+    rc_command_finish(command,
+                      rc_stage_allow(command->fake->stage, command->text, &command->error));
+}
+
+int reapcheck_allow(reapcheck *fake, const char *what, reapcheck_error *error)
+{
+    return rc_command_send(fake, &(rc_api_command){.run = run_allow, .text = what}, error);
+}
+
+static void on_awaited(void *command, bool happened)
+{
+    rc_command_finish(command, happened);
+}
+
+static void run_await(rc_api_command *command)
+{
+    rc_injector_await(injector_of(command), &command->awaited, on_awaited, command);
+}
+
+int reapcheck_wait_parked(reapcheck *fake, const char *call, unsigned count, unsigned timeout_ms,
+                          reapcheck_error *error)
+{
+    rc_api_command command = {.run = run_await,
+                              .awaited = {.count = count, .timeout_ms = timeout_ms}};
+    if (!rc_call_mask_parse(&command.awaited.calls, call, &command.error))
+        return rc_pass_error(error, &command.error);
+    rc_fail(&command.error, "%u of %s had not parked after %u ms", count, call, timeout_ms);
+    return rc_command_send(fake, &command, error);
+}
+
+int reapcheck_wait_event(reapcheck *fake, const char *event, unsigned timeout_ms,
+                         reapcheck_error *error)
+{
+    rc_api_command command = {.run = run_await,
+                              .awaited = {.event = event, .timeout_ms = timeout_ms}};
+    rc_fail(&command.error, "the event \"%s\" had not been raised after %u ms", event, timeout_ms);
+    return rc_command_send(fake, &command, error);
+}
+
+static void run_open(rc_api_command *command)
+{
+    rc_injector_raise(injector_of(command), command->text);
+    rc_command_finish(command, true);
+}
+
+int reapcheck_open(reapcheck *fake, const char *event, reapcheck_error *error)
+{
+    return rc_command_send(fake, &(rc_api_command){.run = run_open, .text = event}, error);
+}
+
+static void run_count_calls(rc_api_command *command)
+{
+    const rc_trace *trace = &rc_stage_ledger(command->fake->stage)->trace;
+    command->number = (long)rc_count_calls(trace, &command->awaited.calls);
+    rc_command_finish(command, true);
+}
+
+long reapcheck_count_calls(reapcheck *fake, const char *call)
+{
+    rc_api_command command = {.run = run_count_calls, .number = -1};
+    if (rc_call_mask_parse(&command.awaited.calls, call, &command.error))
+        rc_command_send(fake, &command, NULL);
+    return command.number;
+}
+
+static void run_trace(rc_api_command *command)
+{
+    command->json = rc_stage_trace(command->fake->stage);
+    rc_command_finish(command, true);
+}
+
+char *reapcheck_trace(reapcheck *fake)
+{
+    rc_api_command command = {.run = run_trace};
+    rc_command_send(fake, &command, NULL);
+    char *text = rc_json_print(command.json, false);
+    cJSON_Delete(command.json);
+    return text;
+}
+
+static void on_drained(void *arg)
+{
+    rc_api_command *command = arg;
+    const reapcheck *fake = command->fake;
+    rc_judgement judgement;
+    rc_stage_examine(fake->stage, &judgement, false);
+    rc_stage_examine_sockets(fake->stage, &judgement);
+    if (fake->descriptors_known)
+        rc_descriptors_judge(&fake->descriptors, &judgement);
+    command->json = rc_stage_conclude(fake->stage, &judgement, NULL);
+    rc_command_finish(command, true);
+}
+
+static void run_judge(rc_api_command *command)
+{
+    rc_stage_drain(command->fake->stage, true, on_drained, command);
+}
+
+reapcheck_result *reapcheck_judge(reapcheck *fake)
+{
+    rc_api_command command = {.run = run_judge};
+    rc_buf text = RC_BUF(16 * RC_MIB);
+    rc_command_send(fake, &command, NULL);
+    rc_report_redact(command.json);
+    rc_report_explain(&text, command.json, false);
+    reapcheck_result *result = rc_alloc(sizeof *result);
+    *result =
+        (reapcheck_result){command.json, rc_buf_take(&text), rc_json_print(command.json, false)};
+    return result;
+}
+
+void reapcheck_result_free(reapcheck_result *result)
+{
+    if (!result)
+        return;
+    cJSON_Delete(result->run);
+    free(result->text);
+    free(result->json);
+    free(result);
+}
+
+const char *reapcheck_result_verdict(const reapcheck_result *result)
+{
+    return rc_json_string(result->run, "verdict", rc_verdict_names[RC_VERDICT_UNREACHED]);
+}
+
+size_t reapcheck_result_leaks(const reapcheck_result *result, const char *kind)
+{
+    size_t count = 0;
+    const cJSON *leak;
+    cJSON_ArrayForEach (leak, rc_json_get(result->run, "leaks"))
+        count += !kind || strcmp(rc_json_string(leak, "kind", ""), kind) == 0;
+    return count;
+}
+
+const char *reapcheck_result_text(const reapcheck_result *result)
+{
+    return result->text;
+}
+
+const char *reapcheck_result_json(const reapcheck_result *result)
+{
+    return result->json;
+}

@@ -1,0 +1,195 @@
+#include "inject/injection.h"
+
+#include <stdlib.h>
+
+void rc_injection_free(rc_injection *injection)
+{
+    if (injection->kept)
+        rc_conn_close(injection->kept, false);
+    rc_list_remove(&injection->link);
+    rc_list_remove(&injection->parked_link);
+    rc_timer_cancel(&injection->timer);
+    rc_timer_cancel(&injection->flood_timer);
+    rc_call_destroy(&injection->call);
+    rc_entry_unref(injection->entry);
+    rc_entry_unref(injection->step_entry);
+    rc_vec_free(&injection->edits, NULL);
+    free(injection->plan);
+    free(injection);
+}
+
+bool rc_injection_has_ended(const rc_injection *injection)
+{
+    return injection->entry->call.outcome != RC_OUTCOME_OPEN;
+}
+
+void rc_injection_end(rc_injection *injection, rc_outcome outcome, int status)
+{
+    const rc_injector *injector = injection->injector;
+    rc_entry *entry = injection->entry;
+    if (rc_injection_has_ended(injection))
+        return;
+    if (injection->severed && outcome == RC_OUTCOME_ANSWERED) {
+        outcome = RC_OUTCOME_ABORTED;
+        status = entry->call.status;
+    }
+    entry->call.outcome = outcome;
+    entry->call.status = status;
+    entry->call.end_us = rc_trace_now_us(&injector->host.ledger->trace);
+    entry->call.barred =
+        !injection->served && rc_rules_bar(injector, entry->call.type, &injection->call.request, 0);
+    rc_gates_call_ended(injector, entry);
+}
+
+static void note_departure(rc_injection *injection, const rc_conn *conn)
+{
+    injection->severed = rc_conn_was_severed(conn);
+    injection->entry->call.left = !injection->severed && rc_conn_has_left(conn);
+}
+
+/* Ends a call that its service has answered to the end, and frees what is over. */
+static void wind_up(rc_injection *injection)
+{
+    const rc_call *call = &injection->call;
+    if (injection->advancing || !injection->steps_over || injection->kept || call->conn ||
+        (injection->served && !call->finished))
+        return;
+    rc_injection_end(injection, call->answer.aborted ? RC_OUTCOME_ABORTED : RC_OUTCOME_ANSWERED,
+                     call->answer.status);
+    rc_injection_free(injection);
+}
+
+static void run_next_step(rc_injection *injection)
+{
+    const rc_planned *planned = &injection->plan[injection->next_step++];
+    const rc_step *step = injection->step = planned->step;
+    rc_entry_unref(injection->step_entry);
+    injection->step_entry = rc_entry_ref(rc_trace_step(&injection->injector->host.ledger->trace,
+                                                       injection->call.seq, planned->armed->index,
+                                                       rc_step_words[step->type], step->spelling));
+    if (rc_step_needs_call(step) && rc_injection_has_ended(injection))
+        rc_entry_amend(injection->step_entry, "skipped, as the call has ended");
+    else
+        rc_step_perform(injection, step);
+}
+
+static void advance(void *arg)
+{
+    rc_injection *injection = arg;
+    injection->pause = RC_NOT_PAUSED;
+    injection->advancing = true;
+    while (injection->pause == RC_NOT_PAUSED && injection->next_step < injection->step_count)
+        run_next_step(injection);
+    if (injection->pause == RC_NOT_PAUSED && !rc_injection_has_ended(injection)) {
+        if (injection->step_count > 0)
+            note_departure(injection, injection->call.conn);
+        rc_injection_serve(injection, injection->edits.count > 0 || injection->stream);
+        if (injection->pause == RC_NOT_PAUSED && injection->call.buffered)
+            rc_injection_deliver(injection);
+    }
+    injection->steps_over = injection->pause == RC_NOT_PAUSED;
+    injection->advancing = false;
+    wind_up(injection);
+}
+
+void rc_injection_resume(rc_injection *injection, const char *result)
+{
+    if (injection->injector->stopped)
+        return;
+    if (result)
+        rc_entry_amend(injection->step_entry, result);
+    if (injection->injector->signalling == injection)
+        injection->injector->signalling = NULL;
+    if (!injection->kept)
+        rc_list_remove(&injection->parked_link);
+    injection->pause = RC_RESUMING;
+    rc_timer_start(&injection->timer, injection->injector->host.loop, 0, advance, injection);
+}
+
+void rc_injection_serve(rc_injection *injection, bool hold)
+{
+    const rc_injector_host *host = &injection->injector->host;
+    rc_call *call = &injection->call;
+    if (injection->served)
+        return;
+    injection->served = injection->entry->call.applied = true;
+    call->buffered = hold;
+    host->serve(host->arg, call);
+    if (hold && !call->finished && !call->answer.is_stream)
+        injection->pause = RC_AWAITING_ANSWER;
+}
+
+rc_conn *rc_injection_take_client(rc_injection *injection)
+{
+    rc_conn *conn = rc_call_take_conn(&injection->call);
+    note_departure(injection, conn);
+    return conn;
+}
+
+void rc_injection_keep(rc_injection *injection, rc_conn *conn, const rc_conn_events *events)
+{
+    static const rc_conn_events idle = {.left = rc_injection_let_go};
+    injection->kept = conn;
+    rc_conn_watch(conn, events ? events : &idle, injection);
+    rc_conn_want_input(conn, true);
+}
+
+static bool waits_for_hangup(const rc_injection *injection)
+{
+    return injection->pause == RC_AT_GATE && injection->step->gate->on_hangup;
+}
+
+void rc_injection_let_go(void *arg)
+{
+    rc_injection *injection = arg;
+    note_departure(injection, injection->kept);
+    rc_conn_close(injection->kept, false);
+    injection->kept = NULL;
+    rc_timer_cancel(&injection->flood_timer);
+    if (waits_for_hangup(injection))
+        rc_injection_resume(injection, "the client hung up");
+    else if (injection->pause != RC_AT_GATE && injection->pause != RC_DELAYED)
+        rc_list_remove(&injection->parked_link);
+    wind_up(injection);
+}
+
+static void on_began(void *arg)
+{
+    rc_injection *injection = arg;
+    if (injection->pause == RC_AWAITING_ANSWER)
+        rc_injection_resume(injection, NULL);
+    else if (injection->call.conn && !injection->call.buffered)
+        injection->entry->call.status = injection->call.answer.status;
+}
+
+/* The client of a stream that is kept open stays until it leaves. */
+static void on_finished(void *arg)
+{
+    rc_injection *injection = arg;
+    if (injection->pause == RC_AWAITING_ANSWER)
+        rc_injection_resume(injection, NULL);
+    else if (injection->call.conn && !injection->call.buffered)
+        rc_injection_keep(injection, rc_call_take_conn(&injection->call), NULL);
+    wind_up(injection);
+}
+
+static void on_left(void *arg)
+{
+    rc_injection *injection = arg;
+    note_departure(injection, injection->call.conn);
+    if (waits_for_hangup(injection))
+        rc_injection_resume(injection, "the client hung up");
+}
+
+static void on_unsupported(void *arg, const char *what)
+{
+    const rc_injection *injection = arg;
+    rc_ledger_unsupported(injection->injector->host.ledger, what);
+}
+
+void rc_injection_start(rc_injection *injection)
+{
+    static const rc_call_hooks hooks = {on_began, on_finished, on_left, on_unsupported};
+    rc_call_set_hooks(&injection->call, &hooks, injection);
+    advance(injection);
+}
