@@ -10,7 +10,7 @@
 #include "scenario/expect.h"
 
 struct reapcheck_result {
-    cJSON *run;
+    rc_result *run;
     char *text;
     char *json;
 };
@@ -97,21 +97,20 @@ int reapcheck_open(reapcheck *fake, const char *event, reapcheck_error *error)
 static void run_count_calls(rc_api_command *command)
 {
     const rc_trace *trace = &rc_stage_ledger(command->fake->stage)->trace;
-    command->number = (long)rc_count_calls(trace, &command->awaited.calls);
+    command->number = rc_count_calls(trace->arrived, command->text);
     rc_command_finish(command, true);
 }
 
 long reapcheck_count_calls(reapcheck *fake, const char *call)
 {
-    rc_api_command command = {.run = run_count_calls, .number = -1};
-    if (rc_call_mask_parse(&command.awaited.calls, call, &command.error))
-        rc_command_send(fake, &command, NULL);
+    rc_api_command command = {.run = run_count_calls, .text = call, .number = -1};
+    rc_command_send(fake, &command, NULL);
     return command.number;
 }
 
 static void run_trace(rc_api_command *command)
 {
-    command->json = rc_stage_trace(command->fake->stage);
+    command->result = rc_stage_history(command->fake->stage);
     rc_command_finish(command, true);
 }
 
@@ -119,8 +118,10 @@ char *reapcheck_trace(reapcheck *fake)
 {
     rc_api_command command = {.run = run_trace};
     rc_command_send(fake, &command, NULL);
-    char *text = rc_json_print(command.json, false);
-    cJSON_Delete(command.json);
+    cJSON *run = rc_report_run(command.result);
+    char *text = rc_json_print(rc_json_get(run, "trace"), false);
+    cJSON_Delete(run);
+    rc_result_free(command.result);
     return text;
 }
 
@@ -128,12 +129,11 @@ static void on_drained(void *arg)
 {
     rc_api_command *command = arg;
     const reapcheck *fake = command->fake;
-    rc_judgement judgement;
-    rc_stage_examine(fake->stage, &judgement, false);
-    rc_stage_examine_sockets(fake->stage, &judgement);
+    command->result = rc_stage_examine(fake->stage, false);
+    rc_stage_examine_sockets(fake->stage, command->result);
     if (fake->descriptors_known)
-        rc_descriptors_judge(&fake->descriptors, &judgement);
-    command->json = rc_stage_conclude(fake->stage, &judgement, NULL);
+        rc_descriptors_examine(&fake->descriptors, command->result);
+    rc_stage_judge(fake->stage, command->result, NULL, false);
     rc_command_finish(command, true);
 }
 
@@ -147,11 +147,11 @@ reapcheck_result *reapcheck_judge(reapcheck *fake)
     rc_api_command command = {.run = run_judge};
     rc_buf text = RC_BUF(16 * RC_MIB);
     rc_command_send(fake, &command, NULL);
-    rc_report_redact(command.json);
-    rc_report_explain(&text, command.json, false);
+    cJSON *run = rc_report_run(command.result);
+    rc_report_explain(&text, run, false);
     reapcheck_result *result = rc_alloc(sizeof *result);
-    *result =
-        (reapcheck_result){command.json, rc_buf_take(&text), rc_json_print(command.json, false)};
+    *result = (reapcheck_result){command.result, rc_buf_take(&text), rc_json_print(run, false)};
+    cJSON_Delete(run);
     return result;
 }
 
@@ -159,7 +159,7 @@ void reapcheck_result_free(reapcheck_result *result)
 {
     if (!result)
         return;
-    cJSON_Delete(result->run);
+    rc_result_free(result->run);
     free(result->text);
     free(result->json);
     free(result);
@@ -167,15 +167,18 @@ void reapcheck_result_free(reapcheck_result *result)
 
 const char *reapcheck_result_verdict(const reapcheck_result *result)
 {
-    return rc_json_string(result->run, "verdict", rc_verdict_names[RC_VERDICT_UNREACHED]);
+    return rc_verdict_names[result->run->verdict];
 }
 
 size_t reapcheck_result_leaks(const reapcheck_result *result, const char *kind)
 {
     size_t count = 0;
-    const cJSON *leak;
-    cJSON_ArrayForEach (leak, rc_json_get(result->run, "leaks"))
-        count += !kind || strcmp(rc_json_string(leak, "kind", ""), kind) == 0;
+    const rc_survivor *survivor;
+    RC_EACH (i, survivor, &result->run->survivors) {
+        if (survivor->fate == RC_FATE_LEAKED &&
+            (!kind || strcmp(rc_resource_names[survivor->kind], kind) == 0))
+            count++;
+    }
     return count;
 }
 

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "base/descriptors.h"
-#include "base/json.h"
 #include "base/text.h"
 
 /* Another fake's thread may have just opened a descriptor, and not yet marked it. */
@@ -52,7 +51,7 @@ bool rc_descriptors_list(rc_map *open_fds)
 
 typedef struct comparison {
     const rc_map *then;
-    cJSON *survivors;
+    rc_result *found;
 } comparison;
 
 static void compare(void *arg, const char *number, const char *target)
@@ -62,21 +61,22 @@ static void compare(void *arg, const char *number, const char *target)
     /* A file that has since been deleted is still the same file. */
     if (!before || !rc_starts_with(target, before) ||
         (target[strlen(before)] && !rc_ends_with(target, " (deleted)")))
-        cJSON_AddItemToArray(with->survivors,
-                             rc_survivor_new(RC_RESOURCE_DESCRIPTOR, number, target, NULL));
+        rc_result_add_survivor(
+            with->found, &(rc_survivor){RC_RESOURCE_DESCRIPTOR, .id = number, .name = target});
 }
 
-void rc_descriptors_judge(const rc_map *then, rc_judgement *judgement)
+void rc_descriptors_examine(const rc_map *then, rc_result *result)
 {
     comparison with = {then, NULL};
-    for (int look = 0; look < LOOKS && (look == 0 || with.survivors->child); look++) {
+    const rc_survivor *survivor;
+    for (int look = 0; look < LOOKS && (look == 0 || with.found->survivors.count > 0); look++) {
         if (look > 0)
             nanosleep(&(struct timespec){.tv_nsec = LOOK_NS}, NULL);
-        cJSON_Delete(with.survivors);
-        with.survivors = cJSON_CreateArray();
-        judgement->checked[RC_RESOURCE_DESCRIPTOR] = each_descriptor(compare, &with);
+        rc_result_free(with.found);
+        with.found = rc_result_new("");
+        result->checked[RC_RESOURCE_DESCRIPTOR] = each_descriptor(compare, &with);
     }
-    for (cJSON *survivor; (survivor = cJSON_DetachItemFromArray(with.survivors, 0));)
-        rc_judgement_survivor(judgement, survivor, RC_LEAKED);
-    cJSON_Delete(with.survivors);
+    RC_EACH (i, survivor, &with.found->survivors)
+        rc_result_add_survivor(result, survivor);
+    rc_result_free(with.found);
 }

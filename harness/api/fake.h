@@ -35,7 +35,7 @@ typedef struct rc_api_command {
     const char *text;
     rc_awaited awaited;
     rc_error error;
-    cJSON *json;
+    rc_result *result;
     long number;
     bool good;
     bool finished;

@@ -2,8 +2,8 @@
 #ifndef RC_CLI_CLI_H
 #define RC_CLI_CLI_H
 
-#include "ledger/verdict.h"
 #include "report/report.h"
+#include "result/verdict.h"
 #include "run/run.h"
 
 #define RC_STDOUT "/dev/stdout"

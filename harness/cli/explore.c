@@ -43,9 +43,9 @@ static const rc_scenario *next(void *arg, void **tag)
     return has_time(self) && has_runs(self) ? rc_search_next(self->search, tag) : NULL;
 }
 
-static void done(void *arg, void *tag, cJSON *run)
+static void done(void *arg, void *tag, rc_result *result)
 {
-    rc_search_done(((const explorer *)arg)->search, tag, run);
+    rc_search_done(((const explorer *)arg)->search, tag, result);
 }
 
 static void put_time_left(rc_buf *line, const explorer *self, const rc_search_progress *seen)
@@ -90,19 +90,6 @@ static const char *why_stopped(const explorer *self, const rc_pool_end *end, boo
     return has_time(self) ? "--max-runs" : "--budget";
 }
 
-/* The runs alone cannot say whether anything was tested: they hold no plan that passed. */
-static int status_of(const rc_args *args, const cJSON *report)
-{
-    const int status = rc_exit_status(rc_json_get(report, "runs"), args->strict);
-    const cJSON *search = rc_json_get(report, "search");
-    const bool others_have_all =
-        rc_count(report, "tried") == 0 && rc_json_bool(search, "complete", false) &&
-        rc_json_number(rc_json_get(search, "left_out"), "other_shards", 0) > 0;
-    if (status != RC_EXIT_PASSED || others_have_all)
-        return status;
-    return rc_exit_status(rc_json_get(report, "tried"), args->strict);
-}
-
 static bool save_findings(const rc_args *args, cJSON *report, rc_error *error)
 {
     bool saved = true;
@@ -119,10 +106,10 @@ static int conclude(explorer *self, const rc_pool_end *end, bool ran)
     const rc_args *args = self->args;
     cJSON *report = rc_search_report(self->search);
     cJSON *facts = cJSON_GetObjectItem(report, "search");
-    int status = status_of(args, report);
+    int status = rc_search_exit_status(self->search, args->strict);
     rc_error error;
     cJSON_AddNumberToObject(facts, "duration_ms", elapsed_ms(self));
-    if (!rc_json_bool(facts, "complete", false))
+    if (!rc_search_look(self->search).finished)
         cJSON_AddStringToObject(facts, "stopped",
                                 why_stopped(self, end, !ran || status == RC_EXIT_USAGE));
     if (end->signal)

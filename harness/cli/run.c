@@ -18,6 +18,7 @@ typedef struct batch {
     size_t started;
     size_t done;
     size_t failed;
+    rc_standings standings;
 } batch;
 
 static bool suits_engine(const rc_scenario *scenario, rc_error *error)
@@ -110,16 +111,21 @@ static const rc_scenario *next(void *arg, void **tag)
     if (self->started == self->count)
         return NULL;
     *tag = (void *)&self->runs[self->started];
-    return self->scenarios.items[(self->started++ * args->shards + args->shard - 1) / args->repeat];
+    const size_t among_all_shards = self->started++ * args->shards + args->shard - 1;
+    return self->scenarios.items[among_all_shards / args->repeat];
 }
 
-static void done(void *arg, void *tag, cJSON *run)
+static void done(void *arg, void *tag, rc_result *result)
 {
     batch *self = arg;
+    cJSON *run = rc_report_run(result);
     *(cJSON **)tag = run;
     self->done++;
-    self->failed += rc_verdict_standing(rc_verdict_of(run)) == RC_FAILS;
+    if (rc_verdict_standing(result->verdict) == RC_FAILS)
+        self->failed++;
+    rc_standings_add(&self->standings, result->verdict, result->error);
     rc_console_run(&self->console, run, self->args->verbose);
+    rc_result_free(result);
 }
 
 static bool tick(void *arg)
@@ -139,7 +145,7 @@ static int conclude(batch *self, const rc_pool_end *end, double seconds)
     for (size_t i = 0; i < self->count; i++)
         cJSON_AddItemToArray(runs, self->runs[i]);
     rc_console_summary(&self->console, runs, seconds);
-    int status = rc_exit_status(runs, args->strict);
+    int status = rc_exit_status(&self->standings, args->strict);
     if (self->left_out > 0)
         fprintf(self->console.out, "Left out %zu that need%s the built-in driver, or %s.\n",
                 self->left_out, self->left_out == 1 ? "s" : "",

@@ -6,12 +6,12 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "base/json.h"
 #include "base/loop.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "cli/catalogue.h"
 #include "cli/cli.h"
+#include "result/judge.h"
 #include "stage/stage.h"
 #include "wire/socket.h"
 
@@ -19,21 +19,19 @@ typedef struct service {
     const rc_args *args;
     uv_poll_t signals;
     rc_stage *stage;
-    cJSON *run;
+    rc_result *result;
 } service;
 
 static void on_closed(void *arg, const char *error)
 {
-    rc_run_add_error(((service *)arg)->run, error);
+    rc_judge_late_error(((service *)arg)->result, error);
 }
 
 static void on_drained(void *arg)
 {
     service *self = arg;
-    rc_judgement judgement;
-    rc_stage_examine(self->stage, &judgement, false);
-    self->run = rc_stage_conclude(self->stage, &judgement, NULL);
-    rc_report_redact(self->run);
+    self->result = rc_stage_examine(self->stage, false);
+    rc_stage_judge(self->stage, self->result, NULL, false);
     rc_stage_close(self->stage, on_closed, self);
 }
 
@@ -104,18 +102,20 @@ static bool serve(service *self, const rc_console *console, const rc_scenario *s
         rc_loop_finish(&loop);
     }
     close(signal_fd);
-    return self->run != NULL;
+    return self->result != NULL;
 }
 
 static int conclude(const service *self, rc_console *console)
 {
     cJSON *report = rc_report_new();
     cJSON *runs = cJSON_GetObjectItem(report, "runs");
-    cJSON_AddItemToArray(runs, self->run);
-    rc_console_run(console, self->run, self->args->verbose);
-    rc_console_summary(console, runs, rc_json_number(self->run, "duration_ms", 0) / 1000);
+    rc_standings standings = {0};
+    rc_standings_add(&standings, self->result->verdict, self->result->error);
+    cJSON_AddItemToArray(runs, rc_report_run(self->result));
+    rc_console_run(console, runs->child, self->args->verbose);
+    rc_console_summary(console, runs, (double)self->result->duration_us / 1e6);
     const int status =
-        rc_write_reports(self->args, report, rc_exit_status(runs, self->args->strict));
+        rc_write_reports(self->args, report, rc_exit_status(&standings, self->args->strict));
     cJSON_Delete(report);
     return status;
 }
@@ -151,6 +151,7 @@ int rc_command_serve(rc_args *args)
         rc_folder_remove(folder);
     const int status = good ? conclude(&self, &console) : rc_complain("%s", error.text);
     free(folder);
+    rc_result_free(self.result);
     rc_vec_free(&scenarios, rc_scenario_free);
     return status;
 }

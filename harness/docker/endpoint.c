@@ -157,8 +157,8 @@ static bool activate(dk_endpoint *self, dk_network *network)
         if (dk_ports_listen_at(self, address))
             break;
         if (tries == ADDRESS_TRIES) {
-            rc_ledger_note(engine->ledger, "another process has a port of container %s at %s",
-                           container->name, address);
+            rc_ledger_note(engine->ledger, (rc_note){RC_NOTE_PORT_TAKEN, .subject = container->name,
+                                                     .detail = address});
             break;
         }
         drop_address(self);

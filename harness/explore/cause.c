@@ -1,15 +1,13 @@
 #include "explore/cause.h"
 
+#include <assert.h>
 #include <fnmatch.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "base/json.h"
 #include "base/text.h"
-#include "call/types.h"
-#include "ledger/verdict.h"
-#include "report/words.h"
 
 #define SET(field, ...) snprintf(field, sizeof(field), __VA_ARGS__)
 
@@ -18,57 +16,56 @@ enum {
 };
 
 /* What the trace shows of the way in which the run went wrong. */
-typedef struct story {
-    const cJSON *troubled; /* the last call that met a fault or an error before any clean-up */
-    const cJSON *faulted;  /* the last call that met a fault */
-    bool cleaned_up;       /* a removal was sent after the first fault */
-} story;
+typedef struct failure {
+    const rc_result *result;
+    const rc_entry *failed;  /* the last call that met a fault or an error before any clean-up */
+    const rc_entry *faulted; /* the last call that met a fault */
+    bool cleaned_up;         /* a removal was sent after the first fault */
+    size_t cancels;
+    uint64_t last_cancel; /* its seq */
+} failure;
 
-static const cJSON *find_call(const cJSON *from, double seq)
+/* The call of the step at this index, or NULL if the trace has dropped it. */
+static const rc_entry *call_of_step(const rc_vec *trace, size_t at)
 {
-    /* The list of entries is a ring when read backwards. */
-    const cJSON *entry = from;
-    do
-        entry = entry->prev;
-    while (entry != from && rc_json_number(entry, "seq", 0) != seq);
-    return entry == from ? NULL : entry;
+    const rc_entry *step = trace->items[at];
+    const uint64_t back = step->seq - step->step.of;
+    return back <= at ? trace->items[at - back] : NULL;
 }
 
-static bool is_removal(const cJSON *entry)
+/* A container that exits as soon as it has started fails only the next call. */
+static bool is_good_start(const rc_entry *entry)
 {
-    const rc_call_type call = rc_call_named(rc_json_string(entry, "call", ""));
-    return call < RC_CALL_TYPE_COUNT && rc_call_is(call, RC_REMOVES);
+    return entry && entry->call.type == RC_CALL_CONTAINER_START && entry->call.status == 204;
 }
 
-/* A container that exits as soon as it has started troubles only the next call. */
-static bool is_good_start(const cJSON *call)
+static failure read_failure(const rc_result *result)
 {
-    return rc_field_is(call, "call", "container.start") && rc_json_int(call, "status", 0) == 204;
-}
-
-static story read_story(const cJSON *run)
-{
-    story told = {0};
-    const cJSON *entry;
-    cJSON_ArrayForEach (entry, rc_json_get(run, "trace")) {
-        const cJSON *call = rc_field_is(entry, "type", "step")
-                                ? find_call(entry, rc_json_number(entry, "of", 0))
-                                : NULL;
+    failure seen = {.result = result};
+    const rc_entry *entry;
+    RC_EACH (i, entry, &result->trace) {
+        const rc_entry *call =
+            entry->type == RC_ENTRY_STEP ? call_of_step(&result->trace, i) : NULL;
+        if (entry->type == RC_ENTRY_STEP && entry->step.type == RC_STEP_CANCEL) {
+            seen.cancels++;
+            seen.last_cancel = entry->seq;
+        }
         if (call)
-            told.faulted = call;
-        else if (told.faulted && rc_field_is(entry, "type", "call"))
+            seen.faulted = call;
+        else if (seen.faulted && entry->type == RC_ENTRY_CALL)
             call = entry;
-        told.cleaned_up = told.cleaned_up || is_removal(call);
-        if (call && !told.cleaned_up &&
-            (call == told.faulted || rc_json_int(call, "status", 0) >= 400 ||
-             is_good_start(told.troubled)))
-            told.troubled = call;
+        else
+            continue;
+        seen.cleaned_up = seen.cleaned_up || rc_call_is(call->call.type, RC_REMOVES);
+        if (!seen.cleaned_up &&
+            (call == seen.faulted || call->call.status >= 400 || is_good_start(seen.failed)))
+            seen.failed = call;
     }
-    return told;
+    return seen;
 }
 
 /* Calls that a program mostly makes from one place count as one step of it. */
-static const char *step_of(const cJSON *call)
+static const char *step_of(const rc_entry *entry)
 {
     static const char *const steps[][2] = {
         {"exec.*", "exec"},
@@ -82,7 +79,7 @@ static const char *step_of(const cJSON *call)
         {"volume.inspect", "look-up"},
         {"system.*", "look-up"},
     };
-    const char *name = rc_json_string(call, "call", "none");
+    const char *name = entry ? rc_calls[entry->call.type].name : "none";
     for (size_t i = 0; i < RC_COUNT(steps); i++) {
         if (fnmatch(steps[i][0], name, 0) == 0)
             return steps[i][1];
@@ -91,135 +88,153 @@ static const char *step_of(const cJSON *call)
 }
 
 /* Shells, and programs that imitate them, report a signal in their exit status. */
-static bool ended_by(const cJSON *run, int signal)
+static bool ended_by(const rc_result *result, int signal)
 {
-    const cJSON *program = rc_json_get(run, "program");
-    return rc_count(run, "faults") > 0 && (rc_json_int(program, "signal", 0) == signal ||
-                                           rc_json_int(program, "exit", 0) == BY_SIGNAL + signal);
+    return result->rules.count > 0 &&
+           (result->program.signal == signal || result->program.exit == BY_SIGNAL + signal);
 }
 
-/* A repeated cancel runs beside the clean-up that its first signal set off, so it may come just
- * before a removal arrives as well as just after. */
-static bool was_interrupted(const cJSON *run, const cJSON *attempt)
+static void blame_attempt(rc_cause *cause, const failure *seen, const rc_survivor *survivor,
+                          size_t at)
 {
-    size_t cancels = 0;
-    const cJSON *entry;
-    cJSON_ArrayForEach (entry, rc_json_get(run, "trace")) {
-        if (rc_field_is(entry, "step", "cancel") &&
-            (++cancels > 1 || rc_json_number(entry, "seq", 0) > rc_json_number(attempt, "seq", 0)))
-            return true;
-    }
-    return rc_field_is(attempt, "outcome", "abandoned");
-}
-
-static void blame_attempt(rc_cause *cause, const cJSON *run, const char *kind, const cJSON *attempt)
-{
+    const rc_entry *attempt = survivor->attempts.items[at];
     const char *key = "gives-up";
     const char *why = "it gives up when the removal fails";
-    if (rc_json_bool(attempt, "early", false)) {
+    /* A repeated cancel runs beside the clean-up that its first signal set off, so it may come just
+     * before a removal arrives as well as just after. */
+    const bool cancelled = seen->cancels > 1 || seen->last_cancel > attempt->seq;
+    if (at < survivor->early_attempts) {
         key = "too-early";
         why = "it tries to remove it only before it exists";
-    } else if (was_interrupted(run, attempt)) {
+    } else if (cancelled || attempt->call.outcome == RC_OUTCOME_ABANDONED) {
         key = "interrupted";
         why = "it lets the removal be interrupted";
     }
     SET(cause->key, "leak/%s", key);
-    SET(cause->effect, "the program leaves a %s: %s", kind, why);
+    SET(cause->effect, "the program leaves a %s: %s", rc_resource_names[survivor->kind], why);
 }
 
-static void blame_neglect(rc_cause *cause, const cJSON *run, const cJSON *survivor)
+/* A volume that came with a container is lost with it, or else left out of its removal. */
+static bool never_heard_of(const rc_entry *faulted, const rc_survivor *survivor)
 {
-    const char *kind = rc_json_string(survivor, "kind", "");
-    const story told = read_story(run);
-    const double made = rc_json_number(rc_json_get(survivor, "made_by"), "seq", -1);
-    const bool unheard = !rc_field_is(told.faulted, "outcome", "answered") ||
-                         rc_json_bool(told.faulted, "left", false);
-    /* A volume that came with a container is lost with it, or else left out of its removal. */
-    const bool direct = rc_starts_with(rc_json_string(told.faulted, "call", ""), kind);
-    if (unheard && direct && made == rc_json_number(told.faulted, "seq", 0)) {
+    if (!faulted || faulted->seq != survivor->made_seq)
+        return false;
+    return (faulted->call.outcome != RC_OUTCOME_ANSWERED || faulted->call.left) &&
+           rc_starts_with(rc_calls[faulted->call.type].name, rc_resource_names[survivor->kind]);
+}
+
+static void blame_neglect(rc_cause *cause, const failure *seen, const rc_survivor *survivor)
+{
+    const char *kind = rc_resource_names[survivor->kind];
+    if (never_heard_of(seen->faulted, survivor)) {
         SET(cause->key, "leak/unknown-outcome");
         SET(cause->effect, "the program leaves a %s: it never learns that it made one", kind);
-    } else if (!told.faulted || told.cleaned_up) {
+    } else if (!seen->faulted || seen->cleaned_up) {
         SET(cause->key, "leak/left-out/%s", kind);
         SET(cause->effect, "the program leaves a %s that it never tries to remove", kind);
-    } else if (ended_by(run, SIGINT)) {
+    } else if (ended_by(seen->result, SIGINT)) {
         SET(cause->key, "leak/ends-on-SIGINT");
         SET(cause->effect, "the program ends with no clean-up, and leaves a %s", kind);
     } else {
-        SET(cause->key, "leak/no-clean-up/%s", step_of(told.troubled));
+        SET(cause->key, "leak/no-clean-up/%s", step_of(seen->failed));
         SET(cause->effect, "the program skips its clean-up, and leaves a %s", kind);
     }
 }
 
 /* A kill counts as an attempt on an AutoRemove container. One that the engine itself turned down,
  * as the container was not running, explains nothing. */
-static const cJSON *last_attempt(const cJSON *survivor)
+static const rc_entry *last_attempt(size_t *at, const rc_survivor *survivor)
 {
-    const cJSON *last = NULL;
-    const cJSON *attempt;
-    cJSON_ArrayForEach (attempt, rc_json_get(survivor, "attempts")) {
-        if (is_removal(attempt) || !rc_field_is(attempt, "outcome", "answered"))
+    const rc_entry *last = NULL;
+    const rc_entry *attempt;
+    RC_EACH (i, attempt, &survivor->attempts) {
+        if (rc_call_is(attempt->call.type, RC_REMOVES) ||
+            attempt->call.outcome != RC_OUTCOME_ANSWERED) {
             last = attempt;
+            *at = i;
+        }
     }
     return last;
 }
 
-/* Containers are listed first, and what else survives mostly follows from them. */
-static void blame_leak(rc_cause *cause, const cJSON *run)
+static rc_cause blame_leak(const failure *seen, const rc_survivor *survivor)
 {
-    const cJSON *survivor = cJSON_GetArrayItem(rc_json_get(run, "leaks"), 0);
-    const char *kind = rc_json_string(survivor, "kind", "");
-    const cJSON *last = last_attempt(survivor);
-    const int signal = rc_json_int(rc_json_get(run, "program"), "signal", 0);
+    const char *kind = rc_resource_names[survivor->kind];
+    const int signal = seen->result->program.signal;
+    size_t at = 0;
+    const rc_entry *last = last_attempt(&at, survivor);
     /* A reaper that outlived the kill has attempts of its own. */
-    const bool killed = signal == SIGKILL && (!last || rc_field_is(last, "outcome", "abandoned"));
-    if (strcmp(kind, "socket") == 0) {
-        const char *service = rc_field_is(survivor, "name", "caido") ? "caido" : "docker";
-        SET(cause->key, "leak/socket/%s", service);
-        SET(cause->effect, "the program keeps a %s connection after its clean-up", service);
-    } else if (strcmp(kind, "container") != 0 && strcmp(kind, "network") != 0 &&
-               strcmp(kind, "volume") != 0) {
-        SET(cause->key, "leak/%s", kind);
-        SET(cause->effect, "the program leaks %s%s", strcmp(kind, "memory") == 0 ? "" : "a ", kind);
-    } else if (signal == SIGTERM || killed || (!last && ended_by(run, SIGTERM))) {
-        SET(cause->key, "leak/ends-on-%s", signal == SIGKILL ? "SIGKILL" : "SIGTERM");
-        SET(cause->effect, "the program ends at once, and leaves a %s", kind);
-    } else if (last) {
-        blame_attempt(cause, run, kind, last);
-    } else {
-        blame_neglect(cause, run, survivor);
-    }
-}
-
-static void blame_wrong(rc_cause *cause, const cJSON *run)
-{
-    const cJSON *blocked = cJSON_GetArrayItem(rc_json_get(run, "blocked"), 0);
-    const int status = rc_json_int(rc_json_get(run, "program"), "exit", -1);
-    if (strstr(rc_first_reason(run), "--best-effort")) {
-        const char *kind = rc_json_string(blocked, "kind", "");
-        SET(cause->key, "wrong/unreported");
-        SET(cause->effect, "the program exits 0, though it could not remove a %s", kind);
-    } else if (strstr(rc_first_reason(run), "no rule fired")) {
-        SET(cause->key, "wrong/fails");
-        SET(cause->effect, "the program exits %d", status);
-    } else {
-        SET(cause->key, "wrong/bystander");
-        SET(cause->effect, "the program touches what is not its own");
-    }
-}
-
-rc_cause rc_cause_of(const cJSON *run)
-{
-    const rc_verdict verdict = rc_verdict_of(run);
+    const bool killed = signal == SIGKILL && (!last || last->call.outcome == RC_OUTCOME_ABANDONED);
     rc_cause cause;
-    if (verdict == RC_VERDICT_LEAK) {
-        blame_leak(&cause, run);
-    } else if (verdict == RC_VERDICT_WRONG) {
-        blame_wrong(&cause, run);
+    if (survivor->kind == RC_RESOURCE_SOCKET) {
+        const char *service =
+            survivor->name && strcmp(survivor->name, "caido") == 0 ? "caido" : "docker";
+        SET(cause.key, "leak/socket/%s", service);
+        SET(cause.effect, "the program keeps a %s connection after its clean-up", service);
+    } else if (survivor->kind >= RC_ENGINE_KINDS) {
+        SET(cause.key, "leak/%s", kind);
+        SET(cause.effect, "the program leaks %s%s",
+            survivor->kind == RC_RESOURCE_MEMORY ? "" : "a ", kind);
+    } else if (signal == SIGTERM || killed || (!last && ended_by(seen->result, SIGTERM))) {
+        SET(cause.key, "leak/ends-on-%s", signal == SIGKILL ? "SIGKILL" : "SIGTERM");
+        SET(cause.effect, "the program ends at once, and leaves a %s", kind);
+    } else if (last) {
+        blame_attempt(&cause, seen, survivor, at);
     } else {
-        SET(cause.key, "%s/%s", rc_verdict_names[verdict], step_of(read_story(run).faulted));
-        SET(cause.effect, "the program %s",
-            verdict == RC_VERDICT_HANG ? "does not end in time" : "crashes");
+        blame_neglect(&cause, seen, survivor);
     }
     return cause;
+}
+
+static rc_cause blame_reason(const failure *seen, const rc_reason *reason)
+{
+    const rc_result *result = seen->result;
+    rc_cause cause;
+    if (reason->code == RC_REASON_FAILURE_UNREPORTED) {
+        SET(cause.key, "wrong/unreported");
+        SET(cause.effect, "the program exits 0, though it could not remove a %s",
+            rc_resource_names[rc_result_survivor(result, RC_FATE_BLOCKED)->kind]);
+    } else if (reason->code == RC_REASON_FAILED_BY_ITSELF) {
+        SET(cause.key, "wrong/fails");
+        SET(cause.effect, "the program exits %d", result->program.exit);
+    } else if (result->verdict == RC_VERDICT_WRONG) {
+        SET(cause.key, "wrong/bystander");
+        SET(cause.effect, "the program touches what is not its own");
+    } else {
+        SET(cause.key, "%s/%s", rc_verdict_names[result->verdict], step_of(seen->faulted));
+        SET(cause.effect, "the program %s",
+            result->verdict == RC_VERDICT_HANG ? "does not end in time" : "crashes");
+    }
+    return cause;
+}
+
+static void add_cause(rc_vec *causes, rc_cause cause)
+{
+    const rc_cause *known;
+    RC_EACH (i, known, causes) {
+        if (strcmp(known->key, cause.key) == 0)
+            return;
+    }
+    rc_vec_push(causes, memcpy(rc_alloc(sizeof cause), &cause, sizeof cause));
+}
+
+rc_vec rc_causes_of(const rc_result *result)
+{
+    const failure seen = read_failure(result);
+    const rc_survivor *survivor;
+    rc_vec causes = {0};
+    bool on_engine = false;
+    assert(rc_verdict_standing(result->verdict) == RC_FAILS);
+    /* What a leaked container uses follows from it, as do the sockets and memory of a clean-up that
+     * did not get to its end. */
+    RC_EACH (i, survivor, &result->survivors) {
+        if (survivor->fate != RC_FATE_LEAKED || survivor->in_use ||
+            (on_engine && survivor->kind >= RC_ENGINE_KINDS))
+            continue;
+        on_engine = survivor->kind < RC_ENGINE_KINDS;
+        add_cause(&causes, blame_leak(&seen, survivor));
+    }
+    if (causes.count == 0)
+        add_cause(&causes, blame_reason(&seen, result->reasons.items[0]));
+    return causes;
 }

@@ -1,15 +1,16 @@
-/* Why a run failed, as far as its record shows. Runs with the same key count as one finding. */
+/* Why a run failed, as far as its result shows. Runs with the same key count as one finding. */
 #ifndef RC_EXPLORE_CAUSE_H
 #define RC_EXPLORE_CAUSE_H
 
-#include <cJSON.h>
+#include "result/result.h"
 
 typedef struct rc_cause {
-    char key[160];    /* such as "leak/no-clean-up/container.start" */
-    char effect[240]; /* such as "the program leaves a container, and removes nothing" */
+    char key[160]; /* such as "leak/no-clean-up/container.start"; it holds no id, name or count */
+    char effect[240]; /* for people: "the program skips its clean-up, and leaves a container" */
 } rc_cause;
 
-/* Takes a run that failed. The key holds no id, name or count, so it is the same in every run. */
-rc_cause rc_cause_of(const cJSON *run);
+/* Takes a run that failed, and gives at least one rc_cause, each with a key of its own and to be
+ * released with free(). */
+rc_vec rc_causes_of(const rc_result *result);
 
 #endif

@@ -7,8 +7,8 @@
 #include "base/json.h"
 #include "base/map.h"
 #include "base/vec.h"
-#include "ledger/verdict.h"
 #include "report/words.h"
+#include "result/verdict.h"
 
 #define X(id, key, heading, count) key,
 const char *const rc_change_keys[RC_CHANGE_COUNT] = {RC_CHANGES(X)};

@@ -1,7 +1,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "explore/cause.h"
 #include "explore/internal.h"
 
 /* Past this, only the first run of each cause is kept. */
@@ -17,21 +16,21 @@ enum {
 void rc_finding_free(void *finding)
 {
     rc_finding *each = finding;
-    free(each->cause);
+
     rc_vec_free(&each->plans, NULL);
     rc_vec_free(&each->covered, NULL);
     free(each);
 }
 
-static rc_finding *finding_for(rc_search *search, const char *cause)
+static rc_finding *finding_for(rc_search *search, const rc_cause *cause)
 {
     rc_finding *finding;
     RC_EACH (i, finding, &search->findings) {
-        if (strcmp(finding->cause, cause) == 0)
+        if (strcmp(finding->cause.key, cause->key) == 0)
             return finding;
     }
     finding = rc_alloc(sizeof *finding);
-    finding->cause = rc_strdup(cause);
+    finding->cause = *cause;
     rc_vec_push(&search->findings, finding);
     return finding;
 }
@@ -43,17 +42,24 @@ static void confirm(rc_search *search, rc_plan *plan)
     plan->rerun_asked = true;
 }
 
-void rc_findings_add(rc_search *search, rc_plan *plan, const cJSON *run)
+void rc_findings_add(rc_search *search, rc_plan *plan, const rc_result *result)
 {
-    const rc_cause cause = rc_cause_of(run);
-    plan->finding = finding_for(search, cause.key);
-    if (plan->finding->plans.count == 0 || search->kept_bytes < KEPT_LIMIT)
-        plan->run = cJSON_PrintUnformatted(run);
-    search->kept_bytes += plan->run ? strlen(plan->run) : 0;
-    rc_vec_push(&plan->finding->plans, plan);
-    /* It has nothing to shrink and is most likely the one to be shown, and a budget may end soon.
-     */
-    if (plan->finding->plans.count == 1 && plan->faults.count == 1 && plan->ours)
+    rc_vec causes = rc_causes_of(result);
+    const rc_cause *cause;
+    bool is_first = false;
+    RC_EACH (i, cause, &causes) {
+        rc_finding *finding = finding_for(search, cause);
+        is_first = is_first || finding->plans.count == 0;
+        rc_vec_push(&finding->plans, plan);
+        rc_vec_push(&plan->findings, finding);
+    }
+    rc_vec_free(&causes, free);
+    plan->kept = RC_BUF(SIZE_MAX / 2);
+    if (is_first || search->kept_bytes < KEPT_LIMIT)
+        rc_result_encode(&plan->kept, result);
+    search->kept_bytes += plan->kept.capacity;
+    /* It has nothing to shrink and is most likely to be shown, and a budget may end soon. */
+    if (is_first && plan->faults.count == 1 && plan->ours)
         confirm(search, plan);
 }
 
@@ -111,8 +117,10 @@ static rc_plan *choose(const rc_finding *finding)
     rc_plan *any = NULL;
     size_t flaky = 0;
     RC_EACH (i, plan, &finding->plans) {
-        any = any || !plan->run ? any : plan;
-        if (!plan->run || plan->shrunk)
+        const bool is_kept = plan->kept.length > 0;
+        if (is_kept && !any)
+            any = plan;
+        if (!is_kept || plan->shrunk)
             continue;
         if (!rc_plan_is_flaky(plan))
             return plan;
@@ -130,7 +138,7 @@ void rc_findings_review(rc_search *search, size_t depth, bool may_run)
     RC_EACH (i, finding, &search->findings)
         rc_vec_free(&finding->covered, NULL);
     RC_EACH (i, plan, &search->plans) {
-        if (plan->finding && plan->faults.count <= depth)
+        if (plan->findings.count > 0 && plan->faults.count <= depth)
             shrink(search, plan, may_run);
     }
     if (may_run && search->urgent_pending > 0)
@@ -139,8 +147,10 @@ void rc_findings_review(rc_search *search, size_t depth, bool may_run)
         const rc_plan *least = plan;
         while (least->shrunk)
             least = least->shrunk;
-        if (plan->finding && plan->ours && plan->faults.count <= depth)
-            rc_vec_push(&least->finding->covered, plan);
+        if (!plan->ours || plan->faults.count > depth)
+            continue;
+        RC_EACH (j, finding, &least->findings)
+            rc_vec_push(&finding->covered, plan);
     }
     RC_EACH (i, finding, &search->findings) {
         qsort((void *)finding->plans.items, finding->plans.count, sizeof(void *), rc_plans_compare);

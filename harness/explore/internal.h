@@ -11,6 +11,7 @@
 #define RC_EXPLORE_INTERNAL_H
 
 #include "base/map.h"
+#include "explore/cause.h"
 #include "explore/plan.h"
 #include "explore/search.h"
 
@@ -23,7 +24,7 @@ typedef struct rc_siblings {
 } rc_siblings;
 
 typedef struct rc_finding {
-    char *cause;
+    rc_cause cause;
     rc_vec plans;   /* all that failed with this cause */
     rc_plan *shown; /* set by rc_findings_review; NULL if the cause is not to be reported */
     rc_vec covered; /* this shard's plans that have this cause once they are shrunk */
@@ -66,9 +67,9 @@ struct rc_search {
 
     rc_vec findings;
     size_t kept_bytes;
-    cJSON *fault_free;
-    cJSON *error;       /* a run in which reapcheck could not do its job; it ends the search */
-    cJSON *unsupported; /* an object whose keys are the calls that the fake lacked */
+    rc_result *fault_free;
+    rc_result *broken;  /* a run in which reapcheck could not do its job; it ends the search */
+    rc_vec unsupported; /* strings: the calls that the fake lacked */
 };
 
 /* NULL if there is no such plan yet. */
@@ -81,8 +82,8 @@ void rc_search_queue_first(rc_search *search, rc_plan *plan);
 /* Queues what follows from a plan that has just run. */
 void rc_expand(rc_search *search, rc_plan *plan);
 
-/* Files a plan that has just failed under its cause. */
-void rc_findings_add(rc_search *search, rc_plan *plan, const cJSON *run);
+/* Files a plan that has just failed under each of its causes. */
+void rc_findings_add(rc_search *search, rc_plan *plan, const rc_result *result);
 /* Shrinks the failed plans of up to `depth` faults, and chooses one to show for each cause. With
  * `may_run`, it queues the runs that this needs, and is to be called again when they have ended. */
 void rc_findings_review(rc_search *search, size_t depth, bool may_run);

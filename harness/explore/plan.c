@@ -17,7 +17,8 @@ void rc_plan_free(void *plan)
 {
     rc_plan *each = plan;
     free(each->sequence);
-    cJSON_free(each->run);
+    rc_vec_free(&each->findings, NULL);
+    rc_buf_free(&each->kept);
     free(each);
 }
 

@@ -4,7 +4,7 @@
 
 #include "explore/faults.h"
 #include "explore/sequence.h"
-#include "ledger/verdict.h"
+#include "result/verdict.h"
 #include "scenario/scenario.h"
 
 #define RC_MAX_DEPTH 8
@@ -27,8 +27,8 @@ typedef struct rc_plan {
     rc_sequence *sequence; /* NULL unless the search may go on from it */
 
     /* Of one that failed. */
-    struct rc_finding *finding;
-    char *run;              /* as JSON; NULL if there was no room to keep it */
+    rc_vec findings;        /* rc_finding: one for each of its causes */
+    rc_buf kept;            /* its result, encoded; empty if there was no room */
     struct rc_plan *shrunk; /* a plan of fewer faults that fails alike, or NULL */
     unsigned reruns;        /* those that have ended */
     unsigned reruns_alike;  /* those that got the same verdict */

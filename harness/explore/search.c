@@ -1,10 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/json.h"
 #include "explore/internal.h"
-#include "ledger/ledger.h"
-#include "report/words.h"
 
 /* How many plans are taken to follow from one, until some have been seen to. */
 #define FIRST_GUESS 12.0
@@ -22,9 +19,9 @@ static bool precedes(const rc_vec *heap, size_t one, size_t other)
 
 static void swap(rc_vec *heap, size_t one, size_t other)
 {
-    void *held = heap->items[one];
+    void *first = heap->items[one];
     heap->items[one] = heap->items[other];
-    heap->items[other] = held;
+    heap->items[other] = first;
 }
 
 void rc_search_queue(rc_search *search, rc_plan *plan)
@@ -41,7 +38,8 @@ static rc_plan *take_first(rc_vec *heap)
     rc_plan *first = heap->items[0];
     heap->items[0] = heap->items[--heap->count];
     for (size_t at = 0, child; (child = 2 * at + 1) < heap->count; at = child) {
-        child += child + 1 < heap->count && precedes(heap, child + 1, child);
+        if (child + 1 < heap->count && precedes(heap, child + 1, child))
+            child++;
         if (!precedes(heap, child, at))
             break;
         swap(heap, at, child);
@@ -79,7 +77,7 @@ rc_search *rc_search_new(const rc_search_options *options)
 {
     rc_search *search = rc_alloc(sizeof *search);
     search->options = *options;
-    search->unsupported = cJSON_CreateObject();
+
     rc_search_queue(search, rc_search_add(search, &(rc_faults){0}));
     return search;
 }
@@ -105,15 +103,15 @@ void rc_search_free(rc_search *search)
     rc_vec_free(&search->findings, rc_finding_free);
     rc_vec_free(&search->plans, rc_plan_free);
     rc_map_free(&search->by_key, NULL);
-    cJSON_Delete(search->fault_free);
-    cJSON_Delete(search->error);
-    cJSON_Delete(search->unsupported);
+    rc_result_free(search->fault_free);
+    rc_result_free(search->broken);
+    rc_vec_free(&search->unsupported, free);
     free(search);
 }
 
 const rc_scenario *rc_search_next(rc_search *search, void **tag)
 {
-    if (search->error || search->urgent.count + search->queue.count == 0)
+    if (search->broken || search->urgent.count + search->queue.count == 0)
         return NULL;
     job *next = rc_alloc(sizeof *next);
     next->urgent = search->urgent.count > 0;
@@ -126,34 +124,37 @@ const rc_scenario *rc_search_next(rc_search *search, void **tag)
     return next->scenario;
 }
 
-/* A list of kinds, or of survivors, as bits. */
-static unsigned kinds_in(const cJSON *list)
+static void add_unsupported(rc_search *search, const char *what)
 {
-    unsigned bits = 0;
-    const cJSON *item;
-    cJSON_ArrayForEach (item, list) {
-        const char *name = rc_json_string(item, "kind", rc_text_of(item));
-        for (unsigned kind = 0; kind < RC_RESOURCE_KIND_COUNT; kind++)
-            bits |= strcmp(name, rc_resource_names[kind]) == 0 ? 1U << kind : 0;
+    const char *known;
+    RC_EACH (i, known, &search->unsupported) {
+        if (strcmp(known, what) == 0)
+            return;
     }
-    return bits;
+    rc_vec_push(&search->unsupported, rc_strdup(what));
 }
 
-static void record(rc_search *search, rc_plan *plan, const cJSON *run)
+static void record(rc_search *search, rc_plan *plan, const rc_result *result)
 {
     const size_t count = plan->faults.count;
-    const cJSON *call;
+    const rc_survivor *survivor;
+    const rc_reason *reason;
+    bool all_fired = true;
     plan->ran = true;
-    plan->verdict = rc_verdict_of(run);
-    plan->leaked = kinds_in(rc_json_get(run, "leaks"));
-    plan->unchecked = kinds_in(rc_json_get(run, "unchecked"));
-    cJSON_ArrayForEach (call, rc_json_get(run, "unsupported"))
-        rc_json_set(search->unsupported, rc_text_of(call), cJSON_CreateTrue());
+    plan->verdict = result->verdict;
+    RC_EACH (i, survivor, &result->survivors)
+        plan->leaked |= survivor->fate == RC_FATE_LEAKED ? 1U << survivor->kind : 0;
+    for (unsigned kind = 0; kind < RC_RESOURCE_KIND_COUNT; kind++)
+        plan->unchecked |= result->checked[kind] ? 0 : 1U << kind;
+    RC_EACH (i, reason, &result->reasons) {
+        if (reason->code == RC_REASON_UNSUPPORTED)
+            add_unsupported(search, reason->subject);
+        all_fired = all_fired && reason->code != RC_REASON_UNFIRED;
+    }
     if (rc_plan_failed(plan) && count > 0)
-        rc_findings_add(search, plan, run);
-    else if (!rc_plan_failed(plan) && (count == 0 || plan->siblings) &&
-             rc_count(run, "unfired") == 0)
-        plan->sequence = rc_sequence_read(run, count);
+        rc_findings_add(search, plan, result);
+    else if (!rc_plan_failed(plan) && (count == 0 || plan->siblings) && all_fired)
+        plan->sequence = rc_sequence_read(result, count);
 }
 
 /* Each depth is shrunk and confirmed as it ends, so that a search cut short has done that much. */
@@ -162,27 +163,29 @@ static void review(rc_search *search)
     while (search->urgent_pending == 0 && search->reviewed <= search->options.depth &&
            search->ended[search->reviewed] == search->planned[search->reviewed]) {
         rc_findings_review(search, search->reviewed, true);
-        search->reviewed += search->urgent_pending == 0;
+        if (search->urgent_pending == 0)
+            search->reviewed++;
     }
 }
 
-void rc_search_done(rc_search *search, void *tag, cJSON *run)
+void rc_search_done(rc_search *search, void *tag, rc_result *result)
 {
     const job ended = *(job *)tag;
     rc_plan *plan = ended.plan;
     rc_vec_remove(&search->jobs, tag);
     free_job(tag);
     search->done++;
-    if (rc_json_get(run, "error")) {
-        cJSON_Delete(search->error);
-        search->error = run;
+    if (result->error) {
+        rc_result_free(search->broken);
+        search->broken = result;
         return;
     }
     if (plan->ran) {
         plan->reruns++;
-        plan->reruns_alike += rc_verdict_of(run) == plan->verdict;
+        if (result->verdict == plan->verdict)
+            plan->reruns_alike++;
     } else {
-        record(search, plan, run);
+        record(search, plan, result);
     }
     if (ended.urgent) {
         search->urgent_pending--;
@@ -191,9 +194,9 @@ void rc_search_done(rc_search *search, void *tag, cJSON *run)
         rc_expand(search, plan);
     }
     if (search->fault_free)
-        cJSON_Delete(run);
+        rc_result_free(result);
     else
-        search->fault_free = run;
+        search->fault_free = result;
     review(search);
 }
 

@@ -10,6 +10,7 @@
 #define RC_EXPLORE_SEARCH_H
 
 #include "explore/faults.h"
+#include "result/result.h"
 #include "scenario/scenario.h"
 
 typedef struct rc_search rc_search;
@@ -38,12 +39,14 @@ void rc_search_free(rc_search *search);
 /* The scenario is the search's, and lasts until its run is handed back. NULL if there is none until
  * another run is. */
 const rc_scenario *rc_search_next(rc_search *search, void **tag);
-/* Takes `run` over. */
-void rc_search_done(rc_search *search, void *tag, cJSON *run);
+/* Takes the result over. */
+void rc_search_done(rc_search *search, void *tag, rc_result *result);
 rc_search_progress rc_search_look(const rc_search *search);
 
 /* The JSON report, with `runs`, `tried` and `search`, for the caller to delete. No run may be asked
  * for or handed back afterwards. */
 cJSON *rc_search_report(rc_search *search);
+/* Comes after the report. */
+int rc_search_exit_status(const rc_search *search, bool strict);
 
 #endif

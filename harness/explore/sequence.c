@@ -3,9 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/json.h"
 #include "base/text.h"
-#include "report/words.h"
 
 /* How many turns of a loop are tried, besides its last. A trace cannot tell a loop from steps that
  * only look alike, such as several execs or removals, so those get more. */
@@ -43,78 +41,68 @@ static void mark_repeats(rc_sequence *sequence, bool after_fault)
     }
 }
 
-static rc_site *find_site(rc_sequence *sequence, const double *seqs, double seq)
+static rc_site *find_site(rc_sequence *sequence, uint64_t seq)
 {
-    for (size_t i = sequence->count; i-- > 0 && seqs[i] >= seq;) {
-        if (seqs[i] == seq)
-            return &sequence->sites[i];
+    for (size_t i = sequence->count; i > 0 && sequence->sites[i - 1].seq >= seq; i--) {
+        if (sequence->sites[i - 1].seq == seq)
+            return &sequence->sites[i - 1];
     }
     return NULL;
 }
 
 /* The `seq` of the first call that a rule fired on, or 0. */
-static double first_fired(bool *again, const cJSON *trace, int rule)
+static uint64_t first_fired(bool *again, const rc_result *result, size_t rule)
 {
-    double first = 0;
-    const cJSON *entry;
-    cJSON_ArrayForEach (entry, trace) {
-        if (rule < 0 || rc_json_int(entry, "rule", -1) != rule)
+    uint64_t first = 0;
+    const rc_entry *entry;
+    RC_EACH (i, entry, &result->trace) {
+        if (entry->type != RC_ENTRY_STEP || entry->step.rule != rule)
             continue;
-        const double seq = rc_json_number(entry, "of", 0);
-        first = first > 0 ? first : seq;
-        *again = *again || seq != first;
+        first = first > 0 ? first : entry->step.of;
+        *again = *again || entry->step.of != first;
     }
     return first;
 }
 
-static bool is_auto_remove(const cJSON *run, const char *target)
+static bool is_auto_remove(const rc_result *result, const char *target)
 {
-    const cJSON *resource;
-    target += *target == '/';
-    cJSON_ArrayForEach (resource, rc_json_get(run, "resources")) {
-        if (rc_json_bool(resource, "auto_remove", false) &&
-            (rc_field_is(resource, "name", target) ||
-             rc_starts_with(rc_json_string(resource, "id", ""), target)))
+    const rc_lifetime *life;
+    if (*target == '/')
+        target++;
+    RC_EACH (i, life, &result->lifetimes) {
+        if (life->auto_remove &&
+            (rc_starts_with(life->id, target) || (life->name && strcmp(life->name, target) == 0)))
             return true;
     }
     return false;
 }
 
-rc_sequence *rc_sequence_read(const cJSON *run, size_t rules)
+rc_sequence *rc_sequence_read(const rc_result *result, size_t rules)
 {
-    const cJSON *trace = rc_json_get(run, "trace");
-    const cJSON *program = rc_json_get(run, "program");
-    const size_t most = rc_count(run, "trace");
-    rc_sequence *sequence = rc_alloc(sizeof *sequence + most * sizeof *sequence->sites);
-    double *seqs = rc_alloc(most * sizeof *seqs);
-    const double start = first_fired(&sequence->refired, trace, (int)rules - 1);
-    const cJSON *entry;
-    sequence->ending = rc_json_int(program, "exit", -rc_json_int(program, "signal", 0));
-    cJSON_ArrayForEach (entry, trace) {
-        const double seq = rc_json_number(entry, "seq", 0);
-        const rc_call_type call = rc_call_named(rc_json_string(entry, "call", ""));
+    rc_sequence *sequence =
+        rc_alloc(sizeof *sequence + result->trace.count * sizeof *sequence->sites);
+    const uint64_t start = rules > 0 ? first_fired(&sequence->refired, result, rules - 1) : 0;
+    const rc_entry *entry;
+    sequence->ending = result->program.signal ? -result->program.signal : result->program.exit;
+    RC_EACH (i, entry, &result->trace) {
         /* No rule holds for that command's calls. */
-        if (rc_starts_with(rc_json_string(entry, "text", ""), "the --then command starts"))
+        if (entry->note.code == RC_NOTE_THEN_STARTED)
             break;
-        if (seq == start)
-            sequence->applied = rc_json_bool(entry, "applied", false);
-        if (seq > start && call < RC_CALL_TYPE_COUNT) {
-            seqs[sequence->count] = seq;
+        if (entry->seq == start)
+            sequence->applied = entry->call.applied;
+        if (entry->seq > start && entry->type == RC_ENTRY_CALL)
             sequence->sites[sequence->count++] = (rc_site){
-                .call = call,
-                .nth = (uint32_t)rc_json_int(entry, "nth", 1),
-                .status = rc_json_int(entry, "status", 0),
-                .auto_remove = call == RC_CALL_CONTAINER_START &&
-                               is_auto_remove(run, rc_json_string(entry, "target", "?")),
+                .seq = entry->seq,
+                .call = entry->call.type,
+                .nth = (uint32_t)entry->call.nth,
+                .status = entry->call.status,
+                .auto_remove = entry->call.type == RC_CALL_CONTAINER_START &&
+                               is_auto_remove(result, entry->call.target),
             };
-        }
-        rc_site *site = rc_field_is(entry, "type", "step")
-                            ? find_site(sequence, seqs, rc_json_number(entry, "of", 0))
-                            : NULL;
+        rc_site *site = entry->type == RC_ENTRY_STEP ? find_site(sequence, entry->step.of) : NULL;
         if (site)
             site->taken = true;
     }
-    free(seqs);
     mark_repeats(sequence, rules > 0);
     return sequence;
 }

@@ -1,14 +1,12 @@
-/* The sequence of a run: the calls that came after its last fault, and how the program ended. It is
+/* The calls of a run that came after its last fault, and how the program ended. It is
  * all that a search keeps of a run that passed. */
 #ifndef RC_EXPLORE_SEQUENCE_H
 #define RC_EXPLORE_SEQUENCE_H
 
-#include <cJSON.h>
-#include <stdint.h>
-
-#include "call/types.h"
+#include "result/result.h"
 
 typedef struct rc_site {
+    uint64_t seq;
     rc_call_type call;
     uint32_t nth;
     int status;
@@ -26,7 +24,7 @@ typedef struct rc_sequence {
 } rc_sequence;
 
 /* Reads a run that had this many rules. Release with free(). */
-rc_sequence *rc_sequence_read(const cJSON *run, size_t rules);
+rc_sequence *rc_sequence_read(const rc_result *result, size_t rules);
 
 /* Whether both made the same calls, got the same statuses and ended alike. */
 bool rc_sequence_equals(const rc_sequence *one, const rc_sequence *other);

@@ -2,22 +2,31 @@
 #include <string.h>
 
 #include "base/json.h"
-#include "explore/cause.h"
 #include "explore/internal.h"
-#include "ledger/ledger.h"
 #include "report/report.h"
 
-static void add_sentence(cJSON *run, const rc_faults *faults)
+/* The run of a failed plan, told with one of its causes: that of this key, or with NULL the first.
+ */
+static cJSON *failure_json(const rc_result *result, const rc_faults *faults, const char *key)
 {
+    cJSON *run = rc_report_run(result);
+    rc_vec causes = rc_causes_of(result);
+    const rc_cause *cause = NULL;
     rc_buf text = RC_BUF(4 * RC_KIB);
     rc_buf_puts(&text, faults->count ? "If " : "With no fault");
     for (size_t i = 0; i < faults->count; i++) {
         rc_buf_puts(&text, i ? " and then " : "");
         rc_fault_put_clause(&text, &faults->at[i]);
     }
-    const rc_cause cause = rc_cause_of(run);
-    rc_json_add_format(run, "about", "%s, %s.", text.data, cause.effect);
+    RC_EACH (i, cause, &causes) {
+        if (!key || strcmp(cause->key, key) == 0) {
+            rc_json_add_format(run, "about", "%s, %s.", text.data, cause->effect);
+            break;
+        }
+    }
+    rc_vec_free(&causes, free);
     rc_buf_free(&text);
+    return run;
 }
 
 static const char *status_of(const rc_plan *plan)
@@ -41,10 +50,11 @@ static cJSON *finding_json(const rc_finding *finding)
     const rc_plan *shown = finding->shown;
     const rc_plan *plan;
     bool calls[RC_CALL_TYPE_COUNT] = {false};
-    cJSON *run = rc_json_parse(shown->run, strlen(shown->run));
-    add_sentence(run, &shown->faults);
+    rc_result *result = rc_result_decode(shown->kept.data, shown->kept.length);
+    cJSON *run = failure_json(result, &shown->faults, finding->cause.key);
+    rc_result_free(result);
     cJSON *facts = cJSON_AddObjectToObject(run, "finding");
-    cJSON_AddStringToObject(facts, "cause", finding->cause);
+    cJSON_AddStringToObject(facts, "cause", finding->cause.key);
     cJSON_AddStringToObject(facts, "status", status_of(shown));
     cJSON_AddBoolToObject(facts, "flaky", rc_plan_is_flaky(shown));
     cJSON_AddNumberToObject(facts, "reruns", shown->reruns);
@@ -61,6 +71,8 @@ static int compare_findings(const void *one, const void *other)
     const rc_finding *left = *(rc_finding *const *)one;
     const rc_finding *right = *(rc_finding *const *)other;
     const int order = rc_plan_is_flaky(left->shown) - rc_plan_is_flaky(right->shown);
+    if (order == 0 && left->shown == right->shown)
+        return strcmp(left->cause.key, right->cause.key);
     return order ? order
                  : rc_plans_compare((const void *)&left->shown, (const void *)&right->shown);
 }
@@ -70,8 +82,9 @@ static void add_runs(cJSON *runs, rc_search *search)
     rc_vec shown = {0};
     rc_finding *finding;
     if (rc_plan_failed(search->plans.items[0]))
-        add_sentence(search->fault_free, &(rc_faults){0});
-    cJSON_AddItemToArray(runs, search->fault_free);
+        cJSON_AddItemToArray(runs, failure_json(search->fault_free, &(rc_faults){0}, NULL));
+    else if (search->fault_free)
+        cJSON_AddItemToArray(runs, rc_report_run(search->fault_free));
     RC_EACH (i, finding, &search->findings) {
         if (finding->shown)
             rc_vec_push(&shown, finding);
@@ -80,8 +93,8 @@ static void add_runs(cJSON *runs, rc_search *search)
         qsort((void *)shown.items, shown.count, sizeof(void *), compare_findings);
     RC_EACH (i, finding, &shown)
         cJSON_AddItemToArray(runs, finding_json(finding));
-    cJSON_AddItemToArray(runs, search->error);
-    search->fault_free = search->error = NULL;
+    if (search->broken)
+        cJSON_AddItemToArray(runs, rc_report_run(search->broken));
     rc_vec_free(&shown, NULL);
 }
 
@@ -105,7 +118,8 @@ static void add_tried(cJSON *tried, const rc_plan *plan)
     cJSON_AddStringToObject(item, "verdict", rc_verdict_names[plan->verdict]);
     while (least->shrunk)
         least = least->shrunk;
-    rc_json_add_text(item, "cause", least->finding ? least->finding->cause : NULL);
+    if (least->findings.count > 0)
+        rc_json_add_text(item, "cause", ((const rc_finding *)least->findings.items[0])->cause.key);
     add_kinds(item, "leaked", plan->leaked);
     add_kinds(item, "unchecked", plan->unchecked);
     if (plan->for_shrinking)
@@ -134,9 +148,9 @@ static void add_omissions(cJSON *facts, const rc_search *search, size_t not_run)
         cJSON_AddNumberToObject(left_out, keys[omission], (double)search->omitted[omission]);
     cJSON_AddNumberToObject(left_out, "not_run", (double)not_run);
     cJSON *unsupported = cJSON_AddArrayToObject(facts, "unsupported");
-    const cJSON *call;
-    cJSON_ArrayForEach (call, search->unsupported)
-        rc_json_add_text(unsupported, NULL, call->string);
+    const char *call;
+    RC_EACH (i, call, &search->unsupported)
+        rc_json_add_text(unsupported, NULL, call);
 }
 
 cJSON *rc_search_report(rc_search *search)
@@ -164,4 +178,25 @@ cJSON *rc_search_report(rc_search *search)
     add_omissions(facts, search, not_run);
     add_runs(cJSON_GetObjectItem(report, "runs"), search);
     return report;
+}
+
+/* The fault-free run alone does not pass a search: some plan must, unless other shards have all. */
+int rc_search_exit_status(const rc_search *search, bool strict)
+{
+    rc_standings fault_free = {.error = search->broken != NULL};
+    rc_standings tried = {0};
+    const rc_plan *plan;
+    bool any_tried = false;
+    RC_EACH (i, plan, &search->plans) {
+        if (!plan->ran || !plan->ours)
+            continue;
+        any_tried = any_tried || plan->faults.count > 0;
+        rc_standings_add(plan->faults.count > 0 ? &tried : &fault_free, plan->verdict, false);
+    }
+    const int status = rc_exit_status(&fault_free, strict);
+    if (status != RC_EXIT_USAGE && tried.seen[RC_FAILS])
+        return RC_EXIT_FAILED;
+    const bool others_have_all = !any_tried && rc_search_look(search).finished &&
+                                 search->omitted[RC_OMITTED_OTHER_SHARDS] > 0;
+    return status != RC_EXIT_PASSED || others_have_all ? status : rc_exit_status(&tried, strict);
 }

@@ -1,6 +1,4 @@
 /* Events, the calls that are parked, and those who wait for either. */
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -85,37 +83,33 @@ void rc_injection_park(rc_injection *injection)
     check_awaits(injection->injector);
 }
 
-/* Writes why the gate is open now, or leaves `why` empty. */
-static void why_open(char *why, size_t size, const rc_injection *injection, const rc_entry *ended)
+/* Why the gate is open now, or RC_NOTE_NONE. */
+static rc_note why_open(const rc_injection *injection, const rc_entry *ended)
 {
     const rc_injector *injector = injection->injector;
     const rc_gate *gate = injection->step->gate;
+    const rc_note at_the_end = {.code = injector->hurried ? RC_NOTE_GATE_RUN_OVER : RC_NOTE_NONE};
     const char *event;
-    why[0] = '\0';
-    if (injector->hurried)
-        snprintf(why, size, "the run is over");
     if (injection->pause == RC_DELAYED)
-        return;
-    if (gate->on_exit && injector->program_ended)
-        snprintf(why, size, "the program ended");
-    if (ended && gate->calls.has[ended->call.type])
-        snprintf(why, size, "call #%" PRIu64 " ended", ended->seq);
+        return at_the_end;
     RC_EACH (i, event, &gate->events) {
         if (rc_map_get(&injector->events, event))
-            snprintf(why, size, "event:%s was raised", event);
+            return (rc_note){RC_NOTE_GATE_EVENT, .subject = event};
     }
+    if (ended && gate->calls.has[ended->call.type])
+        return (rc_note){RC_NOTE_GATE_CALL_ENDED, .number = ended->seq};
+    return gate->on_exit && injector->program_ended ? RC_NOTE(GATE_PROGRAM_ENDED) : at_the_end;
 }
 
 static void open_gates(const rc_injector *injector, const rc_entry *ended)
 {
     for (rc_link *at = injector->parked.next; at != &injector->parked;) {
         rc_injection *injection = RC_OWNER(at, rc_injection, parked_link);
-        char why[200];
         at = at->next;
         if (injection->pause != RC_AT_GATE && injection->pause != RC_DELAYED)
             continue;
-        why_open(why, sizeof why, injection, ended);
-        if (why[0])
+        const rc_note why = why_open(injection, ended);
+        if (why.code != RC_NOTE_NONE)
             rc_injection_resume(injection, why);
     }
 }
@@ -123,19 +117,19 @@ static void open_gates(const rc_injector *injector, const rc_entry *ended)
 static void on_time(void *arg)
 {
     rc_injection *injection = arg;
-    rc_injection_resume(injection, injection->pause == RC_AT_GATE ? "the time passed" : NULL);
+    rc_injection_resume(injection,
+                        injection->pause == RC_AT_GATE ? RC_NOTE(GATE_TIME) : RC_NOTE(NONE));
 }
 
 void rc_gate_enter(rc_injection *injection)
 {
     const rc_step *step = injection->step;
     const rc_conn *client = injection->kept ? injection->kept : injection->call.conn;
-    char why[200];
     injection->pause = step->gate ? RC_AT_GATE : RC_DELAYED;
-    why_open(why, sizeof why, injection, NULL);
+    rc_note why = why_open(injection, NULL);
     if (step->gate && step->gate->on_hangup && (!client || rc_conn_has_left(client)))
-        snprintf(why, sizeof why, "the client hung up");
-    if (why[0]) {
+        why = RC_NOTE(GATE_HANGUP);
+    if (why.code != RC_NOTE_NONE) {
         rc_entry_amend(injection->step_entry, why);
         injection->pause = RC_NOT_PAUSED;
         return;
@@ -172,7 +166,7 @@ void rc_injector_hurry(rc_injector *injector, bool hurried)
          at = at->next) {
         rc_injection *injection = RC_OWNER(at, rc_injection, link);
         if (injection->pause == RC_SIGNALLING)
-            rc_injection_resume(injection, NULL);
+            rc_injection_resume(injection, RC_NOTE(NONE));
     }
 }
 
@@ -180,11 +174,9 @@ void rc_injector_blame_gates(rc_injector *injector)
 {
     for (rc_link *at = injector->parked.next; at != &injector->parked; at = at->next) {
         const rc_injection *injection = RC_OWNER(at, rc_injection, parked_link);
-        if (injection->pause == RC_AT_GATE && injector->blame.count == 0)
-            rc_vec_push(&injector->blame,
-                        rc_format("the time-out is the scenario's fault: call #%" PRIu64
-                                  " (%s) was at the gate \"%s\", which nothing opened",
-                                  injection->call.seq, rc_calls[injection->call.route.type].name,
-                                  injection->step->spelling));
+        if (injection->pause == RC_AT_GATE && !injector->shut_gate.seq)
+            injector->shut_gate = (rc_reason){RC_REASON_GATE_SHUT, .seq = injection->call.seq,
+                                              .call = injection->call.route.type,
+                                              .subject = injection->step->spelling};
     }
 }

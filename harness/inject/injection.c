@@ -64,11 +64,13 @@ static void run_next_step(rc_injection *injection)
     const rc_planned *planned = &injection->plan[injection->next_step++];
     const rc_step *step = injection->step = planned->step;
     rc_entry_unref(injection->step_entry);
-    injection->step_entry = rc_entry_ref(rc_trace_step(&injection->injector->host.ledger->trace,
-                                                       injection->call.seq, planned->armed->index,
-                                                       rc_step_words[step->type], step->spelling));
+    const rc_entry entry = {
+        .type = RC_ENTRY_STEP,
+        .step = {step->type, injection->call.seq, planned->armed->index, step->spelling}};
+    injection->step_entry =
+        rc_entry_ref(rc_trace_add(&injection->injector->host.ledger->trace, &entry));
     if (rc_step_needs_call(step) && rc_injection_has_ended(injection))
-        rc_entry_amend(injection->step_entry, "skipped, as the call has ended");
+        rc_entry_amend(injection->step_entry, RC_NOTE(STEP_SKIPPED));
     else
         rc_step_perform(injection, step);
 }
@@ -92,12 +94,12 @@ static void advance(void *arg)
     wind_up(injection);
 }
 
-void rc_injection_resume(rc_injection *injection, const char *result)
+void rc_injection_resume(rc_injection *injection, rc_note note)
 {
     if (injection->injector->stopped)
         return;
-    if (result)
-        rc_entry_amend(injection->step_entry, result);
+    if (injection->step_entry)
+        rc_entry_amend(injection->step_entry, note);
     if (injection->injector->signalling == injection)
         injection->injector->signalling = NULL;
     if (!injection->kept)
@@ -147,7 +149,7 @@ void rc_injection_let_go(void *arg)
     injection->kept = NULL;
     rc_timer_cancel(&injection->flood_timer);
     if (waits_for_hangup(injection))
-        rc_injection_resume(injection, "the client hung up");
+        rc_injection_resume(injection, RC_NOTE(GATE_HANGUP));
     else if (injection->pause != RC_AT_GATE && injection->pause != RC_DELAYED)
         rc_list_remove(&injection->parked_link);
     wind_up(injection);
@@ -157,7 +159,7 @@ static void on_began(void *arg)
 {
     rc_injection *injection = arg;
     if (injection->pause == RC_AWAITING_ANSWER)
-        rc_injection_resume(injection, NULL);
+        rc_injection_resume(injection, RC_NOTE(NONE));
     else if (injection->call.conn && !injection->call.buffered)
         injection->entry->call.status = injection->call.answer.status;
 }
@@ -167,7 +169,7 @@ static void on_finished(void *arg)
 {
     rc_injection *injection = arg;
     if (injection->pause == RC_AWAITING_ANSWER)
-        rc_injection_resume(injection, NULL);
+        rc_injection_resume(injection, RC_NOTE(NONE));
     else if (injection->call.conn && !injection->call.buffered)
         rc_injection_keep(injection, rc_call_take_conn(&injection->call), NULL);
     wind_up(injection);
@@ -178,7 +180,7 @@ static void on_left(void *arg)
     rc_injection *injection = arg;
     note_departure(injection, injection->call.conn);
     if (waits_for_hangup(injection))
-        rc_injection_resume(injection, "the client hung up");
+        rc_injection_resume(injection, RC_NOTE(GATE_HANGUP));
 }
 
 static void on_unsupported(void *arg, const char *what)

@@ -32,7 +32,7 @@ struct rc_injector {
     rc_link parked;
     rc_link awaits;
     rc_map events;
-    rc_vec blame;
+    rc_reason shut_gate;                   /* at a time-out; its seq is 0 if there was none */
     const struct rc_injection *signalling; /* the program has yet to settle after its signal */
     bool program_ended;
     bool hurried;
@@ -82,8 +82,8 @@ typedef struct rc_injection {
 /* injection.c */
 void rc_injection_start(rc_injection *injection);
 void rc_injection_free(rc_injection *injection);
-/* Ends a pause: the steps go on from the loop. `result` is for the trace, and may be NULL. */
-void rc_injection_resume(rc_injection *injection, const char *result);
+/* Ends a pause: the steps go on from the loop. The note is for the trace. */
+void rc_injection_resume(rc_injection *injection, rc_note note);
 /* Hands the call to its service, once. With `hold`, it pauses until the answer is there. */
 void rc_injection_serve(rc_injection *injection, bool hold);
 bool rc_injection_has_ended(const rc_injection *injection);

@@ -1,5 +1,5 @@
 /* The rules in force, and which of them fire on a call. */
-#include <inttypes.h>
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -41,7 +41,7 @@ void rc_injector_free(rc_injector *injector)
         rc_injection_free(RC_OWNER(link, rc_injection, link));
     rc_vec_free(&injector->rules, free_armed);
     rc_vec_free(&injector->in_force, NULL);
-    rc_vec_free(&injector->blame, free);
+
     rc_map_free(&injector->events, NULL);
     free(injector);
 }
@@ -133,8 +133,8 @@ void rc_injector_take(rc_injector *injector, rc_conn *conn, const rc_request *re
     rc_list_append(&injector->injections, &injection->link);
     rc_call_init(call, injector->host.loop, conn, request, route);
     rc_call_set_container(call, container);
-    injection->entry = rc_entry_ref(rc_ledger_call(injector->host.ledger, route.type, request,
-                                                   container ? container : route.target));
+    injection->entry = rc_entry_ref(rc_record_request(injector->host.ledger, route.type, request,
+                                                      container ? container : route.target));
     injection->entry->call.connection = label->number;
     label->last_seq = call->seq = injection->entry->seq;
     if (!label->first_seq) {
@@ -216,62 +216,39 @@ bool rc_injector_is_busy(const rc_injector *injector)
     return false;
 }
 
-static bool is_listed(const cJSON *spellings, const rc_rule *rule)
-{
-    const cJSON *spelling;
-    cJSON_ArrayForEach (spelling, spellings) {
-        if (strcmp(spelling->valuestring, rule->spelling) == 0)
-            return true;
-    }
-    return false;
-}
-
 static bool may_yet_create(const rc_injection *injection)
 {
     return rc_call_is(injection->call.route.type, RC_CREATES) && !injection->served &&
            !rc_injection_has_ended(injection);
 }
 
-bool rc_injector_has_parked_create(const rc_injector *injector)
+static bool is_required(const rc_armed *armed, const rc_result *earlier)
 {
-    for (rc_link *at = injector->injections.next; at != &injector->injections; at = at->next) {
-        if (may_yet_create(RC_OWNER(at, rc_injection, link)))
-            return true;
+    const rc_rule_result *before;
+    if (!armed->owed || !earlier)
+        return armed->owed || !armed->cleared;
+    RC_EACH (i, before, &earlier->rules) {
+        if ((before->fired || !before->required) &&
+            strcmp(before->spelling, armed->rule->spelling) == 0)
+            return false;
     }
-    return false;
+    return true;
 }
 
-/* What a parked call has yet to make cannot be called clean. */
-static void judge_parked(const rc_injector *injector, rc_judgement *judgement)
-{
-    for (rc_link *at = injector->injections.next; at != &injector->injections; at = at->next) {
-        const rc_injection *injection = RC_OWNER(at, rc_injection, link);
-        const rc_call_type type = injection->call.route.type;
-        if (may_yet_create(injection))
-            rc_judgement_reason(judgement, RC_VERDICT_UNREACHED,
-                                "call #%" PRIu64 " (%s) is still parked, and may yet take effect",
-                                injection->call.seq, rc_calls[type].name);
-    }
-}
-
-void rc_injector_judge(const rc_injector *injector, rc_judgement *judgement,
-                       const cJSON *fired_before)
+void rc_injector_examine(const rc_injector *injector, rc_result *result, const rc_result *earlier)
 {
     const rc_armed *armed;
-    const char *blame;
-    RC_EACH (i, armed, &injector->rules) {
-        const char *spelling = armed->rule->spelling;
-        rc_json_add_text(cJSON_GetObjectItem(judgement->run, "faults"), NULL, spelling);
-        judgement->fired = judgement->fired || armed->fired;
-        if (armed->fired || (armed->cleared && !armed->owed) ||
-            (armed->owed && is_listed(fired_before, armed->rule)))
-            continue;
-        rc_json_add_text(cJSON_GetObjectItem(judgement->run, "unfired"), NULL, spelling);
-        rc_judgement_reason(judgement, RC_VERDICT_UNREACHED,
-                            "the rule \"%s\" never fired: %" PRIu64 " call%s matched", spelling,
-                            armed->matches, armed->matches == 1 ? "" : "s");
+    RC_EACH (i, armed, &injector->rules)
+        rc_result_add_rule(result, &(rc_rule_result){armed->rule->spelling, armed->matches,
+                                                     armed->fired, is_required(armed, earlier)});
+    if (injector->shut_gate.seq)
+        rc_result_add_reason(result, &injector->shut_gate);
+    /* What a parked call has yet to make cannot be called clean. */
+    for (rc_link *at = injector->injections.next; at != &injector->injections; at = at->next) {
+        const rc_injection *injection = RC_OWNER(at, rc_injection, link);
+        if (may_yet_create(injection))
+            rc_result_add_reason(result,
+                                 &(rc_reason){RC_REASON_CREATE_PARKED, .seq = injection->call.seq,
+                                              .call = injection->call.route.type});
     }
-    RC_EACH (i, blame, &injector->blame)
-        rc_judgement_reason(judgement, RC_VERDICT_HANG, "%s", blame);
-    judge_parked(injector, judgement);
 }

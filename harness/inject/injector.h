@@ -3,7 +3,8 @@
 #define RC_INJECT_INJECTOR_H
 
 #include "call/engine.h"
-#include "ledger/judgement.h"
+#include "ledger/ledger.h"
+#include "result/result.h"
 #include "scenario/rule.h"
 #include "wire/conn.h"
 
@@ -44,6 +45,10 @@ void rc_injector_free(rc_injector *injector);
 void rc_injector_take(rc_injector *injector, rc_conn *conn, const rc_request *request,
                       rc_route route, const char *container);
 
+/* Enters a request in the ledger. The entry is the trace's. `target` may be NULL. */
+rc_entry *rc_record_request(rc_ledger *ledger, rc_call_type type, const rc_request *request,
+                            const char *target);
+
 /* Whether this program can be given the rule's signals. */
 bool rc_signaller_accepts(const rc_signaller *program, const rc_rule *rule, rc_error *error);
 /* Takes the rule over. One that is `owed` must fire even if it is cleared later. */
@@ -61,7 +66,7 @@ void rc_injector_program_ended(rc_injector *injector);
 void rc_injector_hurry(rc_injector *injector, bool hurried);
 /* Whether some call is on its way to its next step, needing nothing from outside. */
 bool rc_injector_is_busy(const rc_injector *injector);
-bool rc_injector_has_parked_create(const rc_injector *injector);
+
 /* Remembers which gates are shut, for the reasons of a time-out. */
 void rc_injector_blame_gates(rc_injector *injector);
 
@@ -79,10 +84,9 @@ rc_await *rc_injector_await(rc_injector *injector, const rc_awaited *awaited,
                             void (*done)(void *arg, bool happened), void *arg);
 void rc_await_cancel(rc_await *await);
 
-/* Adds the rules and what came of them. `fired_before` may hold the spellings of rules that are
- * excused from firing. */
-void rc_injector_judge(const rc_injector *injector, rc_judgement *judgement,
-                       const cJSON *fired_before);
+/* Adds the rules and what came of them. A rule need not fire again if it did in `earlier`, which
+ * may be NULL. */
+void rc_injector_examine(const rc_injector *injector, rc_result *result, const rc_result *earlier);
 /* An rc_is_barred for an injector. */
 bool rc_injector_bars(void *injector, rc_call_type type, const char *query);
 

@@ -75,12 +75,11 @@ static void hang(rc_injection *injection)
 static void abandon(rc_injection *injection)
 {
     if (!rc_conn_has_left(injection->call.conn)) {
-        rc_entry_amend(injection->step_entry, "the client is still there, so the call goes on");
+        rc_entry_amend(injection->step_entry, RC_NOTE(ABANDON_CLIENT_STAYED));
         return;
     }
-    rc_entry_amend(injection->step_entry, injection->served
-                                              ? "the client had hung up, after the effect"
-                                              : "the client had hung up, so the call is lost");
+    rc_entry_amend(injection->step_entry,
+                   injection->served ? RC_NOTE(ABANDON_TOO_LATE) : RC_NOTE(ABANDON_CALL_LOST));
     rc_conn_close(rc_injection_take_client(injection), false);
     rc_injection_end(injection, RC_OUTCOME_ABANDONED, 0);
 }
@@ -91,9 +90,9 @@ static void look_at_program(void *arg)
     const rc_injector_host *host = &injection->injector->host;
     const uint64_t waited_ms = (rc_now_us() - injection->signalled_us) / 1000;
     if (host->program.is_idle(host->program.arg))
-        rc_injection_resume(injection, NULL);
+        rc_injection_resume(injection, RC_NOTE(NONE));
     else if (waited_ms >= host->program.idle_wait_ms)
-        rc_injection_resume(injection, "the program had not settled in time");
+        rc_injection_resume(injection, RC_NOTE(SIGNAL_STILL_BUSY));
     else
         rc_timer_start(&injection->timer, host->loop,
                        waited_ms / 8 < LONGEST_LOOK_MS ? 1 + waited_ms / 8 : LONGEST_LOOK_MS,
@@ -114,7 +113,7 @@ static void send_signal(void *arg)
     } else if (injector->hurried ||
                !program->signal(program->arg,
                                 step->type == RC_STEP_KILL ? SIGKILL : cancels[step->variant])) {
-        rc_injection_resume(injection, "the program had ended");
+        rc_injection_resume(injection, RC_NOTE(SIGNAL_TOO_LATE));
     } else {
         injector->signalling = injection;
         injection->signalled_us = rc_now_us();
@@ -124,7 +123,7 @@ static void send_signal(void *arg)
 
 static void on_changed(void *arg)
 {
-    rc_injection_resume(arg, NULL);
+    rc_injection_resume(arg, RC_NOTE(NONE));
 }
 
 void rc_step_perform(rc_injection *injection, const rc_step *step)

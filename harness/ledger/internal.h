@@ -6,9 +6,6 @@
 #include "ledger/ledger.h"
 #include "ledger/trace.h"
 
-/* Containers, networks and volumes. */
-#define RC_ENGINE_KINDS (RC_RESOURCE_VOLUME + 1)
-
 struct rc_resource {
     rc_link link; /* among those alive, or those gone */
     unsigned references;
@@ -31,6 +28,11 @@ struct rc_resource {
     rc_vec uses;           /* rc_resource */
 };
 
+typedef struct rc_secret {
+    rc_link link;
+    char text[];
+} rc_secret;
+
 struct rc_ledger {
     rc_trace trace;
     rc_link alive;
@@ -39,9 +41,10 @@ struct rc_ledger {
     rc_map by_short_id[RC_ENGINE_KINDS];
     rc_map by_name[RC_ENGINE_KINDS];
     bool short_ids_clash;
-    rc_vec misses;      /* rc_entry: the latest attempts that named nothing */
-    rc_vec touches;     /* sentences about bystanders */
-    rc_vec unsupported; /* strings */
+    rc_vec misses;   /* rc_entry: the latest attempts that named nothing */
+    rc_result *seen; /* its reasons: the bystanders touched, and the calls that are lacking */
+    size_t touches;
+    rc_map unsupported;
     rc_map secret_set;
     rc_link secrets;
     size_t secret_bytes;
@@ -52,14 +55,17 @@ struct rc_ledger {
 rc_ledger *rc_ledger_new(void);
 void rc_ledger_free(rc_ledger *ledger);
 
-/* Enters a call that has just arrived. The entry is the trace's. */
-rc_entry *rc_ledger_call(rc_ledger *ledger, rc_call_type type, const rc_request *request,
-                         const char *target);
+/* Enters a call that has just arrived, as rc_trace_add does. */
+rc_entry *rc_ledger_call(rc_ledger *ledger, const rc_entry *call);
 void rc_ledger_unsupported(rc_ledger *ledger, const char *what);
 
-/* Keeps the credentials and environment values that a request carries. */
-void rc_ledger_collect_secrets(rc_ledger *ledger, rc_call_type type, const rc_request *request);
-cJSON *rc_ledger_secrets_json(const rc_ledger *ledger);
-void rc_ledger_forget_secrets(rc_ledger *ledger);
+/* Whether the rules, as they stand, keep every such request from taking effect. */
+typedef bool (*rc_is_barred)(void *arg, rc_call_type type, const char *query);
+
+/* Adds to a result what survived, with its fate. With `hung`, that is no leak. */
+void rc_ledger_list_survivors(rc_result *result, const rc_ledger *ledger, const rc_vec *allowances,
+                              bool hung, rc_is_barred is_barred, void *arg);
+/* Adds all else that the ledger knows. */
+void rc_ledger_copy_history(rc_result *result, const rc_ledger *ledger);
 
 #endif

@@ -1,4 +1,4 @@
-#include <inttypes.h>
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,15 +11,13 @@ enum {
     MAX_GONE = 10000,
     MAX_ATTEMPTS = 100,
     MAX_MISSES = 100,
-    MAX_SENTENCES = 100,
+    MAX_REASONS = 100, /* of each code */
     MAX_ERROR = 16384,
 };
 
-const char *const rc_resource_names[] = {
-#define X(id, name) name,
-    RC_RESOURCE_KINDS(X)
-#undef X
-        NULL};
+/* Past these, the oldest are forgotten, long after the calls that carried them. */
+#define MAX_SECRETS RC_TRACE_MAX_CALLS
+#define MAX_SECRET_BYTES (32 * RC_MIB)
 
 typedef struct short_id {
     char text[SHORT_ID + 1];
@@ -39,6 +37,7 @@ rc_ledger *rc_ledger_new(void)
     rc_list_init(&ledger->alive);
     rc_list_init(&ledger->gone);
     rc_list_init(&ledger->secrets);
+    ledger->seen = rc_result_new("");
     return ledger;
 }
 
@@ -74,9 +73,9 @@ void rc_ledger_free(rc_ledger *ledger)
         rc_map_free(&ledger->by_name[kind], NULL);
     }
     rc_vec_free(&ledger->misses, rc_entry_unref);
-    rc_vec_free(&ledger->touches, free);
-    rc_vec_free(&ledger->unsupported, free);
-    rc_ledger_forget_secrets(ledger);
+    rc_result_free(ledger->seen);
+    rc_map_free(&ledger->unsupported, NULL);
+    rc_map_free(&ledger->secret_set, free);
     rc_trace_free(&ledger->trace);
     free(ledger->error);
     free(ledger);
@@ -91,7 +90,8 @@ static void unfile(rc_map *index, const char *key, const rc_resource *resource)
 /* As the engine does: by name, and then by id or the start of one. */
 static rc_resource *look_up(const rc_ledger *ledger, rc_resource_kind kind, const char *target)
 {
-    target += *target == '/';
+    if (*target == '/')
+        target++;
     rc_resource *found = rc_map_get(&ledger->by_name[kind], target);
     if (found || kind == RC_RESOURCE_VOLUME || !*target ||
         target[strspn(target, "0123456789abcdef")])
@@ -133,7 +133,7 @@ static rc_resource_kind resource_removed_by(rc_call_type type)
     }
 }
 
-static void record_attempt(rc_ledger *ledger, rc_entry *entry, const rc_request *request)
+static void record_attempt(rc_ledger *ledger, rc_entry *entry)
 {
     const bool deletes = rc_call_is(entry->call.type, RC_REMOVES);
     rc_resource *resource =
@@ -149,28 +149,18 @@ static void record_attempt(rc_ledger *ledger, rc_entry *entry, const rc_request 
     if (!resource || !(deletes || resource->auto_remove))
         return;
     add_attempt(resource, entry);
-    rc_resource *held;
-    RC_EACH (i, held, &resource->uses) {
-        if (held->anonymous && !held->gone && (!deletes || rc_request_flag(request, "v")))
-            add_attempt(held, entry);
+    rc_resource *used;
+    RC_EACH (i, used, &resource->uses) {
+        if (used->anonymous && !used->gone && (!deletes || entry->call.with_volumes))
+            add_attempt(used, entry);
     }
 }
 
-rc_entry *rc_ledger_call(rc_ledger *ledger, rc_call_type type, const rc_request *request,
-                         const char *target)
+rc_entry *rc_ledger_call(rc_ledger *ledger, const rc_entry *call)
 {
-    cJSON *body = NULL;
-    if (type == RC_CALL_CONTAINER_CREATE) {
-        target = rc_request_param(request, "name");
-    } else if (rc_call_is(type, RC_CREATES)) {
-        body = rc_json_parse(rc_buf_text(&request->body), request->body.length);
-        target = rc_json_string(body, "Name", NULL);
-    }
-    rc_entry *entry = rc_trace_call(&ledger->trace, type, request, target ? target : "");
-    cJSON_Delete(body);
-    if (resource_removed_by(type) != RC_RESOURCE_KIND_COUNT)
-        record_attempt(ledger, entry, request);
-    rc_ledger_collect_secrets(ledger, type, request);
+    rc_entry *entry = rc_trace_add(&ledger->trace, call);
+    if (resource_removed_by(entry->call.type) != RC_RESOURCE_KIND_COUNT)
+        record_attempt(ledger, entry);
     return entry;
 }
 
@@ -219,6 +209,7 @@ rc_resource *rc_ledger_made(rc_ledger *ledger, const rc_birth *birth)
 
 void rc_ledger_gone(rc_ledger *ledger, rc_resource *resource, uint64_t seq)
 {
+    assert(!resource->gone);
     resource->touched = false;
     rc_ledger_touched(ledger, resource, seq, "removed");
     unfile(&ledger->by_name[resource->kind], resource->name, resource);
@@ -238,13 +229,14 @@ void rc_ledger_gone(rc_ledger *ledger, rc_resource *resource, uint64_t seq)
 void rc_ledger_touched(rc_ledger *ledger, rc_resource *resource, uint64_t seq, const char *how)
 {
     if (resource->origin != RC_BYSTANDER || !seq || resource->touched ||
-        ledger->touches.count == MAX_SENTENCES)
+        ledger->touches == MAX_REASONS)
         return;
     resource->touched = true;
-    rc_vec_push(&ledger->touches,
-                rc_format("the %s %s belongs to someone else, and call #%" PRIu64 " %s it",
-                          rc_resource_names[resource->kind],
-                          resource->name ? resource->name : resource->id, seq, how));
+    ledger->touches++;
+    rc_result_add_reason(ledger->seen,
+                         &(rc_reason){RC_REASON_TOUCHED, .seq = seq, .kind = resource->kind,
+                                      .subject = resource->name ? resource->name : resource->id,
+                                      .detail = how});
 }
 
 void rc_ledger_renamed(rc_ledger *ledger, rc_resource *resource, const char *name)
@@ -262,26 +254,22 @@ void rc_ledger_running(rc_ledger *ledger, rc_resource *container, bool running)
     container->running = running;
 }
 
-void rc_ledger_uses(rc_ledger *ledger, rc_resource *container, rc_resource *held, bool holds)
+void rc_ledger_uses(rc_ledger *ledger, rc_resource *container, rc_resource *used, bool uses)
 {
     (void)ledger;
-    held->references += holds;
-    if (rc_vec_remove(&container->uses, held))
-        release(held);
-    if (holds)
+    if (uses)
+        used->references++;
+    if (rc_vec_remove(&container->uses, used))
+        release(used);
+    if (uses)
         // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the reference taken above keeps it alive
-        rc_vec_push(&container->uses, held);
+        rc_vec_push(&container->uses, used);
 }
 
 void rc_ledger_unsupported(rc_ledger *ledger, const char *what)
 {
-    const char *known;
-    RC_EACH (i, known, &ledger->unsupported) {
-        if (strcmp(known, what) == 0)
-            return;
-    }
-    if (ledger->unsupported.count < MAX_SENTENCES)
-        rc_vec_push(&ledger->unsupported, rc_strdup(what));
+    if (ledger->unsupported.count < MAX_REASONS && !rc_map_put(&ledger->unsupported, what, ledger))
+        rc_result_add_reason(ledger->seen, &(rc_reason){RC_REASON_UNSUPPORTED, .subject = what});
 }
 
 void rc_ledger_error(rc_ledger *ledger, const char *format, ...)
@@ -307,12 +295,28 @@ void rc_ledger_append_error(rc_ledger *ledger, const char *format, ...)
     free(text);
 }
 
-void rc_ledger_note(rc_ledger *ledger, const char *format, ...)
+void rc_ledger_note(rc_ledger *ledger, rc_note note)
 {
-    va_list args;
-    va_start(args, format);
-    char *text = rc_vformat(format, args);
-    va_end(args);
-    rc_trace_note(&ledger->trace, text);
-    free(text);
+    rc_trace_add(&ledger->trace, &(rc_entry){.type = RC_ENTRY_NOTE, .note = note});
+}
+
+static void forget_oldest(rc_ledger *ledger)
+{
+    rc_secret *oldest = RC_OWNER(rc_list_shift(&ledger->secrets), rc_secret, link);
+    ledger->secret_bytes -= strlen(oldest->text);
+    free(rc_map_remove(&ledger->secret_set, oldest->text));
+}
+
+void rc_ledger_secret(rc_ledger *ledger, const char *secret)
+{
+    if (!secret || !*secret || rc_map_get(&ledger->secret_set, secret))
+        return;
+    const size_t length = strlen(secret);
+    rc_secret *kept = rc_alloc(sizeof *kept + length + 1);
+    memcpy(kept->text, secret, length + 1);
+    rc_list_append(&ledger->secrets, &kept->link);
+    rc_map_put(&ledger->secret_set, secret, kept);
+    ledger->secret_bytes += length;
+    while (ledger->secret_set.count > MAX_SECRETS || ledger->secret_bytes > MAX_SECRET_BYTES)
+        forget_oldest(ledger);
 }

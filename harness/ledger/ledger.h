@@ -2,30 +2,8 @@
 #ifndef RC_LEDGER_LEDGER_H
 #define RC_LEDGER_LEDGER_H
 
-#include <cJSON.h>
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "base/alloc.h"
-
-#define RC_RESOURCE_KINDS(X)                                                                       \
-    X(CONTAINER, "container")                                                                      \
-    X(NETWORK, "network")                                                                          \
-    X(VOLUME, "volume")                                                                            \
-    X(SOCKET, "socket")                                                                            \
-    X(PROCESS, "process")                                                                          \
-    X(MEMORY, "memory")                                                                            \
-    X(DESCRIPTOR, "descriptor")
-
-typedef enum rc_resource_kind {
-#define X(id, name) RC_RESOURCE_##id,
-    RC_RESOURCE_KINDS(X)
-#undef X
-    RC_RESOURCE_KIND_COUNT
-} rc_resource_kind;
-
-/* By kind, and NULL-terminated. */
-extern const char *const rc_resource_names[];
+#include "result/entry.h"
+#include "scenario/allow.h"
 
 typedef struct rc_ledger rc_ledger;
 typedef struct rc_resource rc_resource;
@@ -60,7 +38,7 @@ void rc_ledger_renamed(rc_ledger *ledger, rc_resource *resource, const char *nam
 void rc_ledger_running(rc_ledger *ledger, rc_resource *container, bool running);
 /* A container starts or ceases to use a network or volume. It ceases by itself when either goes.
  * Safe to repeat. */
-void rc_ledger_uses(rc_ledger *ledger, rc_resource *container, rc_resource *held, bool holds);
+void rc_ledger_uses(rc_ledger *ledger, rc_resource *container, rc_resource *used, bool uses);
 
 /* Text that no report may hold: a credential, a token, an environment value. */
 void rc_ledger_secret(rc_ledger *ledger, const char *secret);
@@ -68,7 +46,7 @@ void rc_ledger_secret(rc_ledger *ledger, const char *secret);
 RC_PRINTF(2, 3) void rc_ledger_error(rc_ledger *ledger, const char *format, ...);
 /* An error that is told even after other error, such as what had to be left on a real engine. */
 RC_PRINTF(2, 3) void rc_ledger_append_error(rc_ledger *ledger, const char *format, ...);
-/* A line in the trace about something that is not a call, such as "container web exited 1". */
-RC_PRINTF(2, 3) void rc_ledger_note(rc_ledger *ledger, const char *format, ...);
+/* Enters something that is not a call in the trace. Its texts are copied. */
+void rc_ledger_note(rc_ledger *ledger, rc_note note);
 
 #endif

@@ -1,36 +1,35 @@
-/* Reads the ledger for a judgement: what survived, and whether it could have been removed. */
-#include "base/json.h"
+/* Copies the ledger into a result: what survived, and whether it could have been removed. */
 #include "ledger/internal.h"
-#include "ledger/judgement.h"
-#include "scenario/allow.h"
 
-typedef struct inquiry {
-    rc_judgement *judgement;
+typedef struct listing {
+    rc_result *result;
+    const rc_vec *allowances;
+    bool hung;
     rc_is_barred is_barred;
     void *arg;
-    rc_map inherited[RC_ENGINE_KINDS]; /* by id: the rc_fate that a thing gets from its holder */
-} inquiry;
+    rc_map users[RC_ENGINE_KINDS]; /* by id: the rc_survivor that a network or volume takes after */
+} listing;
 
-static bool barred(const inquiry *asking, rc_call_type type, const char *query)
+static bool barred(const listing *self, rc_call_type type, const char *query)
 {
-    return asking->is_barred(asking->arg, type, query);
+    return self->is_barred(self->arg, type, query);
 }
 
-static bool container_is_stuck(const inquiry *asking, const rc_resource *container)
+static bool container_is_stuck(const listing *self, const rc_resource *container)
 {
     const bool can_stop =
-        !barred(asking, RC_CALL_CONTAINER_STOP, "") || !barred(asking, RC_CALL_CONTAINER_KILL, "");
-    if (!barred(asking, RC_CALL_CONTAINER_DELETE, "force=1") ||
-        !barred(asking, RC_CALL_CONTAINER_DELETE, "force=1&v=1"))
+        !barred(self, RC_CALL_CONTAINER_STOP, "") || !barred(self, RC_CALL_CONTAINER_KILL, "");
+    if (!barred(self, RC_CALL_CONTAINER_DELETE, "force=1") ||
+        !barred(self, RC_CALL_CONTAINER_DELETE, "force=1&v=1"))
         return false;
     if (container->running && !can_stop)
         return true;
     return !(container->running && container->auto_remove) &&
-           barred(asking, RC_CALL_CONTAINER_DELETE, "") &&
-           barred(asking, RC_CALL_CONTAINER_DELETE, "v=1");
+           barred(self, RC_CALL_CONTAINER_DELETE, "") &&
+           barred(self, RC_CALL_CONTAINER_DELETE, "v=1");
 }
 
-static bool is_blocked(const inquiry *asking, const rc_resource *resource)
+static bool is_blocked(const listing *self, const rc_resource *resource)
 {
     bool tried = false;
     const rc_entry *attempt;
@@ -39,108 +38,103 @@ static bool is_blocked(const inquiry *asking, const rc_resource *resource)
     if (!tried)
         return false;
     if (resource->kind == RC_RESOURCE_CONTAINER)
-        return container_is_stuck(asking, resource);
+        return container_is_stuck(self, resource);
     if (resource->kind == RC_RESOURCE_NETWORK)
-        return barred(asking, RC_CALL_NETWORK_DELETE, "");
-    return barred(asking, RC_CALL_VOLUME_DELETE, "") &&
-           barred(asking, RC_CALL_VOLUME_DELETE, "force=1");
+        return barred(self, RC_CALL_NETWORK_DELETE, "");
+    return barred(self, RC_CALL_VOLUME_DELETE, "") &&
+           barred(self, RC_CALL_VOLUME_DELETE, "force=1");
 }
 
-static cJSON *describe(const rc_resource *resource)
+/* A blocked container blocks all that it uses. An allowed one keeps its anonymous volumes. */
+static void pass_on(listing *self, const rc_resource *container, rc_survivor *survivor)
 {
-    const char *detail = resource->anonymous ? "anonymous" : NULL;
-    if (resource->kind == RC_RESOURCE_CONTAINER)
-        detail = resource->running ? "running" : "not running";
-    cJSON *survivor = rc_survivor_new(resource->kind, resource->id, resource->name, detail);
-    rc_survivor_set_maker(survivor, resource->made_seq, rc_calls[resource->made_by].name);
-    const rc_entry *attempt;
-    RC_EACH (i, attempt, &resource->attempts) {
-        cJSON *item = rc_json_append_object(cJSON_GetObjectItem(survivor, "attempts"));
-        rc_entry_put_result(item, attempt);
-        if (i < resource->early_attempts)
-            cJSON_AddTrueToObject(item, "early");
-    }
-    return survivor;
-}
-
-/* A blocked container blocks all that it holds. An allowed one keeps its anonymous volumes. */
-static void pass_on(inquiry *asking, const rc_resource *container, rc_fate fate)
-{
-    static rc_fate fates[] = {RC_LEAKED, RC_BLOCKED, RC_ALLOWED};
-    const rc_resource *held;
-    RC_EACH (i, held, &container->uses) {
-        if (!held->gone && (fate == RC_BLOCKED || (fate == RC_ALLOWED && held->anonymous)))
-            rc_map_put(&asking->inherited[held->kind], held->id, &fates[fate]);
+    const rc_resource *used;
+    RC_EACH (i, used, &container->uses) {
+        rc_map *users = &self->users[used->kind];
+        const bool binds = survivor->fate == RC_FATE_BLOCKED ||
+                           (survivor->fate == RC_FATE_ALLOWED && used->anonymous);
+        const bool first_leak = survivor->fate == RC_FATE_LEAKED && !rc_map_get(users, used->id);
+        if (!used->gone && (binds || first_leak))
+            rc_map_put(users, used->id, survivor);
     }
 }
 
-static void judge(inquiry *asking, const rc_resource *resource, bool hung)
+static rc_fate fate_of(const listing *self, const rc_resource *resource, const rc_survivor *user)
 {
-    cJSON *survivor = describe(resource);
-    const rc_fate *inherited = rc_map_get(&asking->inherited[resource->kind], resource->id);
-    rc_fate fate = inherited ? *inherited : RC_LEAKED;
-    if (rc_allows(asking->judgement->allowances, survivor, resource->labels))
-        fate = RC_ALLOWED;
-    else if (hung && fate != RC_ALLOWED)
-        fate = RC_STILL_ALIVE;
-    else if (fate == RC_LEAKED && is_blocked(asking, resource))
-        fate = RC_BLOCKED;
-    pass_on(asking, resource, fate);
-    rc_judgement_survivor(asking->judgement, survivor, fate);
+    const char *name = resource->name ? resource->name : resource->id;
+    const rc_fate inherited = user ? user->fate : RC_FATE_LEAKED;
+    if (inherited == RC_FATE_ALLOWED ||
+        rc_allows(self->allowances, resource->kind, name, resource->labels))
+        return RC_FATE_ALLOWED;
+    if (self->hung)
+        return RC_FATE_ALIVE_AT_HANG;
+    return is_blocked(self, resource) ? RC_FATE_BLOCKED : inherited;
 }
 
-static void put_lives(cJSON *array, const rc_link *resources)
+static void add_survivor(listing *self, const rc_resource *resource)
 {
-    for (rc_link *at = resources->next; at != resources; at = at->next) {
-        const rc_resource *resource = RC_OWNER(at, rc_resource, link);
-        if (resource->origin == RC_BYSTANDER && !resource->touched)
-            continue;
-        cJSON *life = rc_json_append_object(array);
-        cJSON_AddStringToObject(life, "kind", rc_resource_names[resource->kind]);
-        rc_json_add_text(life, "id", resource->id);
-        rc_json_add_text(life, "name", resource->name);
-        if (resource->auto_remove)
-            cJSON_AddTrueToObject(life, "auto_remove");
-        rc_put_ms(life, "made_ms", resource->made_us);
-        if (resource->gone)
-            rc_put_ms(life, "gone_ms", resource->gone_us);
-    }
+    const rc_vec *survivors = &self->result->survivors;
+    const rc_survivor *user = rc_map_get(&self->users[resource->kind], resource->id);
+    const rc_survivor survivor = {
+        .kind = resource->kind,
+        .fate = fate_of(self, resource, user),
+        .id = resource->id,
+        .name = resource->name,
+        .running = resource->running,
+        .anonymous = resource->anonymous,
+        .in_use = user && user->fate == RC_FATE_LEAKED,
+        .made_seq = resource->made_seq,
+        .made_by = resource->made_by,
+        .attempts = resource->attempts,
+        .early_attempts = resource->early_attempts,
+    };
+    rc_result_add_survivor(self->result, &survivor);
+    pass_on(self, resource, survivors->items[survivors->count - 1]);
 }
 
-static void put_record(rc_judgement *judgement, const rc_ledger *ledger)
+void rc_ledger_list_survivors(rc_result *result, const rc_ledger *ledger, const rc_vec *allowances,
+                              bool hung, rc_is_barred is_barred, void *arg)
 {
-    cJSON *run = judgement->run;
-    const char *text;
-    RC_EACH (i, text, &ledger->touches)
-        rc_judgement_reason(judgement, RC_VERDICT_WRONG, "%s", text);
-    RC_EACH (i, text, &ledger->unsupported) {
-        rc_json_add_text(cJSON_GetObjectItem(run, "unsupported"), NULL, text);
-        rc_judgement_reason(judgement, RC_VERDICT_UNREACHED, "the fake lacks %s", text);
-    }
-    rc_json_add_text(run, "error", ledger->error);
-    cJSON *lives = cJSON_AddArrayToObject(run, "resources");
-    put_lives(lives, &ledger->gone);
-    put_lives(lives, &ledger->alive);
-    cJSON_AddItemToObject(run, "trace", rc_trace_json(&ledger->trace));
-    cJSON_AddNumberToObject(run, "trace_dropped", (double)ledger->trace.dropped);
-    rc_put_ms(run, "duration_ms", rc_trace_now_us(&ledger->trace));
-    cJSON_AddItemToObject(run, "secrets", rc_ledger_secrets_json(ledger));
-}
-
-void rc_judge_ledger(rc_judgement *judgement, const rc_ledger *ledger, bool hung,
-                     rc_is_barred is_barred, void *arg)
-{
-    inquiry asking = {.judgement = judgement, .is_barred = is_barred, .arg = arg};
-    /* Containers come first, so that what they hold can take after them. */
+    listing self = {result, allowances, hung, is_barred, .arg = arg};
+    /* Containers come first, so that what they use can take after them. */
     for (rc_resource_kind kind = 0; kind < RC_ENGINE_KINDS; kind++) {
         for (rc_link *at = ledger->alive.next; at != &ledger->alive; at = at->next) {
             const rc_resource *resource = RC_OWNER(at, rc_resource, link);
             if (resource->kind == kind && resource->origin != RC_BYSTANDER)
-                judge(&asking, resource, hung);
+                add_survivor(&self, resource);
         }
-        rc_map_free(&asking.inherited[kind], NULL);
-        judgement->checked[kind] = !ledger->error;
+        rc_map_free(&self.users[kind], NULL);
+        result->checked[kind] = !ledger->error;
     }
-    judgement->tested = judgement->tested || ledger->had_work;
-    put_record(judgement, ledger);
+}
+
+static void add_lifetimes(rc_result *result, const rc_link *resources)
+{
+    for (rc_link *at = resources->next; at != resources; at = at->next) {
+        const rc_resource *each = RC_OWNER(at, rc_resource, link);
+        if (each->origin != RC_BYSTANDER || each->touched)
+            rc_result_add_lifetime(result, &(rc_lifetime){each->kind, each->id, each->name,
+                                                          each->auto_remove, each->gone,
+                                                          each->made_us, each->gone_us});
+    }
+}
+
+void rc_ledger_copy_history(rc_result *result, const rc_ledger *ledger)
+{
+    const rc_trace *trace = &ledger->trace;
+    const rc_reason *reason;
+    RC_EACH (i, reason, &ledger->seen->reasons)
+        rc_result_add_reason(result, reason);
+    add_lifetimes(result, &ledger->gone);
+    add_lifetimes(result, &ledger->alive);
+    for (rc_link *at = trace->entries.next; at != &trace->entries; at = at->next)
+        rc_vec_push(&result->trace, rc_entry_copy(RC_OWNER(at, rc_entry, link)));
+    for (rc_link *at = ledger->secrets.next; at != &ledger->secrets; at = at->next)
+        rc_vec_push(&result->secrets, rc_strdup(RC_OWNER(at, rc_secret, link)->text));
+    for (rc_call_type type = 0; type < RC_CALL_TYPE_COUNT; type++)
+        result->calls[type] = trace->arrived[type];
+    result->trace_dropped = trace->dropped;
+    result->duration_us = rc_trace_now_us(trace);
+    result->had_work = ledger->had_work;
+    result->error = rc_strdup_maybe(ledger->error);
 }

@@ -42,8 +42,7 @@ static void act(void *arg)
                      self->id, on_done, self);
         return;
     }
-    rc_ledger_note(self->relay->ledger,
-                   "the container %.12s is someone else's, so the step left it alone", self->id);
+    rc_ledger_note(self->relay->ledger, (rc_note){RC_NOTE_CONTAINER_NOT_OURS, .subject = self->id});
     finish(self);
 }
 

@@ -248,8 +248,7 @@ static void on_inspected(void *arg, const rl_reply *reply)
         add_mounted(self, reply->json, false);
     } else if (reply->status == 404) {
         rc_ledger_note(exchange->relay->ledger,
-                       "the container %.12s went before its anonymous volumes could be looked for",
-                       self->id);
+                       (rc_note){RC_NOTE_VOLUMES_UNKNOWN, .subject = self->id});
     } else {
         rc_ledger_error(exchange->relay->ledger, "%s", reply->problem);
         rc_ledger_append_error(exchange->relay->ledger,

@@ -204,17 +204,17 @@ static void scrub(const rc_map *index, cJSON *parent)
     }
 }
 
-void rc_report_redact(cJSON *run)
+void rc_report_redact(cJSON *run, const rc_vec *secrets)
 {
-    cJSON *secrets = cJSON_DetachItemFromObjectCaseSensitive(run, "secrets");
     rc_map index = {0};
-    const cJSON *secret;
-    cJSON_ArrayForEach (secret, secrets) {
-        if (cJSON_IsString(secret) && !is_trivial(secret->valuestring))
-            index_secret(&index, secret->valuestring);
+    const char *secret;
+    RC_EACH (i, secret, secrets) {
+        char *as_reported = rc_utf8_copy(secret, strlen(secret));
+        if (!is_trivial(as_reported))
+            index_secret(&index, as_reported);
+        free(as_reported);
     }
     if (index.count > 0)
         scrub(&index, run);
     rc_map_free(&index, free_spellings);
-    cJSON_Delete(secrets);
 }

@@ -1,4 +1,5 @@
-/* Reports. All are made from the JSON report alone: {"format": 1, "runs": [...]}. */
+/* Reports. A result becomes a run of the JSON report, {"format": 1, "runs": [...]}, and every other
+ * report only lays that out, so that none can show what it masks. */
 #ifndef RC_REPORT_REPORT_H
 #define RC_REPORT_REPORT_H
 
@@ -6,8 +7,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "base/buf.h"
-#include "base/error.h"
+#include "result/result.h"
 
 #define RC_REPORT_FORMAT 1
 
@@ -16,8 +16,10 @@ cJSON *rc_report_new(void);
 /* Reads a report that an earlier command wrote. NULL on error. */
 cJSON *rc_report_read(const char *path, rc_error *error);
 
-/* Replaces each of the run's "secrets" wherever its text holds one, and removes that key. */
-void rc_report_redact(cJSON *run);
+/* A result in words, with its secrets masked. The caller deletes it. */
+cJSON *rc_report_run(const rc_result *result);
+/* Masks each of these strings wherever a run's free text holds it. */
+void rc_report_redact(cJSON *run, const rc_vec *secrets);
 
 /* A NULL path is a report that was not asked for. */
 typedef struct rc_report_paths {
@@ -28,8 +30,8 @@ typedef struct rc_report_paths {
 
 /* Fails early, before any run, if one of the files could not be written. */
 bool rc_report_check_paths(const rc_report_paths *paths, rc_error *error);
-/* Writes each file whole or not at all, and tries all even if one fails. The runs have been
- * redacted. With `strict`, JUnit shows an unreached run as failed, not skipped. */
+/* Writes each file whole or not at all, and tries all even if one fails. With `strict`, JUnit shows
+ * an unreached run as failed, not skipped. */
 bool rc_report_write(const cJSON *report, const rc_report_paths *paths, bool strict,
                      rc_error *error);
 

@@ -2,10 +2,7 @@
 #ifndef RC_REPORT_TALLY_H
 #define RC_REPORT_TALLY_H
 
-#include <stdint.h>
-
-#include "base/buf.h"
-#include "ledger/verdict.h"
+#include "result/result.h"
 
 typedef struct rc_tally {
     size_t by_verdict[RC_VERDICT_COUNT + 1]; /* the last: runs with no known verdict */

@@ -6,7 +6,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
-#include "ledger/verdict.h"
+#include "result/verdict.h"
 #include "wire/request.h"
 
 enum {
@@ -22,6 +22,11 @@ void rc_put_ink(rc_buf *out, bool colour, const char *ink)
 {
     if (colour)
         rc_buf_printf(out, "\033[%sm", ink);
+}
+
+rc_verdict rc_verdict_of(const cJSON *run)
+{
+    return rc_verdict_named(rc_json_string(run, "verdict", ""));
 }
 
 bool rc_field_is(const cJSON *object, const char *key, const char *value)

@@ -5,7 +5,7 @@
 
 #include <cJSON.h>
 
-#include "base/buf.h"
+#include "result/result.h"
 
 /* The ceiling of a buffer that holds the account of one run. */
 #define RC_ACCOUNT_LIMIT (64 * RC_MIB)
@@ -21,6 +21,12 @@
 /* Switches to an attribute if `colour` is set. */
 void rc_put_ink(rc_buf *out, bool colour, const char *ink);
 
+/* Adds a wording such as those of RC_REASONS, with the fields that it names filled in. Unlike the
+ * rest here, it leaves control characters as they are. */
+void rc_put_wording(rc_buf *out, const char *wording, const rc_reason *values);
+
+/* The "verdict" of a run or of a tried plan. RC_VERDICT_COUNT if it has none that is known. */
+rc_verdict rc_verdict_of(const cJSON *run);
 /* Whether a string field has this value. One that is absent counts as empty. */
 bool rc_field_is(const cJSON *object, const char *key, const char *value);
 /* The length of an array field. */

@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "base/json.h"
 #include "base/signals.h"
 #include "base/timer.h"
 #include "run/supervisor.h"
@@ -31,9 +30,9 @@ typedef struct slot {
     pid_t pid;
     int fd;
     char *folder;
-    rc_buf said;
+    rc_buf received;
     bool waiting;
-    bool had_company;
+    bool ran_beside_others;
 } slot;
 
 typedef struct pool {
@@ -133,11 +132,11 @@ static bool launch(pool *self, slot *own, rc_error *error)
         return false;
     }
     own->fd = ends[0];
-    own->said = RC_BUF(2047 * RC_MIB);
+    own->received = RC_BUF(2047 * RC_MIB);
     own->waiting = false;
     rc_vec_push(&self->running, own);
     RC_EACH (i, other, &self->running)
-        other->had_company = self->running.count > 1;
+        other->ran_beside_others = self->running.count > 1;
     return true;
 }
 
@@ -156,7 +155,9 @@ static bool fill(pool *self, rc_error *error)
         slot *next = self->retries.items[0];
         if (launch(self, next, error))
             rc_vec_remove(&self->retries, next);
-        else if ((self->most = self->running.count) == 0)
+        else if (self->running.count > 0)
+            self->most = self->running.count;
+        else
             return false;
     }
     return true;
@@ -173,47 +174,49 @@ static bool is_supervisor(void *arg, pid_t pid)
 }
 
 /* NULL for a run that was cut short. */
-static cJSON *collect(pool *self, const slot *own)
+static rc_result *collect(pool *self, const slot *own)
 {
     int status = 0;
     close(own->fd);
     waitpid(own->pid, &status, 0);
-    cJSON *run = status == 0 ? rc_json_parse(rc_buf_text(&own->said), own->said.length) : NULL;
+    const rc_buf *message = &own->received;
+    rc_result *result = status == 0 && message->length > 0
+                            ? rc_result_decode(message->data + 1, message->length - 1)
+                            : NULL;
     if (status != 0) {
         rc_kill_descendants(is_supervisor, self);
         rc_folder_remove(own->folder);
     }
-    if (run || self->end->stopped)
-        return run;
+    if (result || self->end->stopped)
+        return result;
     char *why = rc_format("the run's supervising process %s %d",
                           WIFEXITED(status) ? "ended early, with status" : "died of signal",
                           WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
-    run = rc_run_failed(self->options, own->scenario, why);
+    result = rc_run_failed(self->options, own->scenario, why);
     free(why);
-    return run;
+    return result;
 }
 
 static void finish(pool *self, slot *own)
 {
     rc_vec_remove(&self->running, own);
-    cJSON *run = collect(self, own);
+    rc_result *result = collect(self, own);
     free(own->folder);
-    rc_buf_free(&own->said);
+    rc_buf_free(&own->received);
     self->drained = false;
     /* A program with a fixed host port has to run alone. */
-    if (rc_json_get(run, RC_KEY_TAKEN_PORT) && own->had_company) {
+    if (result && result->port_taken && own->ran_beside_others) {
         self->most = 1;
         rc_vec_push(&self->retries, own);
-        cJSON_Delete(run);
+        rc_result_free(result);
         return;
     }
-    cJSON_DeleteItemFromObjectCaseSensitive(run, RC_KEY_TAKEN_PORT);
-    if (run)
-        self->work->done(self->work->arg, own->tag, run);
+    if (result)
+        self->work->done(self->work->arg, own->tag, result);
     free(own);
 }
 
-static void listen_to(pool *self, slot *own)
+static void read_from(pool *self, slot *own)
 {
     char piece[65536];
     const ssize_t length = read(own->fd, piece, sizeof piece);
@@ -222,10 +225,10 @@ static void listen_to(pool *self, slot *own)
         return;
     }
     ssize_t at = 0;
-    for (; at < length && own->said.length == 0 && piece[at] != '{'; at++)
-        own->waiting = piece[at] == RC_SAYS_WAITING;
+    for (; at < length && own->received.length == 0 && piece[at] != RC_MESSAGE_RESULT; at++)
+        own->waiting = piece[at] == RC_MESSAGE_WAITING;
     if (at < length)
-        rc_buf_add(&own->said, piece + at, (size_t)(length - at));
+        rc_buf_add(&own->received, piece + at, (size_t)(length - at));
 }
 
 static void stop(pool *self)
@@ -236,7 +239,7 @@ static void stop(pool *self)
         kill(each->pid, SIGTERM);
 }
 
-static void wait_for_news(pool *self)
+static void wait_for_input(pool *self)
 {
     const size_t count = self->running.count;
     struct pollfd *fds = rc_alloc((count + 1) * sizeof *fds);
@@ -253,7 +256,7 @@ static void wait_for_news(pool *self)
     /* Backwards, because one that has ended leaves the list. */
     for (size_t i = count; i-- > 0;) {
         if (fds[i].revents)
-            listen_to(self, self->running.items[i]);
+            read_from(self, self->running.items[i]);
     }
     free(fds);
 }
@@ -270,8 +273,11 @@ bool rc_pool_run(rc_pool_end *end, const rc_run_options *options, const rc_work 
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     self.signal_fd = rc_signals_open(false, &before);
     bool good = self.signal_fd >= 0 || rc_fail(error, "cannot watch signals: %s", strerror(errno));
-    while (good && (good = fill(&self, error)) && self.running.count > 0) {
-        wait_for_news(&self);
+    while (good) {
+        good = fill(&self, error);
+        if (self.running.count == 0)
+            break;
+        wait_for_input(&self);
         if (!work->tick || end->stopped || rc_now_us() - ticked_us < (uint64_t)TICK_MS * 1000)
             continue;
         ticked_us = rc_now_us();

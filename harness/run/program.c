@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "base/descriptors.h"
-#include "base/json.h"
 #include "base/processes.h"
 #include "base/text.h"
 #include "base/timer.h"
@@ -124,21 +123,26 @@ void rc_program_stop_reading(rc_program *program)
     program->poll = NULL;
 }
 
-cJSON *rc_program_json(const rc_program *program, char *const *argv)
+/* A program may answer one cancel by dying of another. */
+static bool we_sent(const rc_program *program, int signal)
 {
-    cJSON *json = cJSON_CreateObject();
-    cJSON *words = cJSON_AddArrayToObject(json, "argv");
+    const bool cancelled = program->sent[SIGINT] || program->sent[SIGTERM] || program->sent[SIGHUP];
+    return program->sent[signal] ||
+           (cancelled && (signal == SIGINT || signal == SIGTERM || signal == SIGHUP));
+}
+
+void rc_program_describe(rc_program_result *out, const rc_program *program, char *const *argv)
+{
     for (; *argv; argv++)
-        rc_json_add_text(words, NULL, *argv);
+        rc_vec_push(&out->argv, rc_strdup(*argv));
     if (WIFSIGNALED(program->status))
-        cJSON_AddNumberToObject(json, "signal", WTERMSIG(program->status));
+        out->signal = WTERMSIG(program->status);
     else
-        cJSON_AddNumberToObject(json, "exit", WEXITSTATUS(program->status));
-    char *output = rc_utf8_copy(rc_buf_text(&program->output), program->output.length);
-    cJSON_AddStringToObject(json, "output", output);
-    free(output);
-    cJSON_AddNumberToObject(json, "output_dropped", (double)program->dropped);
-    return json;
+        out->exit = WEXITSTATUS(program->status);
+    out->we_sent_it = we_sent(program, out->signal);
+    out->timed_out = program->timed_out;
+    out->output = rc_utf8_copy(rc_buf_text(&program->output), program->output.length);
+    out->output_dropped = program->dropped;
 }
 
 /* Kills the children that this subreaper has now. Theirs then become its own. */

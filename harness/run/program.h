@@ -2,17 +2,17 @@
 #ifndef RC_RUN_PROGRAM_H
 #define RC_RUN_PROGRAM_H
 
-#include <cJSON.h>
 #include <uv.h>
 
-#include "base/buf.h"
-#include "base/error.h"
+#include "result/result.h"
 
 /* All zeroes is one that has not been started. */
 typedef struct rc_program {
     pid_t pid; /* also its session and process group */
     bool ended;
-    int status; /* from waitpid */
+    bool timed_out;
+    int status;      /* from waitpid */
+    bool sent[NSIG]; /* the signals that rules have sent it */
     int output_fd;
     uv_poll_t *poll;
     rc_buf output;
@@ -24,8 +24,8 @@ void rc_program_set_environment(const char *socket, const char *tmpdir, bool slo
 bool rc_program_start(rc_program *program, uv_loop_t *loop, char *const *argv, rc_error *error);
 /* Reads what output is left, and takes the program off the loop. Safe to repeat. */
 void rc_program_stop_reading(rc_program *program);
-/* As the report holds it, with `argv` for its command line. */
-cJSON *rc_program_json(const rc_program *program, char *const *argv);
+/* Fills in how it ended, with `argv` for its command line. */
+void rc_program_describe(rc_program_result *out, const rc_program *program, char *const *argv);
 
 /* Kills and reaps every process below this one, but for children that are spared and what is below
  * those. `is_spared` may be NULL. */

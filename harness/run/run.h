@@ -4,6 +4,7 @@
 
 #include <stdint.h>
 
+#include "result/result.h"
 #include "scenario/scenario.h"
 
 #define RC_DEFAULT_GRACE_MS 5000
@@ -33,8 +34,8 @@ typedef struct rc_work {
     /* The next scenario, which must stay valid until it is done; or NULL if there is none for now.
      * It is asked again after each run. The pool ends when it has none and none is running. */
     const rc_scenario *(*next)(void *arg, void **tag);
-    /* Takes over `run`, a run of the JSON report, already redacted. */
-    void (*done)(void *arg, void *tag, cJSON *run);
+    /* Takes over the result, which has been judged. */
+    void (*done)(void *arg, void *tag, rc_result *result);
     /* May be NULL. Comes about ten times a second. False stops the pool. */
     bool (*tick)(void *arg);
     void *arg;

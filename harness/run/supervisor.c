@@ -15,6 +15,7 @@
 #include "base/processes.h"
 #include "base/signals.h"
 #include "ledger/internal.h"
+#include "result/judge.h"
 #include "run/valgrind.h"
 
 enum {
@@ -38,16 +39,16 @@ typedef struct supervisor {
     uint64_t look_ms;
     bool waiting;
     bool closing;
-    cJSON *run;
+    rc_result *result;
 } supervisor;
 
 static void on_closed(void *arg, const char *error)
 {
     supervisor *self = arg;
     /* Such as a real engine that would not remove what the program left. */
-    if (error && !self->run)
-        self->run = rc_run_failed(self->watch.options, self->watch.scenario, error);
-    rc_run_add_error(self->run, error);
+    if (error && !self->result)
+        self->result = rc_run_failed(self->watch.options, self->watch.scenario, error);
+    rc_judge_late_error(self->result, error);
     uv_close((uv_handle_t *)&self->signals, NULL);
 }
 
@@ -61,11 +62,11 @@ static void end_processes(supervisor *self, bool by_force)
     self->current = NULL;
 }
 
-/* `run` is NULL if it was cut short. */
-static void close_with(supervisor *self, cJSON *run)
+/* `result` is NULL if the run was cut short. */
+static void close_with(supervisor *self, rc_result *result)
 {
     self->closing = true;
-    self->run = run;
+    self->result = result;
     rc_timer_cancel(&self->look);
     rc_stage_close(self->stage, on_closed, self);
 }
@@ -78,19 +79,16 @@ static void on_drained(void *arg)
     rc_watch *watch = &self->watch;
     if (self->closing)
         return;
-    if (watch->options->then && !watch->then.pid && !watch->hung) {
+    if (watch->options->then && !watch->then.pid && !watch->program.timed_out) {
         rc_injector_clear_rules(rc_stage_injector(self->stage));
-        rc_ledger_note(rc_stage_ledger(self->stage), "the --then command starts, with no rules");
+        rc_ledger_note(rc_stage_ledger(self->stage), RC_NOTE(THEN_STARTED));
         start(self, &watch->then, watch->then_argv);
         return;
     }
-    cJSON *run = rc_watch_judge(watch, self->stage);
-    if (rc_stage_met_taken_port(self->stage))
-        cJSON_AddTrueToObject(run, RC_KEY_TAKEN_PORT);
-    close_with(self, run);
+    close_with(self, rc_watch_judge(watch, self->stage));
 }
 
-static void list_stragglers(const supervisor *self)
+static void list_stragglers(const supervisor *self, rc_fate fate)
 {
     rc_vec below = {0};
     const rc_process *process;
@@ -102,8 +100,9 @@ static void list_stragglers(const supervisor *self)
         rc_buf command = RC_BUF(4 * RC_KIB);
         snprintf(id, sizeof id, "%d", process->pid);
         rc_process_put_command(&command, process->pid);
-        cJSON_AddItemToArray(self->watch.stragglers,
-                             rc_survivor_new(RC_RESOURCE_PROCESS, id, process->name, command.data));
+        rc_result_add_survivor(
+            self->watch.stragglers,
+            &(rc_survivor){RC_RESOURCE_PROCESS, fate, id, process->name, .detail = command.data});
         rc_buf_free(&command);
     }
     rc_vec_free(&below, free);
@@ -113,15 +112,16 @@ static void list_stragglers(const supervisor *self)
 static void on_limit(void *arg)
 {
     supervisor *self = arg;
-    const bool hung = self->watch.hung = !self->current->ended;
+    const bool hung = !self->current->ended;
+    self->current->timed_out = hung;
     if (hung) {
         self->current->status = SIGKILL;
         rc_injector_blame_gates(rc_stage_injector(self->stage));
     }
-    rc_ledger_note(rc_stage_ledger(self->stage), "the %s passed, and what still ran was killed",
-                   hung ? "time limit" : "grace");
+    rc_ledger_note(rc_stage_ledger(self->stage),
+                   hung ? RC_NOTE(TIME_LIMIT_PASSED) : RC_NOTE(GRACE_PASSED));
     if (!hung || self->current == &self->watch.program)
-        list_stragglers(self);
+        list_stragglers(self, hung ? RC_FATE_ALIVE_AT_HANG : RC_FATE_LEAKED);
     end_processes(self, true);
     /* After a hang, the report shows things as they stood. */
     rc_stage_drain(self->stage, !hung, on_drained, self);
@@ -141,12 +141,15 @@ static void start(supervisor *self, rc_program *program, char *const *argv)
 
 static void on_ended(supervisor *self, int status)
 {
-    const char *who = self->current == &self->watch.then ? "--then command" : "program";
+    const bool is_then = self->current == &self->watch.then;
+    rc_note note = {is_then ? RC_NOTE_THEN_EXITED : RC_NOTE_PROGRAM_EXITED,
+                    .number = (uint64_t)WEXITSTATUS(status)};
+    if (WIFSIGNALED(status))
+        note = (rc_note){is_then ? RC_NOTE_THEN_DIED : RC_NOTE_PROGRAM_DIED,
+                         .number = (uint64_t)WTERMSIG(status)};
     self->current->ended = true;
     self->current->status = status;
-    rc_ledger_note(rc_stage_ledger(self->stage),
-                   WIFEXITED(status) ? "the %s exited %d" : "the %s died of signal %d", who,
-                   WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
+    rc_ledger_note(rc_stage_ledger(self->stage), note);
     rc_stage_program_ended(self->stage);
     rc_timer_start(&self->limit, &self->loop, self->watch.options->grace_ms, on_limit, self);
 }
@@ -184,7 +187,7 @@ static bool signal_program(void *arg, int number)
     supervisor *self = arg;
     if (self->current != &self->watch.program || kill(-self->current->pid, number) != 0)
         return false;
-    self->watch.sent[number] = true;
+    self->current->sent[number] = true;
     return true;
 }
 
@@ -204,10 +207,11 @@ static void on_look(void *arg)
     const bool waiting =
         (!last || rc_trace_now_us(trace) - last->at_us > RECENT_US) && rc_descendants_sleep();
     if (waiting != self->waiting)
-        rc_write_all(self->pool_fd, &(char){waiting ? RC_SAYS_WAITING : RC_SAYS_BUSY}, 1);
-    self->look_ms = waiting && self->look_ms < LONGEST_LOOK_MS ? 2 * self->look_ms : self->look_ms;
+        rc_write_all(self->pool_fd, &(char){waiting ? RC_MESSAGE_WAITING : RC_MESSAGE_BUSY}, 1);
     if (!waiting)
         self->look_ms = FIRST_LOOK_MS;
+    else if (self->look_ms < LONGEST_LOOK_MS)
+        self->look_ms *= 2;
     self->waiting = waiting;
     rc_timer_start(&self->look, &self->loop, self->look_ms, on_look, self);
 }
@@ -282,6 +286,15 @@ static bool perform(supervisor *self, const char *socket, char *const *command, 
     return self->stage != NULL;
 }
 
+static void send_result(int pool_fd, const rc_result *result)
+{
+    rc_buf message = RC_BUF(SIZE_MAX / 2);
+    rc_buf_add(&message, &(char){RC_MESSAGE_RESULT}, 1);
+    rc_result_encode(&message, result);
+    rc_write_all(pool_fd, message.data, message.length);
+    rc_buf_free(&message);
+}
+
 void rc_supervise(const rc_run_options *options, const rc_scenario *scenario, const char *folder,
                   int pool_fd)
 {
@@ -300,21 +313,19 @@ void rc_supervise(const rc_run_options *options, const rc_scenario *scenario, co
         .pool_fd = pool_fd,
         .look_ms = FIRST_LOOK_MS,
     };
-    self.watch.stragglers = cJSON_CreateArray();
+    self.watch.stragglers = rc_result_new("");
     self.watch.argv = compose_command(&command, &self.watch);
     rc_program_set_environment(socket, tmpdir, options->valgrind);
     const bool ready = mkdir(tmpdir, S_IRWXU) == 0 ||
                        rc_fail(&error, "cannot make %s: %s", tmpdir, strerror(errno));
     if (!ready || !perform(&self, socket, (char *const *)command.items, &error))
-        self.run = rc_run_failed(options, scenario, error.text);
+        self.result = rc_run_failed(options, scenario, error.text);
     rc_folder_remove(folder);
 
-    char *text = cJSON_PrintUnformatted(self.run);
-    if (text)
-        rc_write_all(pool_fd, text, strlen(text));
-    cJSON_free(text);
-    cJSON_Delete(self.run);
-    cJSON_Delete(self.watch.stragglers);
+    if (self.result)
+        send_result(pool_fd, self.result);
+    rc_result_free(self.result);
+    rc_result_free(self.watch.stragglers);
     rc_buf_free(&self.watch.program.output);
     rc_buf_free(&self.watch.then.output);
     rc_vec_free(&command, free);

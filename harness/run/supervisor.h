@@ -11,11 +11,12 @@
 #include "run/run.h"
 #include "stage/stage.h"
 
-/* What a supervisor writes to the pool: any number of these, then the run as JSON. */
-#define RC_SAYS_WAITING 'w'
-#define RC_SAYS_BUSY 'b'
-/* A key of that run: a host port was taken, perhaps by another run. */
-#define RC_KEY_TAKEN_PORT "met_taken_port"
+/* What a supervisor writes to the pool: any number of the first two, and then the last. */
+typedef enum rc_message {
+    RC_MESSAGE_WAITING = 'w',
+    RC_MESSAGE_BUSY = 'b',
+    RC_MESSAGE_RESULT = 'r', /* the encoded result follows */
+} rc_message;
 
 /* Runs the scenario in `folder`, removes the folder, and writes to `pool_fd`. SIGINT, SIGTERM or
  * SIGHUP cuts it short, with no run written. */
@@ -23,7 +24,8 @@ void rc_supervise(const rc_run_options *options, const rc_scenario *scenario, co
                   int pool_fd);
 
 /* A run that has only an `error`. */
-cJSON *rc_run_failed(const rc_run_options *options, const rc_scenario *scenario, const char *why);
+rc_result *rc_run_failed(const rc_run_options *options, const rc_scenario *scenario,
+                         const char *why);
 
 /* What the supervisor saw of the processes. */
 typedef struct rc_watch {
@@ -34,12 +36,11 @@ typedef struct rc_watch {
     const char *valgrind_log;
     rc_program program;
     rc_program then;
-    bool sent[NSIG];
-    bool hung;
-    cJSON *stragglers; /* survivors */
+
+    rc_result *stragglers; /* its survivors: the processes that had to be killed */
 } rc_watch;
 
-/* The finished run, redacted. */
-cJSON *rc_watch_judge(const rc_watch *watch, rc_stage *stage);
+/* The result, with what the stage saw. */
+rc_result *rc_watch_judge(const rc_watch *watch, rc_stage *stage);
 
 #endif

@@ -5,9 +5,13 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/json.h"
 #include "base/text.h"
-#include "ledger/ledger.h"
+
+const char *const rc_resource_names[] = {
+#define X(id, name) name,
+    RC_RESOURCE_KINDS(X)
+#undef X
+        NULL};
 
 static bool is_for(const char *allowance, const char *kind)
 {
@@ -41,24 +45,20 @@ static bool has_label(const cJSON *labels, const char *pair)
     return value && strcmp(value, pair + length + 1) == 0;
 }
 
-static bool fits(const char *allowance, const cJSON *survivor, const cJSON *labels)
+static bool fits(const char *allowance, const char *name, const cJSON *labels)
 {
     const char *colon = strchr(allowance, ':');
-    if (!is_for(allowance, rc_json_string(survivor, "kind", "")))
-        return false;
     if (!colon)
         return true;
-    if (strchr(colon, '='))
-        return has_label(labels, colon + 1);
-    const char *name = rc_json_string(survivor, "name", rc_json_string(survivor, "id", ""));
-    return fnmatch(colon + 1, name, 0) == 0;
+    return strchr(colon, '=') ? has_label(labels, colon + 1) : fnmatch(colon + 1, name, 0) == 0;
 }
 
-bool rc_allows(const rc_vec *allowances, const cJSON *survivor, const cJSON *labels)
+bool rc_allows(const rc_vec *allowances, rc_resource_kind kind, const char *name,
+               const cJSON *labels)
 {
     const char *allowance;
     RC_EACH (i, allowance, allowances) {
-        if (fits(allowance, survivor, labels))
+        if (is_for(allowance, rc_resource_names[kind]) && fits(allowance, name, labels))
             return true;
     }
     return false;

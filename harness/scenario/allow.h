@@ -1,15 +1,36 @@
-/* What is meant to stay:  KIND[:NAME-GLOB | :LABEL=VALUE]. */
+/* The kinds of thing that can survive, and which are meant to:  KIND[:NAME-GLOB | :LABEL=VALUE]. */
 #ifndef RC_SCENARIO_ALLOW_H
 #define RC_SCENARIO_ALLOW_H
 
-#include <cJSON.h>
-
 #include "base/error.h"
+#include "base/json.h"
 #include "base/vec.h"
 
+#define RC_RESOURCE_KINDS(X)                                                                       \
+    X(CONTAINER, "container")                                                                      \
+    X(NETWORK, "network")                                                                          \
+    X(VOLUME, "volume")                                                                            \
+    X(SOCKET, "socket")                                                                            \
+    X(PROCESS, "process")                                                                          \
+    X(MEMORY, "memory")                                                                            \
+    X(DESCRIPTOR, "descriptor")
+
+typedef enum rc_resource_kind {
+#define X(id, name) RC_RESOURCE_##id,
+    RC_RESOURCE_KINDS(X)
+#undef X
+    RC_RESOURCE_KIND_COUNT
+} rc_resource_kind;
+
+/* By kind, and NULL-terminated. */
+extern const char *const rc_resource_names[];
+
+/* Containers, networks and volumes come first. */
+#define RC_ENGINE_KINDS (RC_RESOURCE_VOLUME + 1)
+
 bool rc_allow_check(const char *allowance, rc_error *error);
-/* Whether any of the checked strings fits a survivor, as a report holds it. `labels` may be NULL.
- */
-bool rc_allows(const rc_vec *allowances, const cJSON *survivor, const cJSON *labels);
+/* Whether any of the checked strings fits. `labels` may be NULL. */
+bool rc_allows(const rc_vec *allowances, rc_resource_kind kind, const char *name,
+               const cJSON *labels);
 
 #endif

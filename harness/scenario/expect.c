@@ -1,6 +1,5 @@
 #include "scenario/expect.h"
 
-#include <inttypes.h>
 #include <regex.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,13 +14,12 @@ enum {
     MOST_REPEATS = 10000,
 };
 
-/* The first of a value that may be one item or a list of them; next_of gives the others. */
-static const cJSON *first_of(const cJSON *value)
+const cJSON *rc_expect_first(const cJSON *value)
 {
     return value && cJSON_IsArray(value) ? value->child : value;
 }
 
-static const cJSON *next_of(const cJSON *value, const cJSON *item)
+const cJSON *rc_expect_next(const cJSON *value, const cJSON *item)
 {
     return item == value ? NULL : item->next;
 }
@@ -82,9 +80,9 @@ static bool check_exit(const rc_doc *doc, const cJSON *exit, rc_error *error)
     static const char *const words[] = {"nonzero", NULL};
     if (cJSON_IsString(exit))
         return rc_doc_check_word(doc, exit, words, error);
-    if (exit && !first_of(exit))
+    if (exit && !rc_expect_first(exit))
         return rc_doc_fail(doc, exit, error, "\"exit\" lists no status");
-    for (const cJSON *item = first_of(exit); item; item = next_of(exit, item)) {
+    for (const cJSON *item = rc_expect_first(exit); item; item = rc_expect_next(exit, item)) {
         uint64_t least = 0;
         uint64_t most = 0;
         if (!cJSON_IsNumber(item) || !read_range(item, &least, &most) || most > 255)
@@ -95,7 +93,7 @@ static bool check_exit(const rc_doc *doc, const cJSON *exit, rc_error *error)
 
 static bool check_output(const rc_doc *doc, const cJSON *output, rc_error *error)
 {
-    for (const cJSON *item = first_of(output); item; item = next_of(output, item)) {
+    for (const cJSON *item = rc_expect_first(output); item; item = rc_expect_next(output, item)) {
         regex_t regex;
         if (!compile(&regex, item->valuestring, error))
             return rc_doc_fail(doc, item, error, "\"%.80s\" is no extended regular expression: %s",
@@ -139,83 +137,41 @@ bool rc_expect_check(const rc_doc *doc, const cJSON *expect, rc_error *error)
                        (!verdict || rc_doc_check_word(doc, verdict, verdicts, error)));
 }
 
-static void disappoint(rc_judgement *judgement, const cJSON *expected, const char *found)
+bool rc_expect_takes_exit(const cJSON *exit, int status)
 {
-    char *text = cJSON_PrintUnformatted(expected);
-    rc_judgement_reason(judgement, RC_VERDICT_WRONG, "%s, and the scenario expects %s", found,
-                        text ? text : "otherwise");
-    cJSON_free(text);
-}
-
-static void judge_exit(const cJSON *exit, const cJSON *program, rc_judgement *judgement)
-{
-    const int status = rc_json_int(program, "exit", 128 + rc_json_int(program, "signal", 0));
-    for (const cJSON *item = first_of(exit); item; item = next_of(exit, item)) {
+    for (const cJSON *item = rc_expect_first(exit); item; item = rc_expect_next(exit, item)) {
         if (cJSON_IsString(item) ? status != 0 : status == item->valueint)
-            return;
+            return true;
     }
-    char *found = rc_format("the exit status was %d", status);
-    disappoint(judgement, exit, found);
-    free(found);
+    return false;
 }
 
-static void judge_output(const cJSON *output, const cJSON *program, rc_judgement *judgement)
+bool rc_expect_takes_output(const cJSON *pattern, const char *output)
 {
-    for (const cJSON *item = first_of(output); item; item = next_of(output, item)) {
-        regex_t regex;
-        rc_error ignored;
-        const bool compiled = compile(&regex, item->valuestring, &ignored);
-        if (!compiled || regexec(&regex, rc_json_string(program, "output", ""), 0, NULL, 0) != 0)
-            rc_judgement_reason(judgement, RC_VERDICT_WRONG,
-                                "the output does not match the scenario's pattern: %s",
-                                item->valuestring);
-        if (compiled)
-            regfree(&regex);
-    }
+    regex_t regex;
+    rc_error ignored;
+    if (!compile(&regex, pattern->valuestring, &ignored))
+        return false;
+    const bool matches = regexec(&regex, output, 0, NULL, 0) == 0;
+    regfree(&regex);
+    return matches;
 }
 
-uint64_t rc_count_calls(const rc_trace *trace, const rc_call_mask *calls)
+bool rc_expect_takes_count(const cJSON *range, uint64_t count)
 {
-    uint64_t count = 0;
+    uint64_t least = 0;
+    uint64_t most = 0;
+    return read_range(range, &least, &most) && count >= least && count <= most;
+}
+
+long rc_count_calls(const uint64_t *counts, const char *call)
+{
+    rc_call_mask named;
+    rc_error ignored;
+    uint64_t sum = 0;
+    if (!rc_call_mask_parse(&named, call, &ignored))
+        return -1;
     for (rc_call_type type = 0; type < RC_CALL_TYPE_COUNT; type++)
-        count += calls->has[type] ? trace->earlier[type] + trace->arrived[type] : 0;
-    return count;
-}
-
-static void judge_calls(const cJSON *calls, const rc_trace *trace, rc_judgement *judgement)
-{
-    const cJSON *expected;
-    cJSON_ArrayForEach (expected, calls) {
-        rc_call_mask set;
-        rc_error ignored;
-        uint64_t least = 0;
-        uint64_t most = 0;
-        rc_call_mask_parse(&set, expected->string, &ignored);
-        read_range(expected, &least, &most);
-        const uint64_t count = rc_count_calls(trace, &set);
-        if (count >= least && count <= most)
-            continue;
-        char *found = rc_format("%s was called %" PRIu64 " time%s", expected->string, count,
-                                count == 1 ? "" : "s");
-        disappoint(judgement, expected, found);
-        free(found);
-    }
-}
-
-void rc_expect_judge(const cJSON *expect, const rc_trace *trace, rc_judgement *judgement)
-{
-    const cJSON *program = rc_json_get(judgement->run, "program");
-    if (program && rc_json_get(expect, "exit"))
-        judge_exit(rc_json_get(expect, "exit"), program, judgement);
-    if (program)
-        judge_output(rc_json_get(expect, "output"), program, judgement);
-    judge_calls(rc_json_get(expect, "calls"), trace, judgement);
-
-    const rc_verdict found = rc_judgement_verdict(judgement);
-    const rc_verdict expected = rc_verdict_of(expect);
-    if (expected != RC_VERDICT_COUNT && found != expected &&
-        rc_verdict_standing(found) == RC_PASSES)
-        rc_judgement_reason(judgement, RC_VERDICT_WRONG,
-                            "the verdict would be %s, and the scenario expects %s",
-                            rc_verdict_names[found], rc_verdict_names[expected]);
+        sum += named.has[type] ? counts[type] : 0;
+    return (long)sum;
 }

@@ -2,18 +2,24 @@
 #ifndef RC_SCENARIO_EXPECT_H
 #define RC_SCENARIO_EXPECT_H
 
+#include <stdint.h>
+
 #include "base/doc.h"
-#include "ledger/judgement.h"
-#include "ledger/trace.h"
-#include "scenario/rule.h"
 
-/* `expect` may be NULL in both. */
+/* `expect` may be NULL. */
 bool rc_expect_check(const rc_doc *doc, const cJSON *expect, rc_error *error);
-/* Adds a reason for `wrong` for each expectation that fails. It comes after all other findings.
- * Those on `exit` and `output` are passed over if the run has no "program". */
-void rc_expect_judge(const cJSON *expect, const rc_trace *trace, rc_judgement *judgement);
 
-/* How many of these calls have arrived. */
-uint64_t rc_count_calls(const rc_trace *trace, const rc_call_mask *calls);
+/* The rest take the parts of one that has passed that check. */
+
+/* The first of a value that may be one item or a list of them, and the others. */
+const cJSON *rc_expect_first(const cJSON *value);
+const cJSON *rc_expect_next(const cJSON *value, const cJSON *item);
+
+bool rc_expect_takes_exit(const cJSON *exit, int status);
+bool rc_expect_takes_output(const cJSON *pattern, const char *output);
+bool rc_expect_takes_count(const cJSON *range, uint64_t count);
+
+/* The sum of `counts`, which is by type, over the calls that a CALL names. -1 if it names none. */
+long rc_count_calls(const uint64_t *counts, const char *call);
 
 #endif

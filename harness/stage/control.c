@@ -109,7 +109,8 @@ static void allow(control_request *control)
 
 static void raise_event(control_request *control)
 {
-    rc_ledger_note(control->stage->host.ledger, "the test raised the event %s", control->name);
+    rc_ledger_note(control->stage->host.ledger,
+                   (rc_note){RC_NOTE_TEST_RAISED_EVENT, .subject = control->name});
     rc_injector_raise(control->stage->injector, control->name);
     answer(control, 200, cJSON_CreateObject());
 }
@@ -167,10 +168,20 @@ static void await_parked(control_request *control)
     }
 }
 
+/* One field of a result's report. It frees the result. */
+static cJSON *take_field(rc_result *result, const char *key)
+{
+    cJSON *run = rc_report_run(result);
+    cJSON *field = cJSON_DetachItemFromObject(run, key);
+    cJSON_Delete(run);
+    rc_result_free(result);
+    return field;
+}
+
 static void give_trace(control_request *control)
 {
     cJSON *body = cJSON_CreateObject();
-    cJSON_AddItemToObject(body, "trace", rc_stage_trace(control->stage));
+    cJSON_AddItemToObject(body, "trace", take_field(rc_stage_history(control->stage), "trace"));
     cJSON_AddNumberToObject(body, "trace_dropped",
                             (double)control->stage->host.ledger->trace.dropped);
     answer(control, 200, body);
@@ -179,25 +190,21 @@ static void give_trace(control_request *control)
 static void take_checkpoint(void *arg)
 {
     control_request *control = arg;
-    cJSON *held = rc_stage_held_sockets(control->stage);
+    rc_result *held = rc_stage_held_sockets(control->stage);
+    const bool any = held->survivors.count > 0;
     /* A close may be on its way, as in a child between its fork and its exec. */
-    if (held->child && !control->looked && control->stage->engine) {
+    if (any && !control->looked && control->stage->engine) {
         control->looked = true;
-        cJSON_Delete(held);
+        rc_result_free(held);
         rc_stage_await_idle(control->stage, take_checkpoint, control);
         return;
     }
-    cJSON *sockets = cJSON_CreateArray();
     /* A program that did not wait for the answer may have closed its sockets by exiting. */
-    if (rc_conn_has_left(control->conn) && !held->child)
-        rc_ledger_note(control->stage->host.ledger,
-                       "a checkpoint does not count: its caller had left");
+    if (rc_conn_has_left(control->conn) && !any)
+        rc_ledger_note(control->stage->host.ledger, RC_NOTE(CHECKPOINT_VOID));
     else
         rc_stage_checkpoint(control->stage, held);
-    for (cJSON *survivor; (survivor = cJSON_DetachItemFromArray(held, 0));)
-        cJSON_AddItemToArray(sockets, survivor);
-    cJSON_Delete(held);
-    answer_with(control, "sockets", sockets);
+    answer_with(control, "sockets", take_field(held, "leaks"));
 }
 
 static void checkpoint(control_request *control)
@@ -208,11 +215,11 @@ static void checkpoint(control_request *control)
 static void give_verdict(void *arg)
 {
     control_request *control = arg;
-    rc_judgement judgement;
     rc_buf text = RC_BUF(16 * RC_MIB);
-    rc_stage_examine(control->stage, &judgement, false);
-    cJSON *run = rc_stage_conclude(control->stage, &judgement, NULL);
-    rc_report_redact(run);
+    rc_result *result = rc_stage_examine(control->stage, false);
+    rc_stage_judge(control->stage, result, NULL, false);
+    cJSON *run = rc_report_run(result);
+    rc_result_free(result);
     rc_report_explain(&text, run, false);
     rc_json_add_text(run, "text", rc_buf_text(&text));
     rc_buf_free(&text);

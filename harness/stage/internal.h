@@ -21,9 +21,8 @@ struct rc_stage {
     rc_timer *job_timer;
     bool program_ended;
     bool met_taken_port;
-    cJSON *earlier; /* the run that the last reset wiped, if it is remembered */
+    rc_result *earlier; /* the run that the last reset wiped, if it is remembered */
     uint64_t seq_at_reset;
-    bool lost_create;    /* a reset that is remembered wiped one that was parked */
     bool excused_socket; /* the latest look passed over one from before a reset */
     /* A reset replaces these, and the ledger. */
     rc_injector *injector;
@@ -31,7 +30,8 @@ struct rc_stage {
     rc_vec allow;
     rc_map tenants; /* by container id */
     rc_map fixed_ports;
-    cJSON *held_sockets; /* survivors, by connection number */
+    rc_result *checkpoints; /* its survivors: what they have found */
+    rc_map checkpointed;    /* the same, by id */
     bool sockets_checked;
 };
 
@@ -56,10 +56,10 @@ int rc_host_second_port(void *stage, const char *container, int container_port);
 void rc_host_evict_all(rc_stage *stage);
 
 /* examine.c */
-/* The connections that are held now, as survivors by connection number. */
-cJSON *rc_stage_held_sockets(rc_stage *stage);
+/* The connections that are held now, as the survivors of a new result. */
+rc_result *rc_stage_held_sockets(rc_stage *stage);
 /* Enters them as leaks. */
-void rc_stage_checkpoint(rc_stage *stage, const cJSON *held);
+void rc_stage_checkpoint(rc_stage *stage, const rc_result *held);
 
 /* control.c: takes over the connection and the request's contents. */
 void rc_control_serve(rc_stage *stage, rc_conn *conn, rc_request *request);

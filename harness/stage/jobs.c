@@ -1,7 +1,6 @@
 /* Draining, resetting and closing. Each can take several turns of the loop, so they queue. */
 #include <stdlib.h>
 
-#include "base/json.h"
 #include "stage/internal.h"
 
 /* How long to wait for quiet. A program that still runs may never give it. */
@@ -150,10 +149,6 @@ static void begin_again(void *arg)
     rc_scene_free(stage);
     /* Connections stay, and remember their calls by number. */
     stage->seq_at_reset = ledger->trace.last_seq = old->trace.last_seq;
-    if (stage->options.remembers) {
-        for (rc_call_type type = 0; type < RC_CALL_TYPE_COUNT; type++)
-            ledger->trace.earlier[type] = old->trace.earlier[type] + old->trace.arrived[type];
-    }
     if (old->error)
         rc_ledger_error(ledger, "%s", old->error);
     rc_ledger_free(old);
@@ -171,17 +166,11 @@ static void start_reset(void *arg)
 {
     rc_stage *stage = arg;
     if (stage->options.remembers) {
-        rc_judgement judgement;
-        rc_stage_examine(stage, &judgement, false);
-        const bool tested = judgement.tested;
-        const bool fired = judgement.fired;
-        cJSON *run = rc_judgement_finish(&judgement);
-        cJSON_AddBoolToObject(run, "tested", tested);
-        cJSON_AddBoolToObject(run, "fired", fired);
-        stage->lost_create = stage->lost_create || rc_injector_has_parked_create(stage->injector);
+        rc_result *result = rc_stage_examine(stage, false);
+        rc_stage_judge(stage, result, NULL, false);
         /* Each takes in the one before it. */
-        cJSON_Delete(stage->earlier);
-        stage->earlier = run;
+        rc_result_free(stage->earlier);
+        stage->earlier = result;
     }
     rc_stage_end_outage(stage);
     close_engine(stage, on_closed_for_reset);

@@ -56,7 +56,7 @@ static void on_request(void *arg, rc_conn *conn, rc_request *request)
 
 static void on_refused(void *arg, const char *why)
 {
-    rc_ledger_note(rc_stage_ledger(arg), "a request was refused: %s", why);
+    rc_ledger_note(rc_stage_ledger(arg), (rc_note){RC_NOTE_REQUEST_REFUSED, .subject = why});
 }
 
 static void on_error(void *arg, const char *why)
@@ -84,7 +84,7 @@ void rc_stage_end_outage(void *stage)
 {
     rc_stage *self = stage;
     if (self->outage_end_us)
-        rc_ledger_note(self->host.ledger, "the outage is over");
+        rc_ledger_note(self->host.ledger, RC_NOTE(OUTAGE_OVER));
     self->outage_end_us = 0;
     rc_timer_cancel(&self->outage);
     rc_server_suspend(self->server, false);
@@ -158,7 +158,7 @@ static bool apply_options(rc_stage *stage, rc_error *error)
 bool rc_scene_open(rc_stage *stage, rc_error *error)
 {
     const rc_stage_options *options = &stage->options;
-    stage->held_sockets = cJSON_CreateObject();
+    stage->checkpoints = rc_result_new("");
     stage->sockets_checked = false;
     stage->injector = rc_injector_new(&(rc_injector_host){
         .loop = stage->host.loop,
@@ -185,7 +185,8 @@ void rc_scene_free(rc_stage *stage)
         rc_injector_free(stage->injector);
     stage->injector = NULL;
     rc_vec_free(&stage->allow, free);
-    cJSON_Delete(stage->held_sockets);
+    rc_result_free(stage->checkpoints);
+    rc_map_free(&stage->checkpointed, NULL);
 }
 
 void rc_stage_free(rc_stage *stage)
@@ -195,7 +196,7 @@ void rc_stage_free(rc_stage *stage)
     rc_server_free(stage->server);
     rc_ledger_free(stage->host.ledger);
     cJSON_Delete(stage->world);
-    cJSON_Delete(stage->earlier);
+    rc_result_free(stage->earlier);
     free(stage);
 }
 
@@ -228,11 +229,6 @@ rc_injector *rc_stage_injector(const rc_stage *stage)
 rc_ledger *rc_stage_ledger(const rc_stage *stage)
 {
     return stage->host.ledger;
-}
-
-bool rc_stage_met_taken_port(const rc_stage *stage)
-{
-    return stage->met_taken_port;
 }
 
 void rc_stage_program_ended(rc_stage *stage)

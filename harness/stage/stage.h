@@ -35,10 +35,8 @@ rc_ledger *rc_stage_ledger(const rc_stage *stage);
 /* Adds all of the rules, which are strings, or none. */
 bool rc_stage_add_rules(rc_stage *stage, const rc_vec *rules, rc_error *error);
 bool rc_stage_allow(rc_stage *stage, const char *allowance, rc_error *error);
-/* The trace as a report holds it, secrets taken out. */
-cJSON *rc_stage_trace(const rc_stage *stage);
-/* Whether a host port that the program asked for by number was some other process's. */
-bool rc_stage_met_taken_port(const rc_stage *stage);
+/* A new result with only what has happened so far, and no verdict. */
+rc_result *rc_stage_history(const rc_stage *stage);
 
 /* Exit closes every socket, so a checkpoint proves nothing from now on. */
 void rc_stage_program_ended(rc_stage *stage);
@@ -46,12 +44,13 @@ void rc_stage_program_ended(rc_stage *stage);
  * outage ends and parked requests land. `done` comes from the loop. */
 void rc_stage_drain(rc_stage *stage, bool final, rc_callback done, void *arg);
 
-/* A verdict takes three steps: examine, the caller's own findings, conclude. With `hung`, what
- * survived is no leak. */
-void rc_stage_examine(rc_stage *stage, rc_judgement *judgement, bool hung);
-/* A finding: the connections that are held at this moment. */
-void rc_stage_examine_sockets(rc_stage *stage, rc_judgement *judgement);
-/* `expect` is checked as well as the scenario's own, and may be NULL. The run keeps its secrets. */
-cJSON *rc_stage_conclude(const rc_stage *stage, rc_judgement *judgement, const cJSON *expect);
+/* A verdict takes three steps: examine, add what the caller saw, judge. With `hung`, what survived
+ * is no leak. The caller frees the result. */
+rc_result *rc_stage_examine(const rc_stage *stage, bool hung);
+/* Adds the connections that are held at this moment. */
+void rc_stage_examine_sockets(rc_stage *stage, rc_result *result);
+/* By the scenario and the allowances. `expect` is checked as well, and may be NULL. */
+void rc_stage_judge(const rc_stage *stage, rc_result *result, const cJSON *expect,
+                    bool best_effort);
 
 #endif

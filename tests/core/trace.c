@@ -1,11 +1,12 @@
 #include "core/holds.h"
+#include "inject/injector.h"
 #include "ledger/internal.h"
 
 static rc_entry *enter(rc_ledger *ledger, rc_call_type type, const char *target, const char *name)
 {
     rc_request request;
     rc_request_init(&request, "POST", target);
-    rc_entry *entry = rc_ledger_call(ledger, type, &request, name);
+    rc_entry *entry = rc_record_request(ledger, type, &request, name);
     rc_request_free(&request);
     return entry;
 }

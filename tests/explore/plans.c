@@ -6,7 +6,7 @@
 #include "base/map.h"
 #include "explore/plan.h"
 #include "explore/search.h"
-#include "scenario/rule.h"
+#include "result/judge.h"
 #include "support/cmocka_all.h"
 
 static void check_fault(rc_map *names, rc_fault fault)
@@ -57,33 +57,34 @@ static void the_longest_plans_have_distinct_names_that_fit_a_file(void **state)
 
 typedef struct model {
     const rc_scenario *scenario;
-    cJSON *trace;
+    rc_result *result;
     unsigned counts[RC_CALL_TYPE_COUNT];
-    int seq;
 } model;
+
+static rc_entry *append(const model *self, rc_entry entry)
+{
+    rc_entry *added = rc_entry_copy(&entry);
+    rc_vec_push(&self->result->trace, added);
+    added->seq = self->result->trace.count;
+    return added;
+}
 
 /* False if any rule fires on the call. */
 static bool call(model *self, rc_call_type type)
 {
     const unsigned nth = ++self->counts[type];
-    const int seq = ++self->seq;
     const rc_rule *rule;
-    cJSON *entry = rc_json_append_object(self->trace);
-    cJSON_AddStringToObject(entry, "type", "call");
-    cJSON_AddNumberToObject(entry, "seq", seq);
-    cJSON_AddStringToObject(entry, "call", rc_calls[type].name);
-    cJSON_AddNumberToObject(entry, "nth", nth);
+    rc_entry *entry =
+        append(self, (rc_entry){.type = RC_ENTRY_CALL,
+                                .call = {.type = type, .nth = nth, .status = 200, .target = ""}});
     RC_EACH (i, rule, &self->scenario->rules) {
         if (!rule->calls.has[type] || nth < rule->first || nth > rule->last)
             continue;
-        cJSON *step = rc_json_append_object(self->trace);
-        cJSON_AddStringToObject(step, "type", "step");
-        cJSON_AddNumberToObject(step, "seq", ++self->seq);
-        cJSON_AddNumberToObject(step, "of", seq);
-        cJSON_AddNumberToObject(step, "rule", (double)i);
+        append(self,
+               (rc_entry){.type = RC_ENTRY_STEP, .step = {RC_STEP_FAIL, entry->seq, i, "fail"}});
+        entry->call.status = 500;
     }
-    cJSON_AddNumberToObject(entry, "status", self->seq == seq ? 200 : 500);
-    return self->seq == seq;
+    return entry->call.status == 200;
 }
 
 static bool retry(model *self, rc_call_type type, unsigned tries)
@@ -96,21 +97,20 @@ static bool retry(model *self, rc_call_type type, unsigned tries)
 }
 
 /* It polls a thousand times if it must. Its rollback tries the delete only once. */
-static cJSON *run_model(const rc_scenario *scenario)
+static rc_result *run_model(const rc_scenario *scenario)
 {
-    cJSON *run = cJSON_CreateObject();
-    model self = {.scenario = scenario, .trace = cJSON_AddArrayToObject(run, "trace")};
+    rc_result *result = rc_result_new(scenario->name);
+    model self = {.scenario = scenario, .result = result};
     const bool worked = call(&self, RC_CALL_CONTAINER_CREATE) &&
                         retry(&self, RC_CALL_CONTAINER_INSPECT, 1000) &&
                         call(&self, RC_CALL_CONTAINER_START);
     const bool removed = retry(&self, RC_CALL_CONTAINER_DELETE, worked ? 3 : 1);
-    cJSON_AddNumberToObject(cJSON_AddObjectToObject(run, "program"), "exit", !worked);
-    cJSON_AddStringToObject(run, "name", scenario->name);
-    cJSON_AddStringToObject(run, "verdict", removed || worked ? "clean" : "leak");
+    result->program.exit = !worked;
+    result->had_work = true;
     if (!removed && !worked)
-        cJSON_AddStringToObject(rc_json_append_object(cJSON_AddArrayToObject(run, "leaks")), "kind",
-                                "container");
-    return run;
+        rc_result_add_survivor(result, &(rc_survivor){RC_RESOURCE_CONTAINER, .id = "c"});
+    rc_judge(result, &(rc_criteria){0});
+    return result;
 }
 
 typedef struct started {

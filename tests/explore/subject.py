@@ -145,5 +145,21 @@ def asks_too_much():
     return remove()
 
 
+def shrugs():
+    """It exits 0 whatever happens, and has a variable whose value is a word of our messages."""
+    body = '{"Image":"x","Env":["QOS=best-effort"]}'
+    send("POST", f"/containers/create?name={NAME}", body)
+    remove()
+    return True
+
+
+def two_survivors():
+    """A failed delete of the container is its last try, and keeps it from its volume too."""
+    if send("POST", "/volumes/create", f'{{"Name":"{NAME}"}}') != 201:
+        return False
+    create()
+    return remove(tries=1) and any(send("DELETE", f"/volumes/{NAME}") == 204 for _ in range(3))
+
+
 if __name__ == "__main__":
     sys.exit(0 if globals()[sys.argv[1]]() else 1)

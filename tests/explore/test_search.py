@@ -41,6 +41,16 @@ class Search(unittest.TestCase):
             ],
         )
 
+    def test_a_masked_word_changes_no_cause(self):
+        found = explore(*ERRORS_ONCE, *subject("shrugs"))
+        self.assertEqual(causes(found), ["wrong/unreported"], found.text)
+
+    def test_each_survivor_has_its_cause(self):
+        found = explore(*ERRORS_ONCE, *subject("two_survivors"))
+        self.assertEqual(causes(found), ["leak/gives-up", "leak/left-out/volume"], found.text)
+        self.assertIn("container: it gives up", found.runs[1]["about"])
+        self.assertIn("volume that it never tries", found.runs[2]["about"])
+
     def test_a_plan_with_a_needless_fault_is_shrunk(self):
         found = explore("--kinds", "errors", *leaky("swallowed-409"))
         self.assertEqual(causes(found), ["leak/gives-up"])

@@ -88,13 +88,11 @@ bool fuzz_scenario(const input *in)
 
 bool fuzz_valgrind(const input *in)
 {
-    const rc_vec allowances = {0};
-    rc_judgement judgement;
+    rc_result *result = rc_result_new("input");
 
-    rc_judgement_init(&judgement, "input", &allowances);
-    rc_valgrind_judge(&judgement, in->text, true);
-    const bool read_heap = judgement.checked[RC_RESOURCE_MEMORY];
+    rc_valgrind_read(result, in->text, true);
+    const bool read_heap = result->checked[RC_RESOURCE_MEMORY];
     REQUIRE(!read_heap || strstr(in->text, "HEAP SUMMARY"));
-    cJSON_Delete(rc_judgement_finish(&judgement));
+    rc_result_free(result);
     return read_heap;
 }

@@ -109,12 +109,12 @@ static void send_line(play *self, const char *line, size_t length)
 
 static void judge(void *stage)
 {
-    rc_judgement judgement;
+    rc_result *result = rc_stage_examine(stage, false);
     rc_buf account = RC_BUF(RC_MIB);
 
-    rc_stage_examine(stage, &judgement, false);
-    cJSON *run = rc_stage_conclude(stage, &judgement, NULL);
-    rc_report_redact(run);
+    rc_stage_judge(stage, result, NULL, false);
+    cJSON *run = rc_report_run(result);
+    rc_result_free(result);
     rc_report_explain(&account, run, false);
     REQUIRE(!strchr(rc_buf_text(&account), '\x1b'));
     rc_buf_free(&account);

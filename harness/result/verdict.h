@@ -1,8 +1,7 @@
 /* The verdicts, in the order in which they are tried. */
-#ifndef RC_LEDGER_VERDICT_H
-#define RC_LEDGER_VERDICT_H
+#ifndef RC_RESULT_VERDICT_H
+#define RC_RESULT_VERDICT_H
 
-#include <cJSON.h>
 #include <stdbool.h>
 
 typedef enum rc_standing {
@@ -31,10 +30,8 @@ typedef enum rc_verdict {
 extern const char *const rc_verdict_names[];
 
 rc_standing rc_verdict_standing(rc_verdict verdict);
-/* The "verdict" of a run or of a tried plan. RC_VERDICT_COUNT if it has none that is known. */
-rc_verdict rc_verdict_of(const cJSON *run);
-/* Sets the "error" of a run that has been judged, which then cannot pass. Takes NULL error. */
-void rc_run_add_error(cJSON *run, const char *error);
+/* RC_VERDICT_COUNT if there is none of that name. */
+rc_verdict rc_verdict_named(const char *name);
 
 enum {
     RC_EXIT_PASSED = 0,
@@ -43,7 +40,13 @@ enum {
     RC_EXIT_UNTESTED = 3,
 };
 
-/* The exit status for an array of runs. */
-int rc_exit_status(const cJSON *runs, bool strict);
+/* What has been seen among some runs. */
+typedef struct rc_standings {
+    bool seen[RC_UNTESTED + 1];
+    bool error;
+} rc_standings;
+
+void rc_standings_add(rc_standings *standings, rc_verdict verdict, bool error);
+int rc_exit_status(const rc_standings *standings, bool strict);
 
 #endif

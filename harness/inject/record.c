@@ -1,53 +1,10 @@
-/* The text that must be kept out of reports. */
+/* Reads from a request what the ledger keeps: its entry in the trace, and its secrets. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/json.h"
+#include "inject/injector.h"
 #include "ledger/internal.h"
-
-/* Past these, the oldest are forgotten, long after the calls that carried them. */
-#define MAX_SECRETS RC_TRACE_MAX_CALLS
-#define MAX_SECRET_BYTES (32 * RC_MIB)
-
-typedef struct kept_secret {
-    rc_link link;
-    char text[];
-} kept_secret;
-
-static void forget_oldest(rc_ledger *ledger)
-{
-    kept_secret *oldest = RC_OWNER(rc_list_shift(&ledger->secrets), kept_secret, link);
-    ledger->secret_bytes -= strlen(oldest->text);
-    free(rc_map_remove(&ledger->secret_set, oldest->text));
-}
-
-void rc_ledger_secret(rc_ledger *ledger, const char *secret)
-{
-    if (!secret || !*secret || rc_map_get(&ledger->secret_set, secret))
-        return;
-    const size_t length = strlen(secret);
-    kept_secret *kept = rc_alloc(sizeof *kept + length + 1);
-    memcpy(kept->text, secret, length + 1);
-    rc_list_append(&ledger->secrets, &kept->link);
-    rc_map_put(&ledger->secret_set, secret, kept);
-    ledger->secret_bytes += length;
-    while (ledger->secret_set.count > MAX_SECRETS || ledger->secret_bytes > MAX_SECRET_BYTES)
-        forget_oldest(ledger);
-}
-
-void rc_ledger_forget_secrets(rc_ledger *ledger)
-{
-    rc_map_free(&ledger->secret_set, free);
-    rc_list_init(&ledger->secrets);
-}
-
-cJSON *rc_ledger_secrets_json(const rc_ledger *ledger)
-{
-    cJSON *array = cJSON_CreateArray();
-    for (rc_link *at = ledger->secrets.next; at != &ledger->secrets; at = at->next)
-        rc_json_add_text(array, NULL, RC_OWNER(at, kept_secret, link)->text);
-    return array;
-}
 
 /* One registry's credentials, or a map of them. */
 static void keep_credentials(rc_ledger *ledger, const cJSON *credentials)
@@ -63,15 +20,17 @@ static void keep_credentials(rc_ledger *ledger, const cJSON *credentials)
 /* Takes either alphabet. */
 static cJSON *parse_base64(const char *text)
 {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    static const char digits[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/-_";
     rc_buf bytes = RC_BUF(RC_HEAD_MAX);
     unsigned bits = 0;
     unsigned count = 0;
     for (; *text; text++) {
-        const char *digit = strchr(digits, *text == '-' ? '+' : *text == '_' ? '/' : *text);
+        const char *digit = strchr(digits, *text);
         if (!digit)
             break;
-        bits = (bits & 0xff) << 6 | (unsigned)(digit - digits);
+        const unsigned at = (unsigned)(digit - digits);
+        bits = (bits & 0xff) << 6 | (at < 64 ? at : at - 2);
         count += 6;
         if (count >= 8) {
             count -= 8;
@@ -108,7 +67,7 @@ static void keep_environment(rc_ledger *ledger, const cJSON *body)
     }
 }
 
-void rc_ledger_collect_secrets(rc_ledger *ledger, rc_call_type type, const rc_request *request)
+static void keep_secrets(rc_ledger *ledger, rc_call_type type, const rc_request *request)
 {
     const char *text = rc_buf_text(&request->body);
     const bool configures = type == RC_CALL_CONTAINER_CREATE || type == RC_CALL_EXEC_CREATE;
@@ -121,4 +80,42 @@ void rc_ledger_collect_secrets(rc_ledger *ledger, rc_call_type type, const rc_re
     else
         keep_credentials(ledger, body);
     cJSON_Delete(body);
+}
+
+/* A build's arguments become its containers' environment, which no report may hold. */
+static char *query_to_keep(rc_call_type type, const rc_request *request)
+{
+    const char *mark = strchr(request->target, '?');
+    char *query = rc_strdup(mark ? mark + 1 : "");
+    char *arguments = type == RC_CALL_IMAGE_BUILD ? strstr(query, "buildargs=") : NULL;
+    if (arguments)
+        *arguments = '\0';
+    return query;
+}
+
+rc_entry *rc_record_request(rc_ledger *ledger, rc_call_type type, const rc_request *request,
+                            const char *target)
+{
+    char *query = query_to_keep(type, request);
+    cJSON *body = NULL;
+    if (type == RC_CALL_CONTAINER_CREATE) {
+        target = rc_request_param(request, "name");
+    } else if (rc_call_is(type, RC_CREATES)) {
+        body = rc_json_parse(rc_buf_text(&request->body), request->body.length);
+        target = rc_json_string(body, "Name", NULL);
+    }
+    const rc_entry call = {
+        .type = RC_ENTRY_CALL,
+        .call = {.type = type,
+                 .with_volumes = rc_request_flag(request, "v"),
+                 .method = request->method,
+                 .path = request->path,
+                 .query = query,
+                 .target = target ? target : ""},
+    };
+    rc_entry *entry = rc_ledger_call(ledger, &call);
+    keep_secrets(ledger, type, request);
+    cJSON_Delete(body);
+    free(query);
+    return entry;
 }

@@ -1,0 +1,244 @@
+/* The way out for a result: it is put into words, as a run of the JSON report, and then masked. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "report/report.h"
+#include "report/words.h"
+
+static const char *plural_of(rc_resource_kind kind, uint64_t count)
+{
+    if (kind == RC_RESOURCE_MEMORY)
+        return count == 1 ? " block" : " blocks";
+    return kind == RC_RESOURCE_PROCESS && count != 1 ? "es" : rc_plural(count);
+}
+
+/* `field` starts at a "{". */
+static void put_field(rc_buf *out, const char *field, const rc_reason *values)
+{
+    const char *kind = rc_resource_names[values->kind];
+    const char *const texts[][2] = {
+        {"{subject}", values->subject},          {"{detail}", values->detail},
+        {"{call}", rc_calls[values->call].name}, {"{kind}", kind},
+        {"{s}", rc_plural(values->number)},      {"{is}", values->number == 1 ? "is" : "are"},
+    };
+    for (size_t i = 0; i < RC_COUNT(texts); i++) {
+        if (rc_starts_with(field, texts[i][0]))
+            rc_buf_puts(out, texts[i][1]);
+    }
+    if (rc_starts_with(field, "{number}"))
+        rc_buf_printf(out, "%" PRIu64, values->number);
+    else if (rc_starts_with(field, "{seq}"))
+        rc_buf_printf(out, "%" PRIu64, values->seq);
+    else if (rc_starts_with(field, "{id}"))
+        rc_buf_printf(out, "%.12s", values->subject);
+    else if (rc_starts_with(field, "{kinds}"))
+        rc_buf_printf(out, "%s%s", kind, plural_of(values->kind, values->number));
+    else if (rc_starts_with(field, "{signal}"))
+        rc_buf_puts(out, strsignal((int)values->number));
+    else if (rc_starts_with(field, "{time}"))
+        rc_put_duration(out, values->number);
+}
+
+void rc_put_wording(rc_buf *out, const char *wording, const rc_reason *values)
+{
+    for (const char *field; (field = strchr(wording, '{')); wording = strchr(field, '}') + 1) {
+        rc_buf_add(out, wording, (size_t)(field - wording));
+        put_field(out, field, values);
+    }
+    rc_buf_puts(out, wording);
+}
+
+static void add_ms(cJSON *object, const char *key, uint64_t us)
+{
+    cJSON_AddNumberToObject(object, key, (double)us / 1000);
+}
+
+static void add_outcome(cJSON *object, const rc_entry *entry)
+{
+#define X(id, name) name,
+    static const char *const outcomes[] = {RC_OUTCOMES(X)};
+#undef X
+    cJSON_AddNumberToObject(object, "seq", (double)entry->seq);
+    cJSON_AddStringToObject(object, "call", rc_calls[entry->call.type].name);
+    rc_json_add_text(object, "query", entry->call.query);
+    cJSON_AddStringToObject(object, "outcome", outcomes[entry->call.outcome]);
+    if (entry->call.status)
+        cJSON_AddNumberToObject(object, "status", entry->call.status);
+}
+
+static void add_call(cJSON *object, const rc_entry *entry)
+{
+    add_outcome(object, entry);
+    cJSON_AddNumberToObject(object, "nth", (double)entry->call.nth);
+    cJSON_AddStringToObject(object, "service",
+                            rc_call_is(entry->call.type, RC_CAIDO) ? "caido" : "docker");
+    rc_json_add_text(object, "method", entry->call.method);
+    rc_json_add_text(object, "path", entry->call.path);
+    rc_json_add_text(object, "target", entry->call.target);
+    cJSON_AddNumberToObject(object, "connection", (double)entry->call.connection);
+    cJSON_AddBoolToObject(object, "applied", entry->call.applied);
+    if (entry->call.left)
+        cJSON_AddTrueToObject(object, "left");
+    if (entry->call.outcome != RC_OUTCOME_OPEN)
+        add_ms(object, "end_ms", entry->call.end_us);
+}
+
+static void add_step_or_note(cJSON *object, const rc_entry *entry)
+{
+#define X(id, wording) wording,
+    static const char *const wordings[] = {RC_NOTES(X)};
+#undef X
+    const rc_note *note = &entry->note;
+    rc_buf text = RC_BUF(RC_ACCOUNT_LIMIT);
+    cJSON_AddNumberToObject(object, "seq", (double)entry->seq);
+    if (entry->type == RC_ENTRY_STEP) {
+        cJSON_AddNumberToObject(object, "of", (double)entry->step.of);
+        cJSON_AddNumberToObject(object, "rule", (double)entry->step.rule);
+        cJSON_AddStringToObject(object, "step", rc_step_words[entry->step.type]);
+        rc_buf_printf(&text, "%s%s", entry->step.spelling, note->code == RC_NOTE_NONE ? "" : ": ");
+    }
+    rc_put_wording(
+        &text, wordings[note->code],
+        &(rc_reason){.number = note->number, .subject = note->subject, .detail = note->detail});
+    rc_json_add_text(object, "text", rc_buf_text(&text));
+    rc_buf_free(&text);
+}
+
+static void add_history(cJSON *run, const rc_result *result)
+{
+    static const char *const types[] = {"call", "step", "note"};
+    cJSON *resources = cJSON_AddArrayToObject(run, "resources");
+    cJSON *trace = cJSON_AddArrayToObject(run, "trace");
+    const rc_lifetime *life;
+    const rc_entry *entry;
+    RC_EACH (i, life, &result->lifetimes) {
+        cJSON *object = rc_json_append_object(resources);
+        cJSON_AddStringToObject(object, "kind", rc_resource_names[life->kind]);
+        rc_json_add_text(object, "id", life->id);
+        rc_json_add_text(object, "name", life->name);
+        if (life->auto_remove)
+            cJSON_AddTrueToObject(object, "auto_remove");
+        add_ms(object, "made_ms", life->made_us);
+        if (life->gone)
+            add_ms(object, "gone_ms", life->gone_us);
+    }
+    RC_EACH (i, entry, &result->trace) {
+        cJSON *object = rc_json_append_object(trace);
+        cJSON_AddStringToObject(object, "type", types[entry->type]);
+        add_ms(object, "at_ms", entry->at_us);
+        if (entry->type == RC_ENTRY_CALL)
+            add_call(object, entry);
+        else
+            add_step_or_note(object, entry);
+    }
+    cJSON_AddNumberToObject(run, "trace_dropped", (double)result->trace_dropped);
+    if (result->duration_us)
+        add_ms(run, "duration_ms", result->duration_us);
+}
+
+static const char *detail_of(const rc_survivor *survivor)
+{
+    if (survivor->detail)
+        return survivor->detail;
+    if (survivor->kind == RC_RESOURCE_CONTAINER)
+        return survivor->running ? "running" : "not running";
+    if (survivor->kind == RC_RESOURCE_SOCKET)
+        return survivor->peer_closed ? "still held, though the other end has closed" : "open";
+    return survivor->anonymous ? "anonymous" : NULL;
+}
+
+static void add_survivor(cJSON *object, const rc_survivor *survivor)
+{
+    const rc_entry *attempt;
+    cJSON_AddStringToObject(object, "kind", rc_resource_names[survivor->kind]);
+    rc_json_add_text(object, "id", survivor->id);
+    rc_json_add_text(object, "name", survivor->name);
+    rc_json_add_text(object, "detail", detail_of(survivor));
+    cJSON *attempts = cJSON_AddArrayToObject(object, "attempts");
+    RC_EACH (i, attempt, &survivor->attempts) {
+        cJSON *item = rc_json_append_object(attempts);
+        add_outcome(item, attempt);
+        if (i < survivor->early_attempts)
+            cJSON_AddTrueToObject(item, "early");
+    }
+    if (survivor->made_seq) {
+        cJSON *maker = cJSON_AddObjectToObject(object, "made_by");
+        cJSON_AddNumberToObject(maker, "seq", (double)survivor->made_seq);
+        cJSON_AddStringToObject(maker, "call", rc_calls[survivor->made_by].name);
+    }
+}
+
+static void add_reason(cJSON *run, const rc_reason *reason)
+{
+#define X(id, verdict, wording) wording,
+    static const char *const wordings[] = {RC_REASONS(X)};
+#undef X
+    rc_buf text = RC_BUF(RC_ACCOUNT_LIMIT);
+    rc_put_wording(&text, wordings[reason->code], reason);
+    rc_json_add_text(cJSON_GetObjectItem(run, "reasons"), NULL, rc_buf_text(&text));
+    rc_buf_free(&text);
+    if (reason->code == RC_REASON_UNFIRED)
+        rc_json_add_text(cJSON_GetObjectItem(run, "unfired"), NULL, reason->subject);
+    if (reason->code == RC_REASON_UNSUPPORTED)
+        rc_json_add_text(cJSON_GetObjectItem(run, "unsupported"), NULL, reason->subject);
+}
+
+static void add_lists(cJSON *run, const rc_result *result)
+{
+#define X(id, key) key,
+    static const char *const fates[] = {RC_FATES(X)};
+    static const char *const keys[] = {"faults",    "reasons", RC_FATES(X) "checked",
+                                       "unchecked", "unfired", "unsupported"};
+#undef X
+    const rc_rule_result *rule;
+    const rc_reason *reason;
+    const rc_survivor *survivor;
+    for (size_t i = 0; i < RC_COUNT(keys); i++)
+        cJSON_AddArrayToObject(run, keys[i]);
+    RC_EACH (i, rule, &result->rules)
+        rc_json_add_text(cJSON_GetObjectItem(run, "faults"), NULL, rule->spelling);
+    RC_EACH (i, reason, &result->reasons)
+        add_reason(run, reason);
+    RC_EACH (i, survivor, &result->survivors)
+        add_survivor(rc_json_append_object(cJSON_GetObjectItem(run, fates[survivor->fate])),
+                     survivor);
+    for (rc_resource_kind kind = 0; kind < RC_RESOURCE_KIND_COUNT; kind++)
+        rc_json_add_text(cJSON_GetObjectItem(run, result->checked[kind] ? "checked" : "unchecked"),
+                         NULL, rc_resource_names[kind]);
+}
+
+static void add_program(cJSON *run, const char *key, const rc_program_result *program)
+{
+    if (program->argv.count == 0)
+        return;
+    cJSON *object = cJSON_AddObjectToObject(run, key);
+    cJSON *argv = cJSON_AddArrayToObject(object, "argv");
+    const char *word;
+    RC_EACH (i, word, &program->argv)
+        rc_json_add_text(argv, NULL, word);
+    if (program->signal)
+        cJSON_AddNumberToObject(object, "signal", program->signal);
+    else
+        cJSON_AddNumberToObject(object, "exit", program->exit);
+    rc_json_add_text(object, "output", program->output);
+    cJSON_AddNumberToObject(object, "output_dropped", (double)program->output_dropped);
+}
+
+cJSON *rc_report_run(const rc_result *result)
+{
+    cJSON *run = cJSON_CreateObject();
+    rc_json_add_text(run, "name", result->name);
+    cJSON_AddStringToObject(run, "verdict", rc_verdict_names[result->verdict]);
+    add_lists(run, result);
+    rc_json_add_text(run, "about", result->about);
+    rc_json_add_text(run, "source", result->source);
+    rc_json_add_text(run, "error", result->error);
+    add_history(run, result);
+    add_program(run, "program", &result->program);
+    add_program(run, "then", &result->then);
+    rc_json_add_text(run, "replay", result->replay);
+    rc_report_redact(run, &result->secrets);
+    return run;
+}

@@ -1,0 +1,20 @@
+/* The one place where a verdict is reached. */
+#ifndef RC_RESULT_JUDGE_H
+#define RC_RESULT_JUDGE_H
+
+#include "result/result.h"
+
+/* What the user asks of a run. Any pointer may be NULL. */
+typedef struct rc_criteria {
+    const rc_vec *allowances;
+    const cJSON *expect[2]; /* a scenario's, and its driver's */
+    bool best_effort;
+} rc_criteria;
+
+/* Adds the reasons that follow from the result's facts, puts all its reasons in order, and sets its
+ * verdict, which is that of the first. Once for each result. */
+void rc_judge(rc_result *result, const rc_criteria *criteria);
+/* A failure of the harness that came after the verdict, which then cannot pass. Takes NULL. */
+void rc_judge_late_error(rc_result *result, const char *error);
+
+#endif

@@ -1,0 +1,55 @@
+/* Why a run gets its verdict. */
+#ifndef RC_RESULT_REASON_H
+#define RC_RESULT_REASON_H
+
+#include <stdint.h>
+
+#include "call/types.h"
+#include "scenario/allow.h"
+
+/* X(enum, verdict, wording), the weightiest first. Only report/ reads the wording, and fills in the
+ * fields that it names. */
+/* clang-format off */
+#define RC_REASONS(X) \
+    X(LEAKED_UNTRIED, LEAK, "{number} {kinds} survived, and removal was never tried") \
+    X(LEAKED_TRIED, LEAK, "{number} {kinds} survived, though removal was tried") \
+    X(LEAKED, LEAK, "{number} {kinds} survived") \
+    X(DIED, CRASH, "the program died of signal {number} ({signal})") \
+    X(VALGRIND_ERROR, CRASH, "Valgrind found an error: {subject}\n{detail}") \
+    X(GATE_SHUT, HANG, "the time-out is the scenario's fault: call #{seq} ({call}) was at the gate \"{subject}\", which nothing opened") \
+    X(PROGRAM_TIMED_OUT, HANG, "the program was still running after {time}") \
+    X(THEN_TIMED_OUT, HANG, "the --then command was still running after {time}") \
+    X(TOUCHED, WRONG, "the {kind} {subject} belongs to someone else, and call #{seq} {detail} it") \
+    X(FAILED_BY_ITSELF, WRONG, "the program exited {number}, though no rule fired") \
+    X(FAILURE_UNREPORTED, WRONG, "the program exited 0, though its clean-up had failed (--best-effort accepts that)") \
+    X(UNEXPECTED_EXIT, WRONG, "the exit status was {number}, and the scenario expects {detail}") \
+    X(UNEXPECTED_OUTPUT, WRONG, "the output does not match the scenario's pattern: {detail}") \
+    X(UNEXPECTED_CALLS, WRONG, "{subject} was called {number} time{s}, and the scenario expects {detail}") \
+    X(UNEXPECTED_VERDICT, WRONG, "the verdict would be {subject}, and the scenario expects {detail}") \
+    X(BLOCKED, BLOCKED, "{number} {kinds} survived, because the rules left no way of removal") \
+    X(UNFIRED, UNREACHED, "the rule \"{subject}\" never fired: {number} call{s} matched") \
+    X(CREATE_PARKED, UNREACHED, "call #{seq} ({call}) is still parked, and may yet take effect") \
+    X(UNSUPPORTED, UNREACHED, "the fake lacks {subject}") \
+    X(CREATE_WIPED, UNREACHED, "a reset wiped a create that was still parked, and might have leaked") \
+    X(NOTHING_MADE, UNREACHED, "the program made nothing, and no rule fired") \
+    X(NO_CALLS, UNREACHED, "the program never called the engine")
+
+typedef enum rc_reason_code {
+#define X(id, verdict, wording) RC_REASON_##id,
+    RC_REASONS(X)
+#undef X
+} rc_reason_code;
+/* clang-format on */
+
+/* A code uses the fields that its wording names. */
+typedef struct rc_reason {
+    rc_reason_code code;
+    uint64_t number; /* a count, a status, a signal or milliseconds */
+    uint64_t seq;
+    rc_call_type call;
+    rc_resource_kind kind;
+    const char *subject;
+    const char *detail;
+} rc_reason;
+
+#endif

@@ -1,0 +1,204 @@
+/* One table says where each struct of a result points to more. Freeing, copying and encoding all
+ * walk it. A struct is encoded as its own bytes, followed by what it points to. */
+#include "result/result.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define NO_TEXT SIZE_MAX
+
+/* A member is a string, or else an rc_vec of `items`. */
+typedef struct member {
+    size_t offset;
+    const struct layout *items;
+} member;
+
+typedef struct layout {
+    size_t size;
+    const member *members;
+    size_t count;
+} layout;
+
+/* clang-format off */
+#define TEXT(type, name) {offsetof(type, name), NULL}
+#define LIST(type, name, items) {offsetof(type, name), &(items)}
+#define LAYOUT(type, ...) \
+    {sizeof(type), (const member[]){__VA_ARGS__}, RC_COUNT(((const member[]){__VA_ARGS__}))}
+
+static const layout string = {0};
+static const layout entry_layout = LAYOUT(rc_entry,
+    TEXT(rc_entry, call.method), TEXT(rc_entry, call.path), TEXT(rc_entry, call.query),
+    TEXT(rc_entry, call.target), TEXT(rc_entry, step.spelling), TEXT(rc_entry, note.subject),
+    TEXT(rc_entry, note.detail));
+static const layout reason_layout = LAYOUT(rc_reason, TEXT(rc_reason, subject), TEXT(rc_reason, detail));
+static const layout survivor_layout = LAYOUT(rc_survivor,
+    TEXT(rc_survivor, id), TEXT(rc_survivor, name), TEXT(rc_survivor, detail),
+    LIST(rc_survivor, attempts, entry_layout));
+static const layout lifetime_layout = LAYOUT(rc_lifetime, TEXT(rc_lifetime, id), TEXT(rc_lifetime, name));
+static const layout rule_layout = LAYOUT(rc_rule_result, TEXT(rc_rule_result, spelling));
+static const layout result_layout = LAYOUT(rc_result,
+    TEXT(rc_result, name), TEXT(rc_result, about), TEXT(rc_result, source), TEXT(rc_result, replay),
+    TEXT(rc_result, error), LIST(rc_result, reasons, reason_layout),
+    LIST(rc_result, survivors, survivor_layout), LIST(rc_result, rules, rule_layout),
+    LIST(rc_result, lifetimes, lifetime_layout), LIST(rc_result, trace, entry_layout),
+    LIST(rc_result, secrets, string),
+    LIST(rc_result, program.argv, string), TEXT(rc_result, program.output),
+    LIST(rc_result, then.argv, string), TEXT(rc_result, then.output));
+/* clang-format on */
+
+static void release(const layout *type, void *record)
+{
+    for (size_t m = 0; record && m < type->count; m++) {
+        void *field = (char *)record + type->members[m].offset;
+        void *item;
+        if (!type->members[m].items) {
+            free(*(char **)field);
+            continue;
+        }
+        RC_EACH (i, item, (rc_vec *)field)
+            release(type->members[m].items, item);
+        rc_vec_free(field, NULL);
+    }
+    free(record);
+}
+
+static void encode(rc_buf *out, const layout *type, const void *record)
+{
+    if (type == &string) {
+        const size_t length = record ? strlen(record) : NO_TEXT;
+        rc_buf_add(out, &length, sizeof length);
+        rc_buf_puts(out, record ? record : "");
+        return;
+    }
+    rc_buf_add(out, record, type->size);
+    for (size_t m = 0; m < type->count; m++) {
+        const void *field = (const char *)record + type->members[m].offset;
+        const void *item;
+        if (!type->members[m].items) {
+            encode(out, &string, *(char *const *)field);
+            continue;
+        }
+        RC_EACH (i, item, (const rc_vec *)field)
+            encode(out, type->members[m].items, item);
+    }
+}
+
+typedef struct input {
+    const char *at;
+    size_t left;
+    bool cut_short;
+} input;
+
+/* A copy of the next bytes with a NUL after them, or NULL. */
+static void *take(input *in, size_t length)
+{
+    in->cut_short = in->cut_short || length > in->left;
+    if (in->cut_short)
+        return NULL;
+    in->at += length;
+    in->left -= length;
+    return rc_strndup(in->at - length, length);
+}
+
+static void *decode(input *in, const layout *type)
+{
+    if (type == &string) {
+        size_t *length = take(in, sizeof *length);
+        char *text = length && *length != NO_TEXT ? take(in, *length) : NULL;
+        free(length);
+        return text;
+    }
+    char *record = take(in, type->size);
+    for (size_t m = 0; record && m < type->count; m++) {
+        void *field = record + type->members[m].offset;
+        if (!type->members[m].items) {
+            *(char **)field = decode(in, &string);
+            continue;
+        }
+        const size_t count = ((rc_vec *)field)->count;
+        *(rc_vec *)field = (rc_vec){0};
+        for (size_t i = 0; i < count && !in->cut_short; i++)
+            rc_vec_push(field, decode(in, type->members[m].items));
+    }
+    return record;
+}
+
+static void *copy(const layout *type, const void *record)
+{
+    rc_buf bytes = RC_BUF(SIZE_MAX / 2);
+    encode(&bytes, type, record);
+    void *made = decode(&(input){bytes.data, bytes.length, false}, type);
+    rc_buf_free(&bytes);
+    assert(made);
+    return made;
+}
+
+rc_result *rc_result_new(const char *name)
+{
+    rc_result *result = rc_alloc(sizeof *result);
+    result->name = rc_strdup(name);
+    result->verdict = RC_VERDICT_UNREACHED;
+    return result;
+}
+
+void rc_result_free(rc_result *result)
+{
+    release(&result_layout, result);
+}
+
+void rc_result_add_reason(rc_result *result, const rc_reason *reason)
+{
+    rc_vec_push(&result->reasons, copy(&reason_layout, reason));
+}
+
+void rc_result_add_survivor(rc_result *result, const rc_survivor *survivor)
+{
+    rc_vec_push(&result->survivors, copy(&survivor_layout, survivor));
+}
+
+void rc_result_add_lifetime(rc_result *result, const rc_lifetime *lifetime)
+{
+    rc_vec_push(&result->lifetimes, copy(&lifetime_layout, lifetime));
+}
+
+void rc_result_add_rule(rc_result *result, const rc_rule_result *rule)
+{
+    rc_vec_push(&result->rules, copy(&rule_layout, rule));
+    result->fired = result->fired || rule->fired;
+}
+
+rc_entry *rc_entry_copy(const rc_entry *entry)
+{
+    return copy(&entry_layout, entry);
+}
+
+void rc_entry_free(void *entry)
+{
+    release(&entry_layout, entry);
+}
+
+const rc_survivor *rc_result_survivor(const rc_result *result, rc_fate fate)
+{
+    const rc_survivor *survivor;
+    RC_EACH (i, survivor, &result->survivors) {
+        if (survivor->fate == fate)
+            return survivor;
+    }
+    return NULL;
+}
+
+void rc_result_encode(rc_buf *out, const rc_result *result)
+{
+    encode(out, &result_layout, result);
+}
+
+rc_result *rc_result_decode(const char *bytes, size_t length)
+{
+    input in = {bytes, length, false};
+    rc_result *result = decode(&in, &result_layout);
+    if (!in.cut_short)
+        return result;
+    rc_result_free(result);
+    return NULL;
+}

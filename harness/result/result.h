@@ -1,0 +1,115 @@
+/* What came of one run, as data. Its text is the program's own: nothing is worded or masked.
+ *
+ *   rc_result_new -> the stage and its caller add what they saw -> rc_judge -> rc_report_run
+ *
+ * A result owns all that it points to. A new text or list in one of these structs needs a row in
+ * result.c, which frees and copies it and carries it between processes. */
+#ifndef RC_RESULT_RESULT_H
+#define RC_RESULT_RESULT_H
+
+#include "result/entry.h"
+#include "result/reason.h"
+#include "result/verdict.h"
+
+/* X(enum, its list in a report) */
+#define RC_FATES(X)                                                                                \
+    X(LEAKED, "leaks") X(BLOCKED, "blocked") X(ALLOWED, "allowed") X(ALIVE_AT_HANG, "alive")
+
+typedef enum rc_fate {
+#define X(id, key) RC_FATE_##id,
+    RC_FATES(X)
+#undef X
+} rc_fate;
+
+typedef struct rc_survivor {
+    rc_resource_kind kind;
+    rc_fate fate;
+    const char *id;
+    const char *name;   /* may be NULL */
+    const char *detail; /* a command line or a stack; may be NULL */
+    bool running;       /* a container */
+    bool anonymous;     /* a volume */
+    bool in_use;        /* a network or volume, by a container that leaked */
+    bool peer_closed;   /* a socket */
+    uint64_t made_seq;  /* 0 if no call made it */
+    rc_call_type made_by;
+    rc_vec attempts;       /* rc_entry: the tries at removing it */
+    size_t early_attempts; /* how many of the first came before it existed */
+} rc_survivor;
+
+/* A container, network or volume, whether or not it survived. */
+typedef struct rc_lifetime {
+    rc_resource_kind kind;
+    const char *id;
+    const char *name; /* may be NULL */
+    bool auto_remove;
+    bool gone;
+    uint64_t made_us;
+    uint64_t gone_us;
+} rc_lifetime;
+
+typedef struct rc_rule_result {
+    const char *spelling;
+    uint64_t matches;
+    bool fired;
+    bool required; /* the run is unreached unless it fired */
+} rc_rule_result;
+
+typedef struct rc_program_result {
+    rc_vec argv; /* strings; empty if there was no such program */
+    int exit;
+    int signal;      /* 0 if it exited */
+    bool we_sent_it; /* that signal, or another cancel */
+    bool timed_out;
+    char *output;
+    uint64_t output_dropped;
+} rc_program_result;
+
+typedef struct rc_result {
+    char *name;
+    char *about; /* this and the next three may be NULL */
+    char *source;
+    char *replay;
+    char *error; /* reapcheck could not do its job */
+    rc_verdict verdict;
+    rc_vec reasons;   /* rc_reason: once judged, the deciding ones first */
+    rc_vec survivors; /* rc_survivor: containers first */
+    bool checked[RC_RESOURCE_KIND_COUNT];
+    rc_vec rules;     /* rc_rule_result */
+    rc_vec lifetimes; /* rc_lifetime */
+    rc_vec trace;     /* rc_entry, by seq */
+    uint64_t trace_dropped;
+    uint64_t calls[RC_CALL_TYPE_COUNT]; /* how many arrived */
+    rc_vec secrets;                     /* strings that no report may hold */
+    rc_program_result program;
+    rc_program_result then;
+    uint64_t duration_us;
+    uint64_t timeout_ms;
+    bool fired;      /* some rule did */
+    bool had_work;   /* the program made something, or had something to remove */
+    bool port_taken; /* a host port that it asked for was another process's */
+} rc_result;
+
+rc_result *rc_result_new(const char *name);
+/* Takes NULL. */
+void rc_result_free(rc_result *result);
+
+/* Each adds a deep copy. */
+void rc_result_add_reason(rc_result *result, const rc_reason *reason);
+void rc_result_add_survivor(rc_result *result, const rc_survivor *survivor);
+void rc_result_add_lifetime(rc_result *result, const rc_lifetime *lifetime);
+void rc_result_add_rule(rc_result *result, const rc_rule_result *rule);
+
+/* A deep copy, and the freeing of an rc_entry. */
+rc_entry *rc_entry_copy(const rc_entry *entry);
+void rc_entry_free(void *entry);
+
+/* The first survivor with this fate, or NULL. */
+const rc_survivor *rc_result_survivor(const rc_result *result, rc_fate fate);
+
+/* The result as bytes that only this same program can read back. Decoding gives NULL if they were
+ * cut short. */
+void rc_result_encode(rc_buf *out, const rc_result *result);
+rc_result *rc_result_decode(const char *bytes, size_t length);
+
+#endif
