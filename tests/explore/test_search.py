@@ -48,6 +48,7 @@ class Search(unittest.TestCase):
     def test_each_survivor_has_its_cause(self):
         found = explore(*ERRORS_ONCE, *subject("two_survivors"))
         self.assertEqual(causes(found), ["leak/gives-up", "leak/left-out/volume"], found.text)
+        self.assertEqual(found.runs[1]["faults"], found.runs[2]["faults"])
         self.assertIn("container: it gives up", found.runs[1]["about"])
         self.assertIn("volume that it never tries", found.runs[2]["about"])
 
