@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.16)
 project(reapcheck VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Finds the containers and sockets that a program leaks on its error paths")
 
-option(REAPCHECK_WERROR "Treat warnings in src/ and harness/ as errors" OFF)
+option(REAPCHECK_WERROR "Treat warnings in src/ and harness/ as errors, and keep assertions" OFF)
 set(REAPCHECK_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -31,6 +31,13 @@ if(REAPCHECK_SANITIZE)
   add_compile_options(-fsanitize=${REAPCHECK_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${REAPCHECK_SANITIZE})
+endif()
+
+# Assertions are live in the builds that are for checking. In any other, a library must not abort.
+if(REAPCHECK_WERROR OR REAPCHECK_SANITIZE OR CMAKE_BUILD_TYPE STREQUAL Debug)
+  add_compile_options(-UNDEBUG)
+else()
+  add_compile_options(-DNDEBUG)
 endif()
 
 include(GNUInstallDirs)

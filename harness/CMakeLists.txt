@@ -14,7 +14,6 @@ target_compile_definitions(reapcheck_core PUBLIC RC_VERSION="${PROJECT_VERSION}"
 target_compile_options(reapcheck_core PRIVATE ${PRODUCT_WARNINGS})
 target_link_libraries(reapcheck_core PUBLIC PkgConfig::UV PkgConfig::CJSON ${HTTP_PARSER}
                                             Threads::Threads ${CMAKE_DL_LIBS})
-
 harness_sources(api api)
 add_library(reapcheck SHARED ${api})
 set_target_properties(reapcheck PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
@@ -38,6 +37,13 @@ target_compile_definitions(reapcheck_command PRIVATE RC_DRIVER_FROM_BIN="${drive
                                                      RC_CATALOGUE_FROM_BIN="${catalogue_from_bin}")
 target_compile_options(reapcheck_command PRIVATE ${PRODUCT_WARNINGS})
 target_link_libraries(reapcheck_command PUBLIC reapcheck_core)
+
+# Calls to each cJSON function that base/json_checked.c lists go through its check.
+file(STRINGS base/json_checked.c checked REGEX "^CHECKED")
+list(TRANSFORM checked REPLACE "^[^,]*, (cJSON_[A-Za-z]+),.*" "LINKER:--wrap=\\1")
+target_link_options(reapcheck PRIVATE ${checked})
+target_link_options(reapcheck_command INTERFACE ${checked})
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS base/json_checked.c)
 
 add_executable(reapcheck_cli cli/main.c)
 set_target_properties(reapcheck_cli PROPERTIES OUTPUT_NAME reapcheck)

@@ -15,6 +15,11 @@ struct reapcheck_result {
     char *json;
 };
 
+static reapcheck_result no_memory = {
+    .text = (char[]){RC_NO_MEMORY "\n"},
+    .json = (char[]){"{\"verdict\":\"unreached\",\"error\":\"" RC_NO_MEMORY "\"}"},
+};
+
 static rc_injector *injector_of(const rc_api_command *command)
 {
     return rc_stage_injector(command->fake->stage);
@@ -111,7 +116,9 @@ long reapcheck_count_calls(reapcheck *fake, const char *call)
 
 static void run_trace(rc_api_command *command)
 {
-    command->json = rc_stage_trace(command->fake->stage);
+    cJSON *trace = rc_stage_trace(command->fake->stage);
+    command->result = rc_json_print(trace, false);
+    cJSON_Delete(trace);
     rc_command_finish(command, true);
 }
 
@@ -119,9 +126,7 @@ char *reapcheck_trace(reapcheck *fake)
 {
     rc_api_command command = {.run = run_trace};
     rc_command_send(fake, &command, NULL);
-    char *text = rc_json_print(command.json, false);
-    cJSON_Delete(command.json);
-    return text;
+    return command.result;
 }
 
 static void on_drained(void *arg)
@@ -133,7 +138,13 @@ static void on_drained(void *arg)
     rc_stage_examine_sockets(fake->stage, &judgement);
     if (fake->descriptors_known)
         rc_descriptors_judge(&fake->descriptors, &judgement);
-    command->json = rc_stage_conclude(fake->stage, &judgement, NULL);
+    cJSON *run = rc_stage_conclude(fake->stage, &judgement, NULL);
+    rc_buf text = RC_BUF(16 * RC_MIB);
+    rc_report_redact(run);
+    rc_report_explain(&text, run, false);
+    reapcheck_result *result = rc_alloc(sizeof *result);
+    *result = (reapcheck_result){run, rc_buf_take(&text), rc_json_print(run, false)};
+    command->result = result;
     rc_command_finish(command, true);
 }
 
@@ -145,19 +156,12 @@ static void run_judge(rc_api_command *command)
 reapcheck_result *reapcheck_judge(reapcheck *fake)
 {
     rc_api_command command = {.run = run_judge};
-    rc_buf text = RC_BUF(16 * RC_MIB);
-    rc_command_send(fake, &command, NULL);
-    rc_report_redact(command.json);
-    rc_report_explain(&text, command.json, false);
-    reapcheck_result *result = rc_alloc(sizeof *result);
-    *result =
-        (reapcheck_result){command.json, rc_buf_take(&text), rc_json_print(command.json, false)};
-    return result;
+    return rc_command_send(fake, &command, NULL) == 0 ? command.result : &no_memory;
 }
 
 void reapcheck_result_free(reapcheck_result *result)
 {
-    if (!result)
+    if (!result || result == &no_memory)
         return;
     cJSON_Delete(result->run);
     free(result->text);
@@ -172,6 +176,8 @@ const char *reapcheck_result_verdict(const reapcheck_result *result)
 
 size_t reapcheck_result_leaks(const reapcheck_result *result, const char *kind)
 {
+    if (result == &no_memory)
+        return SIZE_MAX;
     size_t count = 0;
     const cJSON *leak;
     cJSON_ArrayForEach (leak, rc_json_get(result->run, "leaks"))

@@ -1,6 +1,7 @@
 #include "api/descriptors.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,6 +22,8 @@ static bool each_descriptor(void (*visit)(void *arg, const char *number, const c
                             void *arg)
 {
     DIR *folder = opendir("/proc/self/fd");
+    if (!folder && errno == ENOMEM)
+        rc_out_of_memory();
     if (!folder)
         return false;
     rc_descriptor_claim(dirfd(folder));

@@ -1,10 +1,12 @@
 /* Starting and stopping a fake. */
 #include "api/fake.h"
 
+#include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "api/descriptors.h"
 #include "base/files.h"
@@ -28,11 +30,15 @@ int rc_command_send(reapcheck *fake, rc_api_command *command, reapcheck_error *e
 {
     command->fake = fake;
     pthread_mutex_lock(&fake->lock);
-    rc_list_append(&fake->commands, &command->link);
-    uv_async_send(&fake->wakeup);
-    while (!command->finished)
+    if (!fake->out_of_memory) {
+        rc_list_append(&fake->commands, &command->link);
+        uv_async_send(&fake->wakeup);
+    }
+    while (!command->finished && !fake->out_of_memory)
         pthread_cond_wait(&fake->progress, &fake->lock);
     pthread_mutex_unlock(&fake->lock);
+    if (!command->finished)
+        rc_fail(&command->error, RC_NO_MEMORY);
     return command->good ? 0 : rc_pass_error(error, &command->error);
 }
 
@@ -60,9 +66,37 @@ static void on_wakeup(uv_async_t *wakeup)
     }
 }
 
+static _Noreturn void leave_loop(void *landing)
+{
+    longjmp(*(jmp_buf *)landing, 1);
+}
+
+static void close_descriptor(uv_handle_t *handle, void *arg)
+{
+    (void)arg;
+    uv_os_fd_t fd;
+    if (uv_fileno(handle, &fd) == 0)
+        close(fd);
+}
+
+/* When memory runs out, the stage is left in the middle of a change, and can be neither used nor
+ * freed. Its sockets are closed, so that no client waits for it. */
 static void *run_loop(void *arg)
 {
-    uv_run(&((reapcheck *)arg)->loop, UV_RUN_DEFAULT);
+    reapcheck *fake = arg;
+    jmp_buf landing;
+    rc_oom_handler handler;
+    rc_oom_push(&handler, leave_loop, &landing);
+    if (setjmp(landing) == 0) {
+        rc_loop_finish(&fake->loop);
+        rc_oom_pop();
+        return NULL;
+    }
+    uv_walk(&fake->loop, close_descriptor, NULL);
+    pthread_mutex_lock(&fake->lock);
+    fake->out_of_memory = true;
+    pthread_cond_broadcast(&fake->progress);
+    pthread_mutex_unlock(&fake->lock);
     return NULL;
 }
 
@@ -93,10 +127,30 @@ static bool read_files(reapcheck *fake, rc_error *error)
     return fake->world != NULL;
 }
 
-static void close_stage(reapcheck *fake)
+static bool open_stage(reapcheck *fake, rc_error *error)
 {
-    uv_close((uv_handle_t *)&fake->wakeup, NULL);
-    rc_stage_close(fake->stage, NULL, NULL);
+    rc_claim_epoll(uv_backend_fd(&fake->loop));
+    if (!read_files(fake, error))
+        return false;
+    fake->folder = rc_folder_make_private(error);
+    if (!fake->folder)
+        return false;
+    fake->docker_host = rc_format("unix://%s/docker.sock", fake->folder);
+    const rc_stage_options options = {
+        .socket = fake->docker_host + strlen("unix://"),
+        .scenario = fake->scenario,
+        .world = fake->world,
+        .program = {fake->options.on_cancel ? cancel : NULL, is_idle, &fake->options, IDLE_WAIT_MS,
+                    false},
+    };
+    fake->stage = rc_stage_open(&fake->loop, &options, error);
+    fake->descriptors_known = rc_descriptors_list(&fake->descriptors);
+    return fake->stage != NULL;
+}
+
+static void run_start(rc_api_command *command)
+{
+    rc_command_finish(command, open_stage(command->fake, &command->error));
 }
 
 /* The thread takes none of the test's signals. */
@@ -104,50 +158,21 @@ static bool start_thread(reapcheck *fake, rc_error *error)
 {
     sigset_t all;
     sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    const int problem = pthread_create(&fake->thread, NULL, run_loop, fake);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return !problem || rc_fail(error, "cannot start a thread: %s", strerror(problem));
-}
-
-static bool start_serving(reapcheck *fake, rc_error *error)
-{
-    const rc_stage_options options = {
-        .socket = fake->socket,
-        .scenario = fake->scenario,
-        .world = fake->world,
-        .program = {fake->options.on_cancel ? cancel : NULL, is_idle, &fake->options, IDLE_WAIT_MS,
-                    false},
-    };
     if (!rc_loop_open(&fake->loop, error))
         return false;
-    fake->stage = rc_stage_open(&fake->loop, &options, error);
-    if (fake->stage) {
-        uv_async_init(&fake->loop, &fake->wakeup, on_wakeup);
+    int problem = -uv_async_init(&fake->loop, &fake->wakeup, on_wakeup);
+    if (!problem) {
         fake->wakeup.data = fake;
-        fake->descriptors_known = rc_descriptors_list(&fake->descriptors);
-        if (start_thread(fake, error))
+        sigfillset(&all);
+        pthread_sigmask(SIG_SETMASK, &all, &before);
+        problem = pthread_create(&fake->thread, NULL, run_loop, fake);
+        pthread_sigmask(SIG_SETMASK, &before, NULL);
+        if (!problem)
             return true;
-        close_stage(fake);
+        uv_close((uv_handle_t *)&fake->wakeup, NULL);
     }
     rc_loop_finish(&fake->loop);
-    return false;
-}
-
-static void release(reapcheck *fake)
-{
-    if (fake->folder)
-        rc_folder_remove(fake->folder);
-    free(fake->folder);
-    free(fake->socket);
-    free(fake->docker_host);
-    rc_map_free(&fake->descriptors, free);
-    rc_scenario_free(fake->scenario);
-    cJSON_Delete(fake->world);
-    pthread_cond_destroy(&fake->progress);
-    pthread_mutex_destroy(&fake->lock);
-    free(fake);
+    return rc_fail(error, "cannot start a thread: %s", strerror(problem));
 }
 
 static bool take_options(reapcheck_options *ours, const reapcheck_options *theirs, rc_error *error)
@@ -166,28 +191,30 @@ static bool take_options(reapcheck_options *ours, const reapcheck_options *their
 
 int reapcheck_start(reapcheck **fake, const reapcheck_options *options, reapcheck_error *error)
 {
-    reapcheck *made = rc_alloc(sizeof *made);
-    rc_error problem;
+    rc_error problem = {RC_NO_MEMORY};
     *fake = NULL;
-    pthread_mutex_init(&made->lock, NULL);
-    pthread_cond_init(&made->progress, NULL);
+    reapcheck *made = malloc(sizeof *made);
+    if (!made)
+        return rc_pass_error(error, &problem);
+    *made = (reapcheck){.lock = PTHREAD_MUTEX_INITIALIZER, .progress = PTHREAD_COND_INITIALIZER};
     rc_list_init(&made->commands);
-    if (take_options(&made->options, options, &problem) && read_files(made, &problem) &&
-        (made->folder = rc_folder_make_private(&problem))) {
-        made->socket = rc_format("%s/docker.sock", made->folder);
-        made->docker_host = rc_format("unix://%s", made->socket);
-        if (start_serving(made, &problem)) {
-            *fake = made;
-            return 0;
-        }
+    if (!take_options(&made->options, options, &problem) || !start_thread(made, &problem)) {
+        free(made);
+        return rc_pass_error(error, &problem);
     }
-    release(made);
-    return rc_pass_error(error, &problem);
+    if (rc_command_send(made, &(rc_api_command){.run = run_start}, error) != 0) {
+        reapcheck_stop(made);
+        return -1;
+    }
+    *fake = made;
+    return 0;
 }
 
 static void run_stop(rc_api_command *command)
 {
-    close_stage(command->fake);
+    uv_close((uv_handle_t *)&command->fake->wakeup, NULL);
+    if (command->fake->stage)
+        rc_stage_close(command->fake->stage, NULL, NULL);
     rc_command_finish(command, true);
 }
 
@@ -197,8 +224,16 @@ void reapcheck_stop(reapcheck *fake)
         return;
     rc_command_send(fake, &(rc_api_command){.run = run_stop}, NULL);
     pthread_join(fake->thread, NULL);
-    rc_loop_finish(&fake->loop);
-    release(fake);
+    if (fake->folder)
+        rc_folder_remove(fake->folder);
+    free(fake->folder);
+    free(fake->docker_host);
+    rc_map_free(&fake->descriptors, free);
+    rc_scenario_free(fake->scenario);
+    cJSON_Delete(fake->world);
+    pthread_cond_destroy(&fake->progress);
+    pthread_mutex_destroy(&fake->lock);
+    free(fake);
 }
 
 const char *reapcheck_docker_host(const reapcheck *fake)

@@ -1,4 +1,5 @@
-/* A stage on a thread of its own, and the commands that other threads send it. */
+/* A stage on a thread of its own, and the commands that other threads send it. Only that thread
+ * survives running out of memory, so nothing may call rc_alloc or cJSON outside a command. */
 #ifndef RC_API_FAKE_H
 #define RC_API_FAKE_H
 
@@ -9,12 +10,13 @@
 #include "base/map.h"
 #include "stage/stage.h"
 
+#define RC_NO_MEMORY "the fake ran out of memory, and has stopped"
+
 struct reapcheck {
     reapcheck_options options;
     rc_scenario *scenario;
     cJSON *world;
     char *folder;
-    char *socket;
     char *docker_host;
     rc_map descriptors; /* those open at the start */
     bool descriptors_known;
@@ -22,9 +24,10 @@ struct reapcheck {
     uv_loop_t loop;
     uv_async_t wakeup;
     pthread_t thread;
-    pthread_mutex_t lock; /* guards the commands, and each one's `finished` */
+    pthread_mutex_t lock; /* guards what follows, and each command's `finished` */
     pthread_cond_t progress;
     rc_link commands;
+    bool out_of_memory;
 };
 
 typedef struct rc_api_command {
@@ -35,7 +38,7 @@ typedef struct rc_api_command {
     const char *text;
     rc_awaited awaited;
     rc_error error;
-    cJSON *json;
+    void *result;
     long number;
     bool good;
     bool finished;

@@ -3,16 +3,36 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
+
+static _Thread_local rc_oom_handler *innermost;
+
+void rc_oom_push(rc_oom_handler *handler, void (*run)(void *arg), void *arg)
+{
+    *handler = (rc_oom_handler){run, arg, innermost};
+    innermost = handler;
+}
+
+void rc_oom_pop(void)
+{
+    innermost = innermost->outer;
+}
+
+void rc_out_of_memory(void)
+{
+    while (innermost) {
+        const rc_oom_handler *handler = innermost;
+        rc_oom_pop();
+        handler->run(handler->arg);
+    }
+    abort();
+}
 
 void *rc_realloc(void *old, size_t size)
 {
-    for (;;) {
-        void *memory = realloc(old, size ? size : 1);
-        if (memory)
-            return memory;
-        nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
-    }
+    void *memory = realloc(old, size ? size : 1);
+    if (!memory)
+        rc_out_of_memory();
+    return memory;
 }
 
 void *rc_alloc(size_t size)
@@ -41,16 +61,9 @@ char *rc_strdup_maybe(const char *text)
 
 char *rc_vformat(const char *format, va_list args)
 {
-    char small[256];
-    va_list first;
-    va_copy(first, args);
-    // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): the analyser loses track of va_copy
-    const int length = vsnprintf(small, sizeof small, format, first);
-    va_end(first);
-    if (length < (int)sizeof small)
-        return rc_strndup(small, length < 0 ? 0 : (size_t)length);
-    char *text = rc_realloc(NULL, (size_t)length + 1);
-    vsnprintf(text, (size_t)length + 1, format, args);
+    char *text;
+    if (vasprintf(&text, format, args) < 0)
+        rc_out_of_memory();
     return text;
 }
 

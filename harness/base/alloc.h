@@ -1,6 +1,5 @@
 /* Allocation for the harness. None of these returns NULL: a verdict reached with part of the record
- * missing could be a false "clean", and a library may not exit, so they wait until memory is to be
- * had. Every input has a ceiling, which keeps the demand bounded. Release with free(). */
+ * missing could be a false "clean", so they call rc_out_of_memory instead. Release with free(). */
 #ifndef RC_BASE_ALLOC_H
 #define RC_BASE_ALLOC_H
 
@@ -10,6 +9,18 @@
 #define RC_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 #define RC_NEVER_NULL __attribute__((returns_nonnull))
 #define RC_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+typedef struct rc_oom_handler {
+    void (*run)(void *arg);
+    void *arg;
+    struct rc_oom_handler *outer;
+} rc_oom_handler;
+
+/* Each thread has a stack of handlers. rc_out_of_memory pops and runs them, innermost first, to
+ * clear up. The outermost must not return: the command's exits, and the library's jumps out. */
+void rc_oom_push(rc_oom_handler *handler, void (*run)(void *arg), void *arg);
+void rc_oom_pop(void);
+_Noreturn void rc_out_of_memory(void);
 
 /* Zeroed memory. */
 RC_NEVER_NULL void *rc_alloc(size_t size);

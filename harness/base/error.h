@@ -11,7 +11,8 @@ typedef struct rc_error {
 } rc_error;
 
 /* Sets the text and returns false, so that `return rc_fail(...)` reads well. The arguments may
- * point into error->text, which is how a caller puts its own place in front. */
+ * point into error->text, which is how a caller puts its own place in front. It does not allocate.
+ */
 RC_PRINTF(2, 3) bool rc_fail(rc_error *error, const char *format, ...);
 
 #endif

@@ -24,8 +24,11 @@ bool rc_file_read(rc_buf *out, const char *path, rc_error *error)
     char piece[16384];
     ssize_t length;
     bool fits = true;
-    while (fits && ((length = read(fd, piece, sizeof piece)) > 0 || (length < 0 && errno == EINTR)))
-        fits = length < 0 || rc_buf_add(out, piece, (size_t)length);
+    do {
+        length = TEMP_FAILURE_RETRY(read(fd, piece, sizeof piece));
+        if (length > 0)
+            fits = rc_buf_add(out, piece, (size_t)length);
+    } while (length > 0 && fits);
     const int problem = errno;
     close(fd);
     if (!fits)
@@ -36,13 +39,11 @@ bool rc_file_read(rc_buf *out, const char *path, rc_error *error)
 bool rc_write_all(int fd, const void *data, size_t length)
 {
     for (const char *rest = data; length > 0;) {
-        const ssize_t written = write(fd, rest, length);
-        if (written < 0 && errno != EINTR)
+        const ssize_t written = TEMP_FAILURE_RETRY(write(fd, rest, length));
+        if (written < 0)
             return false;
-        if (written > 0) {
-            rest += written;
-            length -= (size_t)written;
-        }
+        rest += written;
+        length -= (size_t)written;
     }
     return true;
 }
@@ -131,17 +132,19 @@ static void remove_entry(int parent, const char *name, dev_t device, int depth)
     if ((status.st_mode & S_IRWXU) != S_IRWXU)
         fchmodat(parent, name, S_IRWXU, 0);
     const int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
-    if (!folder) {
-        if (fd >= 0)
-            close(fd);
+    if (fd < 0)
         return;
+    /* Unlike readdir, this works when memory has run out. */
+    _Alignas(struct dirent64) char entries[1024];
+    for (ssize_t length; (length = getdents64(fd, entries, sizeof entries)) > 0;) {
+        for (ssize_t at = 0; at < length;) {
+            const struct dirent64 *entry = (const void *)(entries + at);
+            if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+                remove_entry(fd, entry->d_name, status.st_dev, depth + 1);
+            at += entry->d_reclen;
+        }
     }
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-            remove_entry(fd, entry->d_name, status.st_dev, depth + 1);
-    }
-    closedir(folder);
+    close(fd);
     unlinkat(parent, name, AT_REMOVEDIR);
 }
 

@@ -58,11 +58,14 @@ void rc_json_add_format(cJSON *parent, const char *key, const char *format, ...)
 
 void rc_json_set(cJSON *object, const char *key, cJSON *value)
 {
-    const bool kept = rc_json_get(object, key)
-                          ? cJSON_ReplaceItemInObjectCaseSensitive(object, key, value)
-                          : cJSON_AddItemToObject(object, key, value);
-    if (!kept)
-        cJSON_Delete(value);
+    if (!rc_json_get(object, key)) {
+        if (!cJSON_AddItemToObject(object, key, value))
+            cJSON_Delete(value);
+    } else if (value) {
+        cJSON_ReplaceItemInObjectCaseSensitive(object, key, value);
+        if (!value->string) /* cJSON may report success without having copied the key */
+            rc_out_of_memory();
+    }
 }
 
 cJSON *rc_json_append_object(cJSON *array)

@@ -1,18 +1,15 @@
 #include "base/loop.h"
 
+#include <assert.h>
 #include <errno.h>
-#include <poll.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "base/descriptors.h"
-#include "base/timer.h"
 
 enum {
-    LOOP_DESCRIPTORS = 8,
-    LOOK_OUT_US = 100,
-    LONGEST_REST = 256, /* turns */
+    LOOP_DESCRIPTORS = 8
 };
 
 /* libuv aborts if it cannot make its first pipe. Returns 0 or an errno value. */
@@ -34,41 +31,22 @@ bool rc_loop_open(uv_loop_t *loop, rc_error *error)
     if (problem)
         return rc_fail(error, "cannot start an event loop: %s%s", strerror(problem),
                        problem == EMFILE ? " (raise the limit with ulimit -n)" : "");
-    rc_descriptor_claim(uv_backend_fd(loop));
-    rc_descriptor_claim(loop->async_io_watcher.fd);
-    rc_descriptor_claim(loop->signal_pipefd[0]);
-    rc_descriptor_claim(loop->signal_pipefd[1]);
     return true;
-}
-
-static bool look_out(const uv_loop_t *loop)
-{
-    struct pollfd news = {.fd = uv_backend_fd(loop), .events = POLLIN};
-    for (const uint64_t end_us = rc_now_us() + LOOK_OUT_US; rc_now_us() < end_us;) {
-        if (poll(&news, 1, 0) > 0)
-            return true;
-    }
-    return false;
-}
-
-/* Each look in vain doubles the rest before the next, so a slow client, or one that is waiting for
- * this core, costs next to nothing. */
-void rc_loop_run_eagerly(uv_loop_t *loop)
-{
-    unsigned rest = 0;
-    for (unsigned rested = 0; uv_run(loop, UV_RUN_ONCE);) {
-        if (uv_backend_timeout(loop) == 0 || rested++ < rest)
-            continue;
-        rested = 0;
-        if (look_out(loop))
-            rest = 0;
-        else if (rest < LONGEST_REST)
-            rest = 2 * rest + 1;
-    }
 }
 
 void rc_loop_finish(uv_loop_t *loop)
 {
     uv_run(loop, UV_RUN_DEFAULT);
-    uv_loop_close(loop);
+    if (uv_loop_close(loop) != 0)
+        assert(!"a handle was left open");
+}
+
+void rc_poll_start(uv_poll_t *poll, uv_loop_t *loop, int fd, uv_poll_cb on_readable, void *data)
+{
+    const int problem = uv_poll_init(loop, poll, fd);
+    assert(problem == 0 || problem == UV_ENOMEM || problem == UV_ENOSPC);
+    if (problem)
+        rc_out_of_memory();
+    poll->data = data;
+    uv_poll_start(poll, UV_READABLE, on_readable); /* fails only as uv_poll_init would have */
 }

@@ -1,4 +1,4 @@
-/* An event loop whose descriptors are marked as the harness's. */
+/* libuv's event loop, with its failures checked. */
 #ifndef RC_BASE_LOOP_H
 #define RC_BASE_LOOP_H
 
@@ -7,11 +7,9 @@
 #include "base/error.h"
 
 bool rc_loop_open(uv_loop_t *loop, rc_error *error);
-/* Runs the loop until all its handles have closed. After each turn it looks out a moment for more,
- * since waking a core that sleeps costs more than a call does. Not for loops that share the cores.
- */
-void rc_loop_run_eagerly(uv_loop_t *loop);
 /* Runs the loop until all its handles have closed, and closes it. */
 void rc_loop_finish(uv_loop_t *loop);
+/* Watches a descriptor for input. If the kernel has no room for that, memory has run out. */
+void rc_poll_start(uv_poll_t *poll, uv_loop_t *loop, int fd, uv_poll_cb on_readable, void *data);
 
 #endif

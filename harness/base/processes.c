@@ -1,10 +1,12 @@
 #include "base/processes.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/descriptors.h"
@@ -19,15 +21,15 @@ enum {
 /* Reads the start of a file as a string, which is empty if the file has gone. */
 RC_PRINTF(3, 4) static size_t read_start(char *text, size_t size, const char *format, ...)
 {
+    char path[PATH_SIZE];
     va_list args;
     va_start(args, format);
-    char *path = rc_vformat(format, args);
+    vsnprintf(path, sizeof path, format, args);
     va_end(args);
     const int fd = rc_descriptor_claim(open(path, O_RDONLY | O_CLOEXEC));
     const ssize_t length = fd < 0 ? 0 : read(fd, text, size - 1);
     if (fd >= 0)
         close(fd);
-    free(path);
     text[length > 0 ? length : 0] = '\0';
     return length > 0 ? (size_t)length : 0;
 }
@@ -39,6 +41,8 @@ static DIR *open_folder(pid_t pid, const char *name)
     DIR *folder = opendir(pid ? path : "/proc");
     if (folder)
         rc_descriptor_claim(dirfd(folder));
+    else if (errno == ENOMEM)
+        rc_out_of_memory();
     return folder;
 }
 
@@ -154,7 +158,7 @@ static bool threads_sleep(pid_t pid, pid_t except, uint64_t *activity)
     return asleep;
 }
 
-static bool look_below(uint64_t *activity)
+static bool descendants_sleep_now(uint64_t *activity)
 {
     rc_vec below = {0};
     bool asleep = true;
@@ -170,7 +174,7 @@ bool rc_descendants_sleep(void)
 {
     uint64_t first = 0;
     uint64_t second = 0;
-    return look_below(&first) && look_below(&second) && first == second;
+    return descendants_sleep_now(&first) && descendants_sleep_now(&second) && first == second;
 }
 
 bool rc_other_threads_sleep(void)
@@ -181,22 +185,47 @@ bool rc_other_threads_sleep(void)
            threads_sleep(getpid(), gettid(), &second) && first == second;
 }
 
-bool rc_socket_inode_is_open(uint32_t inode)
+/* Whether the process has a descriptor for this pipe or socket. `visit` may be NULL. */
+static bool find_descriptors(pid_t pid, const char *type, ino_t inode, int (*visit)(int fd))
 {
     char wanted[32];
-    const int wanted_length = snprintf(wanted, sizeof wanted, "socket:[%u]", inode);
+    snprintf(wanted, sizeof wanted, "%s:[%ju]", type, (uintmax_t)inode);
+    bool found = false;
+    DIR *descriptors = open_folder(pid, "fd");
+    for (int fd; (fd = next_number(descriptors)) >= 0;) {
+        char name[16];
+        char target[sizeof wanted] = "";
+        snprintf(name, sizeof name, "%d", fd);
+        if (readlinkat(dirfd(descriptors), name, target, sizeof target - 1) < 0 ||
+            strcmp(target, wanted) != 0)
+            continue;
+        found = true;
+        if (visit)
+            visit(fd);
+    }
+    return found;
+}
+
+bool rc_socket_inode_is_open(uint32_t inode)
+{
     bool found = false;
     DIR *everyone = open_folder(0, "");
     for (int pid; (pid = next_number(everyone)) >= 0;) {
-        DIR *descriptors = found ? NULL : open_folder(pid, "fd");
-        for (int fd; (fd = next_number(descriptors)) >= 0;) {
-            char name[16];
-            char target[sizeof wanted];
-            snprintf(name, sizeof name, "%d", fd);
-            found = found ||
-                    (readlinkat(dirfd(descriptors), name, target, sizeof target) == wanted_length &&
-                     memcmp(target, wanted, (size_t)wanted_length) == 0);
-        }
+        if (!found)
+            found = find_descriptors(pid, "socket", inode, NULL);
     }
     return found;
+}
+
+void rc_claim_epoll(int epoll_fd)
+{
+    static const char key[] = "\ntfd:";
+    char text[4096];
+    read_start(text, sizeof text, "/proc/self/fdinfo/%d", rc_descriptor_claim(epoll_fd));
+    for (const char *at = text; (at = strstr(at, key)); at++) {
+        struct stat status;
+        const int fd = rc_descriptor_claim((int)strtol(at + sizeof key - 1, NULL, 10));
+        if (fstat(fd, &status) == 0 && S_ISFIFO(status.st_mode))
+            find_descriptors(getpid(), "pipe", status.st_ino, rc_descriptor_claim);
+    }
 }

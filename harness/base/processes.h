@@ -28,5 +28,7 @@ bool rc_other_threads_sleep(void);
 
 /* Whether any process that we may look at has a descriptor for this socket. */
 bool rc_socket_inode_is_open(uint32_t inode);
+/* Marks as the harness's an epoll descriptor, all that it watches, and such a pipe's other end. */
+void rc_claim_epoll(int epoll_fd);
 
 #endif

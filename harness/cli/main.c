@@ -1,8 +1,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <uv.h>
 
 #include "base/descriptors.h"
 #include "base/text.h"
@@ -81,14 +83,30 @@ static bool has_word(char *const *words, const char *word)
     return false;
 }
 
+/* It also serves each forked supervisor, whose status the pool reports as the run's error. */
+static _Noreturn void exit_out_of_memory(void *args)
+{
+    const bool real = ((const rc_args *)args)->run.engine != NULL;
+    fflush(stdout);
+    fputs(real ? "reapcheck: out of memory; what the program made may be left on the engine\n"
+               : "reapcheck: out of memory\n",
+          stderr);
+    _exit(RC_EXIT_USAGE);
+}
+
 static int perform(const rc_command *command, char *const *argv)
 {
     rc_args args = {.run.self = argv[0]};
     rc_error error;
+    rc_oom_handler handler;
+    rc_oom_push(&handler, exit_out_of_memory, &args);
+    /* libuv would abort. */
+    uv_replace_allocator(malloc, rc_realloc, calloc, free);
     const bool ready =
         rc_args_parse(&args, command, argv + 2, &error) && rc_args_prepare(&args, command, &error);
     const int status = ready ? command->perform(&args) : rc_complain("%s", error.text);
     rc_args_free(&args);
+    rc_oom_pop();
     return status;
 }
 

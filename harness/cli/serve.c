@@ -66,6 +66,11 @@ static bool free_path(const char *path, rc_error *error)
     return false;
 }
 
+static void remove_socket(void *path)
+{
+    unlink(path);
+}
+
 static void announce(const rc_console *console, const char *socket)
 {
     char *whole = realpath(socket, NULL);
@@ -93,15 +98,15 @@ static bool serve(service *self, const rc_console *console, const rc_scenario *s
     if (signal_fd < 0)
         return rc_fail(error, "cannot watch signals: %s", strerror(errno));
     if (free_path(socket, error) && rc_loop_open(&loop, error)) {
+        rc_oom_handler handler;
+        rc_oom_push(&handler, remove_socket, (void *)socket);
         self->stage = rc_stage_open(&loop, &options, error);
         if (self->stage) {
-            uv_poll_init(&loop, &self->signals, signal_fd);
-            self->signals.data = self;
-            uv_poll_start(&self->signals, UV_READABLE, on_signal);
+            rc_poll_start(&self->signals, &loop, signal_fd, on_signal, self);
             announce(console, socket);
-            rc_loop_run_eagerly(&loop);
         }
         rc_loop_finish(&loop);
+        rc_oom_pop();
     }
     close(signal_fd);
     return self->run != NULL;
@@ -133,6 +138,12 @@ static bool choose(rc_vec *scenarios, const rc_args *args, rc_error *error)
     return rc_check_scenario(args, scenarios->items[0], error);
 }
 
+static void remove_folder(void *folder)
+{
+    if (folder)
+        rc_folder_remove(folder);
+}
+
 int rc_command_serve(rc_args *args)
 {
     service self = {.args = args};
@@ -143,12 +154,14 @@ int rc_command_serve(rc_args *args)
     bool good = choose(&scenarios, args, &error) &&
                 (args->socket || (folder = rc_folder_make_private(&error)));
     if (good) {
+        rc_oom_handler handler;
+        rc_oom_push(&handler, remove_folder, folder);
         char *socket = folder ? rc_format("%s/docker.sock", folder) : rc_strdup(args->socket);
         good = serve(&self, &console, scenarios.items[0], socket, &error);
         free(socket);
+        rc_oom_pop();
     }
-    if (folder)
-        rc_folder_remove(folder);
+    remove_folder(folder);
     const int status = good ? conclude(&self, &console) : rc_complain("%s", error.text);
     free(folder);
     rc_vec_free(&scenarios, rc_scenario_free);

@@ -98,6 +98,7 @@ static _Noreturn void become_supervisor(const pool *self, const slot *own, int f
     RC_EACH (i, other, &self->running)
         close(other->fd);
     close(self->signal_fd);
+    rc_oom_pop(); /* the pool's handler */
     setpgid(0, 0);
     signal(SIGPIPE, SIG_IGN);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
@@ -172,17 +173,24 @@ static bool is_supervisor(void *arg, pid_t pid)
     return false;
 }
 
-/* NULL for a run that was cut short. */
-static cJSON *collect(pool *self, const slot *own)
+/* Waits for a supervisor, clears up if it did not, and returns its status. */
+static int reap(pool *self, const slot *own)
 {
     int status = 0;
     close(own->fd);
     waitpid(own->pid, &status, 0);
-    cJSON *run = status == 0 ? rc_json_parse(rc_buf_text(&own->said), own->said.length) : NULL;
     if (status != 0) {
         rc_kill_descendants(is_supervisor, self);
         rc_folder_remove(own->folder);
     }
+    return status;
+}
+
+/* NULL for a run that was cut short. */
+static cJSON *collect(pool *self, const slot *own)
+{
+    const int status = reap(self, own);
+    cJSON *run = status == 0 ? rc_json_parse(rc_buf_text(&own->said), own->said.length) : NULL;
     if (run || self->end->stopped)
         return run;
     char *why = rc_format("the run's supervising process %s %d",
@@ -236,6 +244,15 @@ static void stop(pool *self)
         kill(each->pid, SIGTERM);
 }
 
+static void stop_and_reap(void *arg)
+{
+    pool *self = arg;
+    const slot *each;
+    stop(self);
+    RC_EACH (i, each, &self->running)
+        reap(self, each);
+}
+
 static void wait_for_news(pool *self)
 {
     const size_t count = self->running.count;
@@ -265,6 +282,8 @@ bool rc_pool_run(rc_pool_end *end, const rc_run_options *options, const rc_work 
     pool self = {.options = options, .work = work, .end = end};
     uint64_t ticked_us = rc_now_us();
     *end = (rc_pool_end){0};
+    rc_oom_handler handler;
+    rc_oom_push(&handler, stop_and_reap, &self);
     set_limits(&self);
     signal(SIGCHLD, SIG_DFL);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -278,6 +297,7 @@ bool rc_pool_run(rc_pool_end *end, const rc_run_options *options, const rc_work 
         if (!work->tick(work->arg))
             stop(&self);
     }
+    rc_oom_pop();
     rc_vec_free(&self.running, NULL);
     rc_vec_free(&self.retries, free);
     for (int number; self.signal_fd >= 0 && (number = rc_signals_next(self.signal_fd));)

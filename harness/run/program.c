@@ -11,6 +11,7 @@
 
 #include "base/descriptors.h"
 #include "base/json.h"
+#include "base/loop.h"
 #include "base/processes.h"
 #include "base/text.h"
 #include "base/timer.h"
@@ -31,12 +32,11 @@ void rc_program_set_environment(const char *socket, const char *tmpdir, bool slo
     for (size_t i = 0; i < RC_COUNT(diversions); i++)
         unsetenv(diversions[i]);
     char *host = rc_format("unix://%s", socket);
-    setenv("DOCKER_HOST", host, true);
+    /* Without DOCKER_HOST, the program would find a real engine. */
+    if (setenv("DOCKER_HOST", host, true) || setenv("REAPCHECK_SOCKET", socket, true) ||
+        setenv("TMPDIR", tmpdir, true) || (slow && setenv("REAPCHECK_SLOW", "1", true)))
+        rc_out_of_memory();
     free(host);
-    setenv("REAPCHECK_SOCKET", socket, true);
-    setenv("TMPDIR", tmpdir, true);
-    if (slow)
-        setenv("REAPCHECK_SLOW", "1", true);
 }
 
 static void trim(rc_program *program)
@@ -73,9 +73,10 @@ static int spawn(pid_t *pid, char *const *argv, int output)
     posix_spawnattr_t attributes;
     sigset_t signals;
     posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&files, output, STDERR_FILENO);
-    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    if (posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO) ||
+        posix_spawn_file_actions_adddup2(&files, output, STDERR_FILENO) ||
+        posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0))
+        rc_out_of_memory();
     posix_spawnattr_init(&attributes);
     sigemptyset(&signals);
     posix_spawnattr_setsigmask(&attributes, &signals);
@@ -106,9 +107,7 @@ bool rc_program_start(rc_program *program, uv_loop_t *loop, char *const *argv, r
     program->output = RC_BUF(2 * OUTPUT_KEPT);
     program->output_fd = ends[0];
     program->poll = rc_alloc(sizeof *program->poll);
-    uv_poll_init(loop, program->poll, ends[0]);
-    program->poll->data = program;
-    uv_poll_start(program->poll, UV_READABLE, on_output);
+    rc_poll_start(program->poll, loop, ends[0], on_output, program);
     return true;
 }
 

@@ -270,9 +270,7 @@ static bool perform(supervisor *self, const char *socket, char *const *command, 
         return false;
     self->stage = rc_stage_open(&self->loop, &setting, error);
     if (self->stage) {
-        uv_poll_init(&self->loop, &self->signals, self->signal_fd);
-        self->signals.data = self;
-        uv_poll_start(&self->signals, UV_READABLE, on_signal);
+        rc_poll_start(&self->signals, &self->loop, self->signal_fd, on_signal, self);
         if (options->jobs == 0)
             rc_timer_start(&self->look, &self->loop, self->look_ms, on_look, self);
         start(self, &self->watch.program, command);

@@ -21,12 +21,22 @@ static bool is_control(const rc_request *request)
     return rc_starts_with(path, RC_CONTROL_PREFIX);
 }
 
-static bool streams(void *arg, const rc_request *request)
+static void free_route(void *route)
 {
-    (void)arg;
-    const rc_route route = rc_route_request(request);
-    free(route.target);
-    return rc_call_is(route.type, RC_UPLOADS) && !is_control(request);
+    free(((rc_route *)route)->target);
+    free(route);
+}
+
+/* A request to the control API gets no route. */
+static void route_request(rc_request *request)
+{
+    if (is_control(request))
+        return;
+    rc_route *route = rc_alloc(sizeof *route);
+    *route = rc_route_request(request);
+    request->route = route;
+    request->free_route = free_route;
+    request->streamed = rc_call_is(route->type, RC_UPLOADS);
 }
 
 static void on_request(void *arg, rc_conn *conn, rc_request *request)
@@ -34,7 +44,7 @@ static void on_request(void *arg, rc_conn *conn, rc_request *request)
     static const char resetting[] = "{\"message\":\"reapcheck is being reset\"}\n";
     rc_stage *stage = arg;
     rc_conn_label *label = rc_conn_get_label(conn);
-    const bool control = is_control(request);
+    const bool control = !request->route;
     label->exempt = control && !label->first_seq;
     if (!stage->engine) {
         rc_conn_reply(conn, &(rc_reply_head){503, "application/json", NULL}, resetting,
@@ -46,7 +56,9 @@ static void on_request(void *arg, rc_conn *conn, rc_request *request)
         rc_conn_close(conn, false);
         rc_request_free(request);
     } else {
-        const rc_route route = rc_route_request(request);
+        const rc_route route = *(rc_route *)request->route;
+        free(request->route); /* its target goes on to the call */
+        request->route = NULL;
         /* A checkpoint speaks only for a clean-up that came before it. */
         if (rc_call_is(route.type, RC_CREATES) && !stage->program_ended)
             stage->sockets_checked = false;
@@ -202,7 +214,7 @@ void rc_stage_free(rc_stage *stage)
 rc_stage *rc_stage_open(uv_loop_t *loop, const rc_stage_options *options, rc_error *error)
 {
     static const rc_server_events events = {on_refused, on_error};
-    static const rc_handler handler = {streams, on_request};
+    static const rc_handler handler = {route_request, on_request};
     rc_stage *stage = rc_alloc(sizeof *stage);
     rc_host_init(&stage->host, loop);
     rc_list_init(&stage->jobs);

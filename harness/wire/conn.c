@@ -3,6 +3,7 @@
 #include <string.h>
 #include <strings.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "wire/internal.h"
 
@@ -76,7 +77,8 @@ static void take_head(rc_conn *conn)
     head->headers = (rc_vec){0};
     request->chunked = head->chunked;
     request->upgrade = head->upgrade;
-    request->streamed = handler->streams && handler->streams(conn->listener->arg, request);
+    if (handler->route)
+        handler->route(request);
     conn->keep_alive = head->keep_alive;
     conn->head_only = strcmp(head->method, "HEAD") == 0;
     if (!request->streamed && head->length > RC_BODY_MAX) {
@@ -243,9 +245,16 @@ static void on_drained(void *arg)
     pump(conn);
 }
 
+static void close_descriptor(void *fd)
+{
+    close(*(int *)fd);
+}
+
 void rc_conn_open(rc_listener *listener, int fd, uint64_t number)
 {
     static const rc_socket_events events = {on_data, on_eof, on_hangup, on_drained};
+    rc_oom_handler handler; /* until the loop knows the descriptor */
+    rc_oom_push(&handler, close_descriptor, &fd);
     rc_conn *conn = rc_alloc(sizeof *conn);
     conn->loop = listener->server->loop;
     conn->listener = listener;
@@ -258,6 +267,7 @@ void rc_conn_open(rc_listener *listener, int fd, uint64_t number)
     conn->held = RC_BUF(SIZE_MAX / 2);
     conn->events = &no_events;
     conn->socket = rc_socket_open(conn->loop, fd, &events, conn);
+    rc_oom_pop();
     rc_list_append(&listener->conns, &conn->link);
 }
 

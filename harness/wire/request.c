@@ -99,6 +99,8 @@ void rc_request_init(rc_request *request, const char *method, const char *target
 
 void rc_request_free(rc_request *request)
 {
+    if (request->route)
+        request->free_route(request->route);
     free(request->target);
     free(request->path);
     rc_vec_free(&request->query, free);

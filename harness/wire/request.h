@@ -28,6 +28,8 @@ typedef struct rc_request {
     bool streamed;  /* the body comes through rc_call_events, and has not been read yet */
     bool chunked;   /* the body was sent in chunks */
     bool upgrade;   /* the client asked to upgrade the connection */
+    void *route;    /* what the handler made of the head; released with the request */
+    void (*free_route)(void *route);
 } rc_request;
 
 /* Starts a request with no headers and no body. */

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/descriptors.h"
+#include "base/loop.h"
 #include "wire/internal.h"
 
 #define SOCKET_TYPE (SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC)
@@ -115,9 +116,7 @@ static bool listen_on(rc_listener *listener, int fd)
         return give_up(fd);
     listener->fd = rc_descriptor_claim(fd);
     listener->poll = rc_alloc(sizeof *listener->poll);
-    uv_poll_init(listener->server->loop, listener->poll, fd);
-    listener->poll->data = listener;
-    uv_poll_start(listener->poll, UV_READABLE, on_connection);
+    rc_poll_start(listener->poll, listener->server->loop, fd, on_connection, listener);
     return true;
 }
 

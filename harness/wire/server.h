@@ -10,8 +10,8 @@ typedef struct rc_server rc_server;
 typedef struct rc_listener rc_listener;
 
 typedef struct rc_handler {
-    /* Whether this request's body is to be streamed. NULL: never. */
-    bool (*streams)(void *arg, const rc_request *request);
+    /* Sees the head, and may set the request's `route` and `streamed`. May be NULL. */
+    void (*route)(rc_request *request);
     /* Takes over the request's contents, and the connection. */
     void (*request)(void *arg, rc_conn *conn, rc_request *request);
 } rc_handler;

@@ -11,6 +11,7 @@
 
 #include "base/buf.h"
 #include "base/descriptors.h"
+#include "base/loop.h"
 
 #define READ_SIZE (64 * RC_KIB)
 #define CONGESTED (64 * RC_KIB)
@@ -124,8 +125,8 @@ rc_socket *rc_socket_open(uv_loop_t *loop, int fd, const rc_socket_events *event
     socket->events = events;
     socket->arg = arg;
     socket->output = RC_BUF(SIZE_MAX / 2);
-    uv_poll_init(loop, &socket->poll, fd);
-    watch(socket);
+    socket->watched = UV_READABLE;
+    rc_poll_start(&socket->poll, loop, fd, on_ready, socket);
     return socket;
 }
 

@@ -16,6 +16,9 @@
  * function, except that none may be called from the cancel callback, and reapcheck_stop must be the
  * last. The library prints nothing, never exits and handles no signal.
  *
+ * A fake that runs out of memory drops its connections and stops for good. Its functions then fail:
+ * the trace is NULL, and a result is "unreached" with SIZE_MAX leaks. Call reapcheck_stop as usual.
+ *
  * A function that returns int gives 0, or -1 with the reason in `error`, which may be NULL. */
 #ifndef REAPCHECK_H
 #define REAPCHECK_H
