@@ -1,5 +1,6 @@
 #include "base/buf.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -45,6 +46,7 @@ const char *rc_buf_text(const rc_buf *buf)
 
 void rc_buf_consume(rc_buf *buf, size_t length)
 {
+    assert(length <= buf->length);
     if (length == 0)
         return;
     buf->length -= length;

@@ -1,19 +1,161 @@
 #include "base/doc.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/files.h"
 #include "base/json.h"
 #include "base/map.h"
-#include "base/saved.h"
 #include "base/text.h"
+
+#define QUOTE(number) #number
+#define NUMBER_TEXT(number) QUOTE(number)
 
 struct rc_doc {
     char *name;
     cJSON *root;
-    rc_buf lines; /* see rc_saved */
+    rc_buf lines; /* an unsigned for each value in order: its line, or its key's */
 };
+
+/* Turns JSON as people save it into plain JSON, keeping every line where it was. */
+typedef struct scanner {
+    rc_buf text; /* UTF-8, with comments and trailing commas blanked out */
+    rc_buf *lines;
+    const char *problem; /* NULL, or why the bytes were refused */
+    unsigned line;
+} scanner;
+
+static void put_utf8(rc_buf *out, uint32_t code)
+{
+    static const uint32_t largest[] = {0, 0x7f, 0x7ff, 0xffff, UINT32_MAX}; /* by length */
+    size_t length = 1;
+    while (code > largest[length])
+        length++;
+    unsigned char bytes[4];
+    for (size_t i = length - 1; i > 0; i--, code >>= 6)
+        bytes[i] = (unsigned char)(0x80 | (code & 0x3f));
+    bytes[0] = (unsigned char)(length == 1 ? code : (0xff00U >> length) | code);
+    rc_buf_add(out, bytes, length);
+}
+
+/* A lone surrogate, or half a unit, comes out as bad UTF-8, which the scan then places. */
+static void put_utf16(rc_buf *out, const unsigned char *bytes, size_t length, size_t high)
+{
+    for (size_t at = 0; at + 1 < length; at += 2) {
+        uint32_t code = (uint32_t)bytes[at + high] << 8 | bytes[at + 1 - high];
+        if (code >> 10 == 0x36 && at + 3 < length && bytes[at + 2 + high] >> 2 == 0x37) {
+            at += 2;
+            code = 0x10000 +
+                   ((code & 0x3ff) << 10 | (bytes[at + high] & 3U) << 8 | bytes[at + 1 - high]);
+        }
+        put_utf8(out, code);
+    }
+    if (length % 2)
+        rc_buf_puts(out, "\xff");
+}
+
+static void decode(rc_buf *out, const char *bytes, size_t length)
+{
+    const unsigned char *raw = (const unsigned char *)bytes;
+    if (length >= 2 && ((raw[0] == 0xfe && raw[1] == 0xff) || (raw[0] == 0 && raw[1] != 0)))
+        put_utf16(out, raw, length, 0);
+    else if (length >= 2 && ((raw[0] == 0xff && raw[1] == 0xfe) || (raw[0] != 0 && raw[1] == 0)))
+        put_utf16(out, raw, length, 1);
+    else
+        rc_buf_add(out, bytes, length);
+    if (rc_starts_with(rc_buf_text(out), "\xef\xbb\xbf"))
+        rc_buf_consume(out, 3);
+}
+
+static void count_line(unsigned *line, const char *at)
+{
+    if (at[0] == '\n' || (at[0] == '\r' && at[1] != '\n'))
+        ++*line;
+}
+
+static void check_encoding(scanner *self)
+{
+    const char *end = self->text.data + self->text.length;
+    for (const char *at = self->text.data; at < end && !self->problem;) {
+        const size_t length = *at ? rc_utf8_length(at, (size_t)(end - at)) : 0;
+        if (length == 0)
+            self->problem = "this is neither UTF-8 nor UTF-16 text; save the file as UTF-8";
+        count_line(&self->line, at);
+        at += length;
+    }
+}
+
+/* Each skip takes the first character of its token and returns the one after it. */
+static char *skip_string(scanner *self, char *at)
+{
+    for (at++; *at != '"'; at++) {
+        if (rc_starts_with(at, "\\u0000"))
+            self->problem = "a string cannot hold \\u0000";
+        if (at[0] == '\\' && at[1])
+            at++;
+        if (!*at || *at == '\n' || *at == '\r') {
+            self->problem = "a string is not closed on its line";
+            return at;
+        }
+    }
+    return at + 1;
+}
+
+static char *skip_comment(scanner *self, char *at)
+{
+    const char *end = at + strcspn(at, "\r\n");
+    if (rc_starts_with(at, "/*")) {
+        end = strstr(at + 2, "*/");
+        if (!end) {
+            self->problem = "a comment is not closed";
+            return at;
+        }
+        end += 2;
+    }
+    for (; at < end; at++) {
+        count_line(&self->line, at);
+        if (*at != '\n' && *at != '\r')
+            *at = ' ';
+    }
+    return at;
+}
+
+static void scan(scanner *self)
+{
+    char *comma = NULL; /* the last token, if it is a comma after a value */
+    char last = '[';    /* the last token's first character */
+    int depth = 0;
+    self->line = 1;
+    for (char *at = self->text.data; *at && !self->problem;) {
+        const char first = *at;
+        if (isspace((unsigned char)first)) {
+            count_line(&self->line, at++);
+            continue;
+        }
+        if (first == '#' || (first == '/' && (at[1] == '/' || at[1] == '*'))) {
+            at = skip_comment(self, at);
+            continue;
+        }
+        if (!strchr("}],:", first) && last != ':')
+            rc_buf_add(self->lines, &self->line, sizeof self->line);
+        if (first == '}' || first == ']') {
+            depth--;
+            if (comma)
+                *comma = ' ';
+        } else if (first == '{' || first == '[') {
+            depth++;
+        }
+        if (depth > RC_DOC_MAX_DEPTH)
+            self->problem = "it is nested more than " NUMBER_TEXT(RC_DOC_MAX_DEPTH) " deep";
+        comma = first == ',' && !strchr("{[,:", last) ? at : NULL;
+        last = first;
+        if (first == '"')
+            at = skip_string(self, at);
+        else
+            at += strchr("{}[],:", first) ? 1 : 1 + strcspn(at + 1, "{}[],:\"/# \t\r\n");
+    }
+}
 
 /* Counts the values that come before `wanted`. False if it is not under `node`. */
 static bool count_before(const cJSON *node, const cJSON *wanted, size_t *count)
@@ -68,7 +210,7 @@ static void explain_syntax(const char *name, const char *text, const char *at, r
     for (const char *c = text; c < at && c[strspn(c, space)]; c++) {
         const size_t blank = strspn(c, space);
         for (size_t i = 0; i < blank; i++)
-            line += c[i] == '\n' || (c[i] == '\r' && c[i + 1] != '\n');
+            count_line(&line, c + i);
         c += blank;
     }
     const size_t shown = strcspn(at, "\r\n");
@@ -86,17 +228,25 @@ rc_doc *rc_doc_parse(const char *name, const char *bytes, size_t length, rc_erro
         rc_fail(error, "%s: the file is larger than 1 MiB", name);
         return NULL;
     }
-    rc_saved saved = rc_saved_read(bytes, length);
+    const size_t most = 2 * length + 4; /* bytes of UTF-8 */
     rc_doc *doc = rc_alloc(sizeof *doc);
     doc->name = rc_strdup(name);
-    doc->lines = saved.lines;
-    const char *text = rc_buf_text(&saved.text);
-    const char *end = text;
-    if (saved.problem)
-        rc_fail(error, "%s:%u: %s", name, saved.line, saved.problem);
-    else if (!(doc->root = cJSON_ParseWithOpts(text, &end, true)))
-        explain_syntax(name, text, end, error);
-    rc_buf_free(&saved.text);
+    doc->lines = RC_BUF(most * sizeof(unsigned));
+    scanner source = {.text = RC_BUF(most), .lines = &doc->lines, .line = 1};
+    rc_buf_puts(&source.text, "");
+    decode(&source.text, bytes, length);
+    check_encoding(&source);
+    if (!source.problem)
+        scan(&source);
+    if (source.problem) {
+        rc_fail(error, "%s:%u: %s", name, source.line, source.problem);
+    } else {
+        const char *end = source.text.data;
+        doc->root = cJSON_ParseWithOpts(source.text.data, &end, true);
+        if (!doc->root)
+            explain_syntax(name, source.text.data, end, error);
+    }
+    rc_buf_free(&source.text);
     if (doc->root && check_keys_differ(doc, doc->root, error))
         return doc;
     rc_doc_free(doc);

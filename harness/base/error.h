@@ -1,4 +1,4 @@
-/* An error's text, held in the caller's own object. */
+/* An error's text, kept in the caller's own object. */
 #ifndef RC_BASE_ERROR_H
 #define RC_BASE_ERROR_H
 

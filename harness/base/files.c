@@ -55,7 +55,9 @@ static int fill(const char *path, int flags, const void *data, size_t length)
     if (fd < 0)
         return errno;
     const int problem = rc_write_all(fd, data, length) ? 0 : errno;
-    return close(fd) == 0 || problem ? problem : errno;
+    if (close(fd) != 0 && !problem)
+        return errno;
+    return problem;
 }
 
 static int replace(const char *path, const struct stat *old, const void *data, size_t length)

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 
 enum {
     LONGEST_WORD = 64,
@@ -23,15 +24,12 @@ static size_t distance(const char *a, const char *b)
                 cost[i][j] = i + j;
                 continue;
             }
-            size_t best = cost[i - 1][j - 1] + (strncasecmp(a + i - 1, b + j - 1, 1) != 0);
-            if (cost[i - 1][j] + 1 < best)
-                best = cost[i - 1][j] + 1;
-            if (cost[i][j - 1] + 1 < best)
-                best = cost[i][j - 1] + 1;
-            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1] &&
-                cost[i - 2][j - 2] + 1 < best)
-                best = cost[i - 2][j - 2] + 1;
-            cost[i][j] = best;
+            const size_t change = strncasecmp(a + i - 1, b + j - 1, 1) == 0 ? 0 : 1;
+            const bool swapped = i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1];
+            const size_t by_length = MIN(cost[i - 1][j], cost[i][j - 1]) + 1;
+            cost[i][j] = MIN(cost[i - 1][j - 1] + change, by_length);
+            if (swapped)
+                cost[i][j] = MIN(cost[i][j], cost[i - 2][j - 2] + 1);
         }
     }
     return cost[rows][columns];
@@ -124,7 +122,9 @@ size_t rc_utf8_length(const char *text, size_t available)
         return 0;
     if (bytes[0] < 0x80)
         return 1;
-    const size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
+    size_t length = 2;
+    if (bytes[0] >= 0xe0)
+        length = bytes[0] >= 0xf0 ? 4 : 3;
     if (bytes[0] < 0xc0 || bytes[0] > 0xf4 || length > available)
         return 0;
     uint32_t code = bytes[0] & (0x7fU >> length);

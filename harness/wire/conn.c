@@ -1,4 +1,5 @@
-/* A connection's life and its input. Everything that calls out happens in pump(). */
+/* A connection's life and its input. Everything that calls out happens in process(). */
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -16,50 +17,53 @@ enum {
 
 static const rc_conn_events no_events;
 
-static void pump(void *arg);
+static void process(void *arg);
 
 static void close_socket(rc_conn *conn)
 {
     if (!conn->socket)
         return;
-    rc_server_remember(conn->listener->server, conn);
+    rc_server_track_peer(conn->listener->server, conn);
     rc_socket_close(conn->socket);
     rc_list_remove(&conn->link);
     rc_timer_cancel(&conn->probe);
-    rc_timer_cancel(&conn->hold);
+    rc_timer_cancel(&conn->defer_timer);
     conn->socket = NULL;
     conn->listener = NULL;
-    conn->gone = conn->input_over = true;
+    conn->gone = conn->input_ended = true;
 }
 
 static void destroy(rc_conn *conn)
 {
+    assert(conn->state != RC_CONN_HANDLED);
     close_socket(conn);
-    rc_timer_cancel(&conn->later);
+    rc_timer_cancel(&conn->wakeup);
     rc_http_free(conn->http);
     rc_request_free(&conn->request);
     rc_buf_free(&conn->input);
-    rc_buf_free(&conn->held);
+    rc_buf_free(&conn->deferred);
     free(conn);
 }
 
 void rc_conn_wake(rc_conn *conn)
 {
-    if (!conn->pumping && !conn->later)
-        rc_timer_start(&conn->later, conn->loop, 0, pump, conn);
+    if (!conn->processing && !conn->wakeup)
+        rc_timer_start(&conn->wakeup, conn->loop, 0, process, conn);
 }
 
 static void refuse(rc_conn *conn, int status, const char *why)
 {
+    assert(conn->state == RC_CONN_READING);
     const rc_server *server = conn->listener->server;
     server->events->refused(server->arg, why);
     rc_request_free(&conn->request);
     rc_conn_refuse(conn, status, why);
-    conn->state = RC_CONN_DEAF;
+    conn->state = RC_CONN_DISCARDING;
 }
 
-static void hand_over(rc_conn *conn)
+static void dispatch(rc_conn *conn)
 {
+    assert(conn->state == RC_CONN_READING);
     rc_request request = conn->request;
     conn->request = (rc_request){0};
     conn->state = RC_CONN_HANDLED;
@@ -90,17 +94,24 @@ static void take_head(rc_conn *conn)
         rc_socket_write(conn->socket, go_on, sizeof go_on - 1);
     conn->body_pending = request->streamed;
     if (request->streamed)
-        hand_over(conn);
+        dispatch(conn);
+}
+
+static rc_http_step parse(rc_conn *conn, size_t *at)
+{
+    const rc_http_step step =
+        rc_http_feed(conn->http, rc_buf_text(&conn->input) + *at, conn->input.length - *at);
+    *at += step.used;
+    return step;
 }
 
 /* Each of these steps advances `*at` through the input, and is false if it can do nothing now. */
 static bool read_request(rc_conn *conn, size_t *at)
 {
-    if (!conn->socket || (rc_socket_congested(conn->socket) && !conn->gone))
+    if (conn->state != RC_CONN_READING || !conn->socket ||
+        (rc_socket_congested(conn->socket) && !conn->gone))
         return false;
-    const rc_http_step step =
-        rc_http_feed(conn->http, rc_buf_text(&conn->input) + *at, conn->input.length - *at);
-    *at += step.used;
+    const rc_http_step step = parse(conn, at);
     if (step.event == RC_HTTP_ERROR)
         refuse(conn, step.status, step.problem);
     else if (conn->body_pending) /* the rest of a body that its handler did not read */
@@ -108,16 +119,16 @@ static bool read_request(rc_conn *conn, size_t *at)
     else if (step.event == RC_HTTP_HEAD)
         take_head(conn);
     else if (step.event == RC_HTTP_END)
-        hand_over(conn);
+        dispatch(conn);
     else if (step.event == RC_HTTP_BODY &&
              !rc_buf_add(&conn->request.body, step.body, step.body_length))
         refuse(conn, 413, TOO_LARGE);
-    if (step.event == RC_HTTP_MORE && conn->input_over)
+    if (step.event == RC_HTTP_MORE && conn->input_ended)
         conn->state = RC_CONN_CLOSING;
     return step.event != RC_HTTP_MORE;
 }
 
-static bool tell(const rc_conn *conn, void (*event)(void *arg))
+static bool notify(const rc_conn *conn, void (*event)(void *arg))
 {
     if (event)
         event(conn->arg);
@@ -126,15 +137,13 @@ static bool tell(const rc_conn *conn, void (*event)(void *arg))
 
 static bool pass_body(rc_conn *conn, size_t *at)
 {
-    const rc_http_step step =
-        rc_http_feed(conn->http, rc_buf_text(&conn->input) + *at, conn->input.length - *at);
-    *at += step.used;
+    const rc_http_step step = parse(conn, at);
     if (step.event == RC_HTTP_BODY && conn->events->input)
         conn->events->input(conn->arg, step.body, step.body_length);
     if (step.event == RC_HTTP_END) {
         conn->body_pending = false;
-        tell(conn, conn->events->input_end);
-    } else if (step.event == RC_HTTP_ERROR || (step.event == RC_HTTP_MORE && conn->input_over)) {
+        notify(conn, conn->events->input_end);
+    } else if (step.event == RC_HTTP_ERROR || (step.event == RC_HTTP_MORE && conn->input_ended)) {
         conn->body_pending = false;
         *at = conn->input.length;
         close_socket(conn);
@@ -152,30 +161,32 @@ static bool pass_raw(rc_conn *conn, size_t *at)
             conn->events->input(conn->arg, conn->input.data + from, *at - from);
         return true;
     }
-    if (!conn->input_over || conn->told_input_end)
+    if (!conn->input_ended || conn->sent_input_end)
         return false;
-    conn->told_input_end = true;
-    return tell(conn, conn->events->input_end);
+    conn->sent_input_end = true;
+    return notify(conn, conn->events->input_end);
 }
 
 static bool serve_handler(rc_conn *conn, size_t *at)
 {
-    if (conn->gone && !conn->told_left) {
-        conn->told_left = true;
-        return tell(conn, conn->events->left);
+    if (conn->gone && !conn->sent_left) {
+        conn->sent_left = true;
+        return notify(conn, conn->events->left);
     }
-    if (conn->owes_drained) {
-        conn->owes_drained = false;
-        return tell(conn, conn->events->drained);
+    if (conn->drained_pending) {
+        conn->drained_pending = false;
+        return notify(conn, conn->events->drained);
     }
-    if (conn->wants_input &&
-        (conn->body_pending ? pass_body(conn, at) : conn->hijacked && pass_raw(conn, at)))
-        return true;
-    const bool unread = conn->body_pending || (conn->hijacked && !conn->told_input_end);
-    if (!conn->gone || conn->told_exhausted || (unread && conn->events->input))
+    if (conn->wants_input && (conn->body_pending || conn->hijacked)) {
+        const bool passed = conn->body_pending ? pass_body(conn, at) : pass_raw(conn, at);
+        if (passed)
+            return true;
+    }
+    const bool unread = conn->body_pending || (conn->hijacked && !conn->sent_input_end);
+    if (!conn->gone || conn->sent_disconnected || (unread && conn->events->input))
         return false;
-    conn->told_exhausted = true;
-    return tell(conn, conn->events->exhausted);
+    conn->sent_disconnected = true;
+    return notify(conn, conn->events->disconnected);
 }
 
 /* A paused socket tells nothing, so it is asked. */
@@ -183,28 +194,27 @@ static void on_probe(void *arg)
 {
     rc_conn *conn = arg;
     conn->gone = rc_socket_peer_gone(conn->socket);
-    pump(conn);
+    process(conn);
 }
 
-static void pump(void *arg)
+static void process(void *arg)
 {
     rc_conn *conn = arg;
     size_t at = 0;
-    rc_timer_cancel(&conn->later);
-    conn->pumping = true;
-    while (conn->state == RC_CONN_HANDLED
-               ? serve_handler(conn, &at)
-               : conn->state == RC_CONN_READING && read_request(conn, &at))
-        continue;
-    conn->pumping = false;
+    rc_timer_cancel(&conn->wakeup);
+    assert(!conn->processing);
+    conn->processing = true;
+    for (bool more = true; more;)
+        more = conn->state == RC_CONN_HANDLED ? serve_handler(conn, &at) : read_request(conn, &at);
+    conn->processing = false;
 
     const bool listens = conn->state == RC_CONN_READING || conn->state == RC_CONN_HANDLED;
     rc_buf_consume(&conn->input, listens ? at : conn->input.length);
     if (conn->input.length == 0 && conn->input.capacity > 4 * RC_KIB && !conn->body_pending)
         rc_buf_free(&conn->input);
-    if (conn->state == RC_CONN_DEAF && conn->input_over)
+    if (conn->state == RC_CONN_DISCARDING && conn->input_ended)
         conn->state = RC_CONN_CLOSING;
-    const bool flushed = conn->gone || (!conn->hold && rc_socket_unsent(conn->socket) == 0);
+    const bool flushed = conn->gone || (!conn->defer_timer && rc_socket_unsent(conn->socket) == 0);
     if (conn->state != RC_CONN_HANDLED &&
         (!conn->socket || (conn->state == RC_CONN_CLOSING && flushed))) {
         destroy(conn);
@@ -220,29 +230,29 @@ static void on_data(void *arg, const char *data, size_t length)
 {
     rc_conn *conn = arg;
     rc_buf_add(&conn->input, data, length);
-    pump(conn);
+    process(conn);
 }
 
 static void on_eof(void *arg)
 {
     rc_conn *conn = arg;
-    conn->input_over = true;
+    conn->input_ended = true;
     conn->gone = rc_socket_peer_gone(conn->socket);
-    pump(conn);
+    process(conn);
 }
 
 static void on_hangup(void *arg)
 {
     rc_conn *conn = arg;
     conn->gone = true;
-    pump(conn);
+    process(conn);
 }
 
 static void on_drained(void *arg)
 {
     rc_conn *conn = arg;
-    conn->owes_drained = conn->state == RC_CONN_HANDLED;
-    pump(conn);
+    conn->drained_pending = conn->state == RC_CONN_HANDLED;
+    process(conn);
 }
 
 static void close_descriptor(void *fd)
@@ -261,10 +271,10 @@ void rc_conn_open(rc_listener *listener, int fd, uint64_t number)
     conn->label.number = number;
     conn->label.exempt = listener->inside;
     memcpy(conn->label.service, listener->name, sizeof conn->label.service);
-    conn->state = listener->handler ? RC_CONN_READING : RC_CONN_DEAF;
+    conn->state = listener->handler ? RC_CONN_READING : RC_CONN_DISCARDING;
     conn->http = rc_http_new(RC_HTTP_REQUESTS);
     conn->input = RC_BUF(2 * READ_AHEAD);
-    conn->held = RC_BUF(SIZE_MAX / 2);
+    conn->deferred = RC_BUF(SIZE_MAX / 2);
     conn->events = &no_events;
     conn->socket = rc_socket_open(conn->loop, fd, &events, conn);
     rc_oom_pop();
@@ -278,13 +288,14 @@ void rc_conn_sever(rc_conn *conn)
     rc_conn_wake(conn);
 }
 
-void rc_conn_give_back(rc_conn *conn, bool close)
+void rc_conn_release(rc_conn *conn, bool close)
 {
+    assert(conn->state == RC_CONN_HANDLED);
     conn->state = close || !conn->keep_alive ? RC_CONN_CLOSING : RC_CONN_READING;
     conn->events = &no_events;
-    conn->wants_input = conn->chunked = conn->hijacked = conn->owes_drained = false;
-    conn->told_input_end = conn->told_left = conn->told_exhausted = false;
-    if (conn->state == RC_CONN_CLOSING || conn->input.length > 0 || conn->input_over ||
+    conn->wants_input = conn->chunked = conn->hijacked = conn->drained_pending = false;
+    conn->sent_input_end = conn->sent_left = conn->sent_disconnected = false;
+    if (conn->state == RC_CONN_CLOSING || conn->input.length > 0 || conn->input_ended ||
         conn->body_pending)
         rc_conn_wake(conn);
 }
@@ -295,9 +306,9 @@ void rc_conn_close(rc_conn *conn, bool reset)
         const struct linger abrupt = {.l_onoff = 1};
         setsockopt(rc_socket_fd(conn->socket), SOL_SOCKET, SO_LINGER, &abrupt, sizeof abrupt);
     }
-    if (reset || (conn->socket && !conn->hold && rc_socket_unsent(conn->socket) == 0))
+    if (reset || (conn->socket && !conn->defer_timer && rc_socket_unsent(conn->socket) == 0))
         close_socket(conn);
-    rc_conn_give_back(conn, true);
+    rc_conn_release(conn, true);
 }
 
 rc_conn_label *rc_conn_get_label(rc_conn *conn)
@@ -307,9 +318,10 @@ rc_conn_label *rc_conn_get_label(rc_conn *conn)
 
 void rc_conn_watch(rc_conn *conn, const rc_conn_events *events, void *arg)
 {
+    assert(conn->state == RC_CONN_HANDLED);
     conn->events = events;
     conn->arg = arg;
-    conn->told_left = conn->told_exhausted = false;
+    conn->sent_left = conn->sent_disconnected = false;
     if (conn->gone)
         rc_conn_wake(conn);
 }

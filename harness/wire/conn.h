@@ -30,14 +30,14 @@ typedef struct rc_conn_events {
     void (*input)(void *arg, const char *data, size_t length);
     void (*input_end)(void *arg);
     void (*drained)(void *arg);
-    void (*left)(void *arg);      /* nobody listens any more; input may still be waiting */
-    void (*exhausted)(void *arg); /* after `left`: no more input will come */
+    void (*left)(void *arg);         /* nobody listens any more; input may still be waiting */
+    void (*disconnected)(void *arg); /* after `left`: no more input will come */
 } rc_conn_events;
 
-/* A new watcher is told `left` and `exhausted` afresh. */
+/* A new watcher is told `left` and `disconnected` afresh. */
 void rc_conn_watch(rc_conn *conn, const rc_conn_events *events, void *arg);
-/* Input is a streamed body, or what follows the request once the reply is hijacked. It is held
- * back until it is wanted. */
+/* Input is a streamed body, or what follows the request once the reply is hijacked. It waits
+ * until it is wanted. */
 void rc_conn_want_input(rc_conn *conn, bool wanted);
 /* Asks the kernel, without waiting for the loop to notice. */
 bool rc_conn_has_left(const rc_conn *conn);
@@ -57,8 +57,8 @@ void rc_conn_reply_json(rc_conn *conn, int status, cJSON *json);
 void rc_conn_reply_truncated(rc_conn *conn, const rc_reply_head *head, const void *body,
                              size_t length, size_t sent);
 
-/* A stream is chunked unless it is hijacked. Hijacked output is held until the client has read the
- * head, because some clients lose bytes that arrive with it. */
+/* A stream is chunked unless it is hijacked. Hijacked output is deferred until the client has read
+ * the head, because some clients lose bytes that arrive with it. */
 void rc_conn_begin(rc_conn *conn, const rc_reply_head *head, bool hijack);
 /* Before rc_conn_begin, the bytes go out as they are. */
 void rc_conn_write(rc_conn *conn, const void *data, size_t length);

@@ -1,10 +1,18 @@
 /* The one file that knows http-parser. Each callback that makes an event pauses the parser. */
 #include "wire/http.h"
 
+#include <assert.h>
 #include <http_parser.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+
+typedef enum state {
+    IN_HEAD,
+    IN_BODY,
+    END_IS_DUE, /* the message has all been parsed, and RC_HTTP_END is the next event */
+    ENDED,
+} state;
 
 struct rc_http {
     http_parser parser;
@@ -14,9 +22,7 @@ struct rc_http {
     rc_buf name;
     rc_buf value;
     bool in_value;
-    bool in_body;
-    bool ends_next; /* the head was the whole message */
-    bool ended;
+    state state;
     size_t head_size;
     rc_http_step step;
 };
@@ -33,7 +39,7 @@ static void store_header(rc_http *http)
 {
     while (http->value.length > 0 && strchr(" \t", http->value.data[http->value.length - 1]))
         http->value.data[--http->value.length] = '\0';
-    if (http->in_value && !http->in_body)
+    if (http->in_value && http->state == IN_HEAD) /* trailers are dropped */
         rc_pairs_add(&http->head.headers, rc_buf_text(&http->name), rc_buf_text(&http->value));
     rc_buf_clear(&http->name);
     rc_buf_clear(&http->value);
@@ -61,12 +67,20 @@ static int on_value(http_parser *parser, const char *data, size_t length)
     return !rc_buf_add(&http->value, data, length);
 }
 
+static bool has_body(rc_http_side side, const rc_http_head *head)
+{
+    if (side == RC_HTTP_REQUESTS)
+        return head->chunked || head->length > 0;
+    const bool never = head->status / 100 == 1 || head->status == 204 || head->status == 304;
+    return side == RC_HTTP_RESPONSES && !never && (!head->has_length || head->length > 0);
+}
+
 static int on_head(http_parser *parser)
 {
     rc_http *http = parser->data;
     rc_http_head *head = &http->head;
+    assert(http->state == IN_HEAD);
     store_header(http);
-    http->in_body = true;
     head->method = http_method_str((enum http_method)parser->method);
     head->target = rc_buf_text(&http->target);
     head->status = (int)parser->status_code;
@@ -75,26 +89,26 @@ static int on_head(http_parser *parser)
     head->length = head->has_length ? parser->content_length : 0;
     head->upgrade = parser->upgrade;
     head->keep_alive = http_should_keep_alive(parser);
-    if (http->side == RC_HTTP_REQUESTS)
-        http->ends_next = !head->chunked && head->length == 0;
-    else
-        http->ends_next = http->side == RC_HTTP_HEAD_RESPONSES || head->status / 100 == 1 ||
-                          head->status == 204 || head->status == 304 ||
-                          (head->has_length && head->length == 0);
+    http->state = has_body(http->side, head) ? IN_BODY : END_IS_DUE;
     return stop_with(parser, RC_HTTP_HEAD);
 }
 
 static int on_body(http_parser *parser, const char *data, size_t length)
 {
     rc_http *http = parser->data;
+    assert(http->state == IN_BODY);
     http->step.body = data;
     http->step.body_length = length;
-    http->ends_next = http->head.has_length && parser->content_length == 0;
+    if (http->head.has_length && parser->content_length == 0)
+        http->state = END_IS_DUE;
     return stop_with(parser, RC_HTTP_BODY);
 }
 
 static int on_end(http_parser *parser)
 {
+    rc_http *http = parser->data;
+    assert(http->state == IN_BODY);
+    http->state = ENDED;
     return stop_with(parser, RC_HTTP_END);
 }
 
@@ -115,7 +129,7 @@ static void begin_message(rc_http *http)
     rc_vec_free(&http->head.headers, free);
     rc_buf_clear(&http->target);
     http->head = (rc_http_head){0};
-    http->in_body = http->ends_next = http->ended = false;
+    http->state = IN_HEAD;
     http->head_size = 0;
 }
 
@@ -150,22 +164,22 @@ static void feed_last_byte(rc_http *http)
 {
     const rc_http_step kept = http->step;
     http_parser_pause(&http->parser, 0);
-    if (!http->ends_next)
+    if (http->state == IN_BODY)
         http_parser_execute(&http->parser, &settings, "\n", 1);
     http->step = kept;
 }
 
 rc_http_step rc_http_feed(rc_http *http, const char *data, size_t length)
 {
-    if (http->ended)
+    if (http->state == ENDED)
         begin_message(http);
-    if (http->ends_next) {
-        http->ended = true;
+    if (http->state == END_IS_DUE) {
+        http->state = ENDED;
         return (rc_http_step){.event = RC_HTTP_END};
     }
     if (length == 0)
         return (rc_http_step){.event = RC_HTTP_MORE};
-    const bool in_head = !http->in_body;
+    const bool in_head = http->state == IN_HEAD;
     if (in_head && length > RC_HEAD_MAX - http->head_size)
         length = RC_HEAD_MAX - http->head_size;
 
@@ -179,14 +193,14 @@ rc_http_step rc_http_feed(rc_http *http, const char *data, size_t length)
     if (http->step.event == RC_HTTP_HEAD) {
         http->step.used++;
         feed_last_byte(http);
-    } else if (http->step.event == RC_HTTP_BODY && http->ends_next) {
+    } else if (http->step.event == RC_HTTP_BODY && http->state == END_IS_DUE) {
         http->step.used = (size_t)(http->step.body - data) + http->step.body_length;
     }
     if (in_head)
         http->head_size += http->step.used;
-    if (http->step.event == RC_HTTP_MORE && !http->in_body && http->head_size == RC_HEAD_MAX)
+    if (http->state == IN_HEAD && http->head_size == RC_HEAD_MAX)
         return refuse(431, "the request's headers are larger than 64 KiB");
-    http->ended = http->step.event == RC_HTTP_END;
+    assert(http->step.used <= length);
     return http->step;
 }
 

@@ -1,4 +1,4 @@
-/* What server.c, conn.c and output.c share. */
+/* What the files of the server share. */
 #ifndef RC_WIRE_INTERNAL_H
 #define RC_WIRE_INTERNAL_H
 
@@ -15,7 +15,7 @@ struct rc_server {
     const rc_server_events *events;
     void *arg;
     rc_link listeners;
-    rc_vec ghosts; /* connections that we closed and a client still held */
+    rc_vec closed_peers; /* connections that we closed and a client still held */
     size_t sweep_at;
     uint64_t accepted;
     int diag;
@@ -38,10 +38,10 @@ struct rc_listener {
 };
 
 typedef enum rc_conn_state {
-    RC_CONN_READING, /* a request is awaited or being read */
-    RC_CONN_HANDLED, /* the handler has the connection */
-    RC_CONN_CLOSING, /* it closes once the output has gone */
-    RC_CONN_DEAF,    /* input is thrown away until the client closes */
+    RC_CONN_READING,    /* a request is awaited or being read */
+    RC_CONN_HANDLED,    /* the handler has the connection */
+    RC_CONN_CLOSING,    /* it closes once the output has gone */
+    RC_CONN_DISCARDING, /* input is thrown away until the client closes */
 } rc_conn_state;
 
 struct rc_conn {
@@ -56,13 +56,13 @@ struct rc_conn {
     rc_request request;
     const rc_conn_events *events;
     void *arg;
-    rc_timer *later;
+    rc_timer *wakeup;
     rc_timer *probe;
-    rc_timer *hold; /* runs while hijacked output is held */
-    rc_buf held;
-    uint64_t hold_ms;
-    bool pumping;
-    bool input_over; /* the client sends no more */
+    rc_timer *defer_timer; /* runs until the client has read a hijacked reply's head */
+    rc_buf deferred;       /* the output that waits for that */
+    uint64_t defer_ms;
+    bool processing;
+    bool input_ended; /* the client sends no more */
     bool gone;
     bool severed;
     bool body_pending; /* a streamed body has not all been parsed */
@@ -72,10 +72,10 @@ struct rc_conn {
     bool wants_input;
     bool chunked;
     bool hijacked;
-    bool told_input_end;
-    bool told_left;
-    bool told_exhausted;
-    bool owes_drained;
+    bool sent_input_end;
+    bool sent_left;
+    bool sent_disconnected;
+    bool drained_pending;
 };
 
 /* Takes over the descriptor. */
@@ -85,12 +85,12 @@ void rc_conn_sever(rc_conn *conn);
 /* Has the connection looked at again from the loop. */
 void rc_conn_wake(rc_conn *conn);
 /* The handler is done with the connection. */
-void rc_conn_give_back(rc_conn *conn, bool close);
+void rc_conn_release(rc_conn *conn, bool close);
 /* Answers with an error in the handler's place. */
 void rc_conn_refuse(rc_conn *conn, int status, const char *why);
 
 /* Call just before a connection's socket is closed. */
-void rc_server_remember(rc_server *server, const rc_conn *conn);
-void rc_server_forget_all(rc_server *server);
+void rc_server_track_peer(rc_server *server, const rc_conn *conn);
+void rc_server_free_peers(rc_server *server);
 
 #endif

@@ -1,4 +1,5 @@
 /* What a connection sends. */
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,15 +10,15 @@
 #define NO_CEILING (SIZE_MAX / 2)
 
 enum {
-    LONGEST_HOLD_STEP_MS = 16
+    LONGEST_DEFER_STEP_MS = 16
 };
 
 static void send_bytes(rc_conn *conn, const void *data, size_t length)
 {
     if (conn->gone)
         return;
-    if (conn->hold)
-        rc_buf_add(&conn->held, data, length);
+    if (conn->defer_timer)
+        rc_buf_add(&conn->deferred, data, length);
     else
         rc_socket_write(conn->socket, data, length);
 }
@@ -40,10 +41,8 @@ static void put_header(rc_buf *out, const char *name, const char *value)
 static rc_buf start_head(const rc_reply_head *head)
 {
     rc_buf out = RC_BUF(NO_CEILING);
-    char line[96];
-    snprintf(line, sizeof line, "HTTP/1.1 %d %s\r\n", head->status,
-             head->status == 101 ? "UPGRADED" : rc_http_reason(head->status));
-    rc_buf_puts(&out, line);
+    rc_buf_printf(&out, "HTTP/1.1 %d %s\r\n", head->status,
+                  head->status == 101 ? "UPGRADED" : rc_http_reason(head->status));
     if (head->type)
         put_header(&out, "Content-Type", head->type);
     const rc_pair *header;
@@ -64,11 +63,8 @@ static void send_reply(rc_conn *conn, const rc_reply_head *head, const void *bod
 {
     const bool bodiless = head->status == 204 || head->status == 304;
     rc_buf out = start_head(head);
-    if (!bodiless) {
-        char digits[24];
-        snprintf(digits, sizeof digits, "%zu", length);
-        put_header(&out, "Content-Length", digits);
-    }
+    if (!bodiless)
+        rc_buf_printf(&out, "Content-Length: %zu\r\n", length);
     finish_head(&out, conn);
     if (!bodiless && !conn->head_only)
         rc_buf_add(&out, body, sent);
@@ -78,7 +74,7 @@ static void send_reply(rc_conn *conn, const rc_reply_head *head, const void *bod
 void rc_conn_reply(rc_conn *conn, const rc_reply_head *head, const void *body, size_t length)
 {
     send_reply(conn, head, body, length, length);
-    rc_conn_give_back(conn, false);
+    rc_conn_release(conn, false);
 }
 
 void rc_conn_reply_json(rc_conn *conn, int status, cJSON *json)
@@ -112,21 +108,23 @@ void rc_conn_refuse(rc_conn *conn, int status, const char *why)
     rc_socket_shutdown(conn->socket);
 }
 
-static void on_hold(void *arg)
+static void on_defer_timer(void *arg)
 {
     rc_conn *conn = arg;
     if (!conn->gone && !rc_socket_peer_caught_up(conn->socket)) {
-        conn->hold_ms += conn->hold_ms < LONGEST_HOLD_STEP_MS;
-        rc_timer_start(&conn->hold, conn->loop, conn->hold_ms, on_hold, conn);
+        if (conn->defer_ms < LONGEST_DEFER_STEP_MS)
+            conn->defer_ms++;
+        rc_timer_start(&conn->defer_timer, conn->loop, conn->defer_ms, on_defer_timer, conn);
         return;
     }
-    send_and_free(conn, &conn->held);
-    conn->owes_drained = conn->state == RC_CONN_HANDLED && !rc_conn_congested(conn);
+    send_and_free(conn, &conn->deferred);
+    conn->drained_pending = conn->state == RC_CONN_HANDLED && !rc_conn_congested(conn);
     rc_conn_wake(conn);
 }
 
 void rc_conn_begin(rc_conn *conn, const rc_reply_head *head, bool hijack)
 {
+    assert(conn->state == RC_CONN_HANDLED && !conn->chunked && !conn->hijacked);
     rc_buf out = start_head(head);
     if (head->status == 101) {
         put_header(&out, "Connection", "Upgrade");
@@ -143,13 +141,14 @@ void rc_conn_begin(rc_conn *conn, const rc_reply_head *head, bool hijack)
     conn->chunked = !hijack;
     conn->hijacked = hijack;
     if (hijack && !conn->gone)
-        rc_timer_yield(&conn->hold, conn->loop, on_hold, conn);
+        rc_timer_yield(&conn->defer_timer, conn->loop, on_defer_timer, conn);
     if (hijack)
         rc_conn_wake(conn);
 }
 
 void rc_conn_write(rc_conn *conn, const void *data, size_t length)
 {
+    assert(conn->state == RC_CONN_HANDLED);
     if (!conn->chunked) {
         send_bytes(conn, data, length);
     } else if (length > 0 && !conn->head_only) {
@@ -164,7 +163,7 @@ void rc_conn_write(rc_conn *conn, const void *data, size_t length)
 bool rc_conn_congested(const rc_conn *conn)
 {
     return !conn->gone &&
-           (conn->held.length >= BUFFER_CONGESTED || rc_socket_congested(conn->socket));
+           (conn->deferred.length >= BUFFER_CONGESTED || rc_socket_congested(conn->socket));
 }
 
 void rc_conn_end(rc_conn *conn)
@@ -172,5 +171,5 @@ void rc_conn_end(rc_conn *conn)
     static const char last_chunk[] = "0\r\n\r\n";
     if (conn->chunked && !conn->head_only)
         send_bytes(conn, last_chunk, sizeof last_chunk - 1);
-    rc_conn_give_back(conn, conn->hijacked);
+    rc_conn_release(conn, conn->hijacked);
 }

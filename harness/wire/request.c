@@ -6,23 +6,16 @@
 #include <string.h>
 #include <strings.h>
 
-/* One allocation holds the pair and both strings, which the caller fills in. */
-static void add_pair(rc_vec *pairs, char **name, size_t name_length, char **value,
-                     size_t value_length)
-{
-    rc_pair *pair = rc_alloc(sizeof *pair + name_length + value_length + 2);
-    pair->name = *name = (char *)(pair + 1);
-    pair->value = *value = *name + name_length + 1;
-    rc_vec_push(pairs, pair);
-}
-
+/* One allocation holds the pair and both strings. */
 void rc_pairs_add(rc_vec *pairs, const char *name, const char *value)
 {
-    char *name_copy;
-    char *value_copy;
-    add_pair(pairs, &name_copy, strlen(name), &value_copy, strlen(value));
-    memcpy(name_copy, name, strlen(name) + 1);
-    memcpy(value_copy, value, strlen(value) + 1);
+    const size_t name_size = strlen(name) + 1;
+    const size_t value_size = strlen(value) + 1;
+    rc_pair *pair = rc_alloc(sizeof *pair + name_size + value_size);
+    char *strings = (char *)(pair + 1);
+    pair->name = memcpy(strings, name, name_size);
+    pair->value = memcpy(strings + name_size, value, value_size);
+    rc_vec_push(pairs, pair);
 }
 
 static const char *find(const rc_vec *pairs, const char *name,
@@ -41,14 +34,15 @@ const char *rc_headers_get(const rc_vec *headers, const char *name)
     return find(headers, name, strcasecmp);
 }
 
-/* `%00` stays as it is, so that it cannot cut a name short. */
-static void percent_decode(char *out, const char *text, size_t length, bool plus_is_space)
+/* Decodes in place. `%00` stays as it is, so that it cannot cut a name short. */
+static char *percent_decode(char *text, bool plus_is_space)
 {
-    for (size_t at = 0; at < length; at++) {
-        char c = text[at];
-        if (c == '%' && at + 2 < length && isxdigit((unsigned char)text[at + 1]) &&
-            isxdigit((unsigned char)text[at + 2]) && strncmp(text + at, "%00", 3) != 0) {
-            c = (char)strtol((char[]){text[at + 1], text[at + 2], '\0'}, NULL, 16);
+    char *out = text;
+    for (const char *at = text; *at; at++) {
+        char c = *at;
+        if (c == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2]) &&
+            strncmp(at, "%00", 3) != 0) {
+            c = (char)strtol((char[]){at[1], at[2], '\0'}, NULL, 16);
             at += 2;
         } else if (c == '+' && plus_is_space) {
             c = ' ';
@@ -56,30 +50,12 @@ static void percent_decode(char *out, const char *text, size_t length, bool plus
         *out++ = c;
     }
     *out = '\0';
+    return text;
 }
 
 char *rc_query_decode(const char *query)
 {
-    char *text = rc_alloc(strlen(query) + 1);
-    percent_decode(text, query, strlen(query), true);
-    return text;
-}
-
-static void read_query(rc_vec *query, const char *text)
-{
-    while (*text) {
-        const size_t length = strcspn(text, "&");
-        const size_t key_length = strcspn(text, "=&");
-        const size_t value_at = key_length + (key_length < length);
-        if (length > 0) {
-            char *name;
-            char *value;
-            add_pair(query, &name, key_length, &value, length - value_at);
-            percent_decode(name, text, key_length, true);
-            percent_decode(value, text + value_at, length - value_at, true);
-        }
-        text += length + (text[length] == '&');
-    }
+    return percent_decode(rc_strdup(query), true);
 }
 
 void rc_request_init(rc_request *request, const char *method, const char *target)
@@ -90,11 +66,15 @@ void rc_request_init(rc_request *request, const char *method, const char *target
     const char *authority = target[0] == '/' ? NULL : strstr(target, "://");
     if (authority)
         target = authority + 3 + strcspn(authority + 3, "/?");
-    const size_t length = strcspn(target, "?");
-    request->path = rc_alloc(length + 1);
-    percent_decode(request->path, target, length, false);
-    if (target[length])
-        read_query(&request->query, target + length + 1);
+    char *query = request->path = rc_strdup(target);
+    percent_decode(strsep(&query, "?"), false);
+    while (query) {
+        char *value = strsep(&query, "&");
+        char *name = strsep(&value, "=");
+        if (*name || value)
+            rc_pairs_add(&request->query, percent_decode(name, true),
+                         value ? percent_decode(value, true) : "");
+    }
 }
 
 void rc_request_free(rc_request *request)

@@ -33,7 +33,7 @@ void rc_server_free(rc_server *server)
 {
     for (rc_link *link; (link = rc_list_shift(&server->listeners));)
         rc_listener_close(RC_OWNER(link, rc_listener, link));
-    rc_server_forget_all(server);
+    rc_server_free_peers(server);
     if (server->diag >= 0)
         close(server->diag);
     if (server->spare >= 0)
@@ -50,7 +50,7 @@ static void report(const rc_server *server, const char *what)
 }
 
 /* With no descriptor left, the spare one makes room to turn a client away, not leave it waiting. */
-static void turn_away(const rc_listener *listener)
+static void reject_one(const rc_listener *listener)
 {
     rc_server *server = listener->server;
     if (server->spare >= 0)
@@ -72,7 +72,7 @@ static bool accept_one(rc_listener *listener)
             rc_conn_sever(RC_OWNER(listener->conns.previous, rc_conn, link));
     } else if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
         report(server, "cannot accept a connection");
-        turn_away(listener);
+        reject_one(listener);
     }
     return fd >= 0;
 }
@@ -84,24 +84,19 @@ static void on_connection(uv_poll_t *poll, int status, int ready)
     accept_one(poll->data);
 }
 
-static bool is_readable(int fd)
-{
-    return poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, 0) > 0;
-}
-
 /* Connections that were waiting are taken first, so that their clients can be followed. */
 static void stop_listening(rc_listener *listener)
 {
     if (!listener->poll)
         return;
-    while (is_readable(listener->fd) && accept_one(listener))
+    while (rc_is_ready(listener->fd, POLLIN) && accept_one(listener))
         continue;
     uv_close((uv_handle_t *)listener->poll, rc_handle_free);
     close(listener->fd);
     listener->poll = NULL;
 }
 
-static bool give_up(int fd)
+static bool close_and_fail(int fd)
 {
     const int problem = errno;
     if (fd >= 0)
@@ -113,7 +108,7 @@ static bool give_up(int fd)
 static bool listen_on(rc_listener *listener, int fd)
 {
     if (listen(fd, SOMAXCONN) != 0)
-        return give_up(fd);
+        return close_and_fail(fd);
     listener->fd = rc_descriptor_claim(fd);
     listener->poll = rc_alloc(sizeof *listener->poll);
     rc_poll_start(listener->poll, listener->server->loop, fd, on_connection, listener);
@@ -128,7 +123,7 @@ static bool bind_path(rc_listener *listener)
     const int fd = rc_unix_address(&address, listener->path) ? socket(AF_UNIX, SOCKET_TYPE, 0) : -1;
     if (fd < 0 || bind(fd, (const struct sockaddr *)&address, sizeof address) != 0 ||
         chmod(listener->path, S_IRUSR | S_IWUSR) != 0 || stat(listener->path, &status) != 0)
-        return give_up(fd);
+        return close_and_fail(fd);
     listener->inode = status.st_ino;
     return listen_on(listener, fd);
 }
@@ -191,7 +186,7 @@ static bool bind_port(rc_listener *listener, const char *address, int *port)
     if (fd < 0 || setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) != 0 ||
         (*port && setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0) ||
         bind(fd, &end.any, size) != 0 || getsockname(fd, &end.any, &size) != 0)
-        return give_up(fd);
+        return close_and_fail(fd);
     *port = ntohs(end.v4.sin_port);
     return listen_on(listener, fd);
 }
@@ -268,11 +263,11 @@ bool rc_server_is_quiet(const rc_server *server)
 {
     for (rc_link *at = server->listeners.next; at != &server->listeners; at = at->next) {
         const rc_listener *listener = RC_OWNER(at, rc_listener, link);
-        if (listener->poll && is_readable(listener->fd))
+        if (listener->poll && rc_is_ready(listener->fd, POLLIN))
             return false;
         for (rc_link *link = listener->conns.next; link != &listener->conns; link = link->next) {
             const rc_conn *conn = RC_OWNER(link, rc_conn, link);
-            if (conn->later || rc_socket_has_news(conn->socket))
+            if (conn->wakeup || rc_socket_has_pending_input(conn->socket))
                 return false;
         }
     }

@@ -42,7 +42,7 @@ void rc_listener_close(rc_listener *listener);
 
 /* Cuts all connections and refuses new ones, or takes them again. */
 void rc_server_suspend(rc_server *server, bool suspended);
-/* Whether all that clients have sent so far has been handled, or is held back on purpose. */
+/* Whether all that clients have sent so far has been handled, or is left waiting on purpose. */
 bool rc_server_is_quiet(const rc_server *server);
 
 /* Visits each connection that a client still holds. `closed` says that we have closed our end. */

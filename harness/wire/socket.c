@@ -1,5 +1,6 @@
 #include "wire/socket.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <linux/sockios.h>
 #include <poll.h>
@@ -52,7 +53,7 @@ static void watch(rc_socket *socket)
     uv_poll_start(&socket->poll, wanted, on_ready);
 }
 
-static void tell(const rc_socket *socket, void (*event)(void *arg))
+static void notify(const rc_socket *socket, void (*event)(void *arg))
 {
     if (event && !is_closed(socket))
         event(socket->arg);
@@ -64,7 +65,8 @@ static size_t transmit(rc_socket *socket, const char *data, size_t length)
     const ssize_t sent = socket->broken ? -1 : send(socket->fd, data, length, MSG_NOSIGNAL);
     if (sent >= 0)
         return (size_t)sent;
-    socket->broken = socket->broken || (errno != EAGAIN && errno != EINTR);
+    if (errno != EAGAIN && errno != EINTR)
+        socket->broken = true;
     return socket->broken ? length : 0;
 }
 
@@ -80,7 +82,7 @@ static void flush(rc_socket *socket)
     rc_buf_free(&socket->output);
     if (socket->shut_down)
         shutdown(socket->fd, SHUT_WR);
-    tell(socket, socket->events->drained);
+    notify(socket, socket->events->drained);
 }
 
 static void receive(rc_socket *socket)
@@ -93,11 +95,11 @@ static void receive(rc_socket *socket)
         if (length > 0 || (length < 0 && (errno == EAGAIN || errno == EINTR)))
             return;
         socket->read_all = true;
-        tell(socket, socket->events->eof);
+        notify(socket, socket->events->eof);
     }
     if (!is_closed(socket) && !socket->paused && rc_socket_peer_gone(socket)) {
         socket->hung_up = true;
-        tell(socket, socket->events->hangup);
+        notify(socket, socket->events->hangup);
     }
 }
 
@@ -141,6 +143,7 @@ void rc_socket_close(rc_socket *socket)
 {
     if (!socket)
         return;
+    assert(!is_closed(socket));
     uv_close((uv_handle_t *)&socket->poll, on_closed);
     close(socket->fd);
     socket->fd = -1;
@@ -153,7 +156,9 @@ int rc_socket_fd(const rc_socket *socket)
 
 void rc_socket_write(rc_socket *socket, const void *data, size_t length)
 {
-    const size_t sent = rc_socket_unsent(socket) || !length ? 0 : transmit(socket, data, length);
+    assert(!is_closed(socket));
+    const bool may_send = length > 0 && rc_socket_unsent(socket) == 0;
+    const size_t sent = may_send ? transmit(socket, data, length) : 0;
     if (sent < length) {
         rc_buf_add(&socket->output, (const char *)data + sent, length - sent);
         watch(socket);
@@ -183,19 +188,20 @@ void rc_socket_pause(rc_socket *socket, bool paused)
     watch(socket);
 }
 
-static bool is_ready(const rc_socket *socket, short events)
+bool rc_is_ready(int fd, short events)
 {
-    return poll(&(struct pollfd){.fd = socket->fd, .events = events}, 1, 0) > 0;
+    return poll(&(struct pollfd){.fd = fd, .events = events}, 1, 0) > 0;
 }
 
 bool rc_socket_peer_gone(const rc_socket *socket)
 {
-    return socket->hung_up || is_ready(socket, socket->tcp ? POLLRDHUP : 0);
+    return socket->hung_up || rc_is_ready(socket->fd, socket->tcp ? POLLRDHUP : 0);
 }
 
-bool rc_socket_has_news(const rc_socket *socket)
+bool rc_socket_has_pending_input(const rc_socket *socket)
 {
-    return !socket->paused && !socket->hung_up && is_ready(socket, socket->read_all ? 0 : POLLIN);
+    return !socket->paused && !socket->hung_up &&
+           rc_is_ready(socket->fd, socket->read_all ? 0 : POLLIN);
 }
 
 bool rc_socket_peer_caught_up(const rc_socket *socket)

@@ -39,8 +39,10 @@ bool rc_socket_peer_gone(const rc_socket *socket);
 bool rc_socket_peer_caught_up(const rc_socket *socket);
 
 /* Whether the loop has yet to deliver something that has already arrived. */
-bool rc_socket_has_news(const rc_socket *socket);
+bool rc_socket_has_pending_input(const rc_socket *socket);
 
+/* Whether poll() reports one of `events`, a hang-up or an error right now. */
+bool rc_is_ready(int fd, short events);
 /* False, with errno set, if the path is too long. */
 bool rc_unix_address(struct sockaddr_un *address, const char *path);
 /* Connects to a Unix socket. Returns a non-blocking descriptor, or -1 with errno set. */
