@@ -68,13 +68,20 @@ static void run_await(rc_api_command *command)
     rc_injector_await(injector_of(command), &command->awaited, on_awaited, command);
 }
 
+static void run_await_parked(rc_api_command *command)
+{
+    if (rc_call_mask_parse(&command->awaited.calls, command->text, &command->error))
+        run_await(command);
+    else
+        rc_command_finish(command, false);
+}
+
 int reapcheck_wait_parked(reapcheck *fake, const char *call, unsigned count, unsigned timeout_ms,
                           reapcheck_error *error)
 {
-    rc_api_command command = {.run = run_await,
+    rc_api_command command = {.run = run_await_parked,
+                              .text = call,
                               .awaited = {.count = count, .timeout_ms = timeout_ms}};
-    if (!rc_call_mask_parse(&command.awaited.calls, call, &command.error))
-        return rc_pass_error(error, &command.error);
     rc_fail(&command.error, "%u of %s had not parked after %u ms", count, call, timeout_ms);
     return rc_command_send(fake, &command, error);
 }
@@ -102,15 +109,15 @@ int reapcheck_open(reapcheck *fake, const char *event, reapcheck_error *error)
 static void run_count_calls(rc_api_command *command)
 {
     const rc_trace *trace = &rc_stage_ledger(command->fake->stage)->trace;
-    command->number = (long)rc_count_calls(trace, &command->awaited.calls);
+    if (rc_call_mask_parse(&command->awaited.calls, command->text, &command->error))
+        command->number = (long)rc_count_calls(trace, &command->awaited.calls);
     rc_command_finish(command, true);
 }
 
 long reapcheck_count_calls(reapcheck *fake, const char *call)
 {
-    rc_api_command command = {.run = run_count_calls, .number = -1};
-    if (rc_call_mask_parse(&command.awaited.calls, call, &command.error))
-        rc_command_send(fake, &command, NULL);
+    rc_api_command command = {.run = run_count_calls, .text = call, .number = -1};
+    rc_command_send(fake, &command, NULL);
     return command.number;
 }
 

@@ -19,7 +19,7 @@ enum {
     IDLE_WAIT_MS = 250
 };
 
-int rc_pass_error(reapcheck_error *to, const rc_error *from)
+static int pass_error(reapcheck_error *to, const rc_error *from)
 {
     if (to)
         snprintf(to->text, sizeof to->text, "%s", from->text);
@@ -39,7 +39,7 @@ int rc_command_send(reapcheck *fake, rc_api_command *command, reapcheck_error *e
     pthread_mutex_unlock(&fake->lock);
     if (!command->finished)
         rc_fail(&command->error, RC_NO_MEMORY);
-    return command->good ? 0 : rc_pass_error(error, &command->error);
+    return command->good ? 0 : pass_error(error, &command->error);
 }
 
 void rc_command_finish(rc_api_command *command, bool good)
@@ -195,12 +195,12 @@ int reapcheck_start(reapcheck **fake, const reapcheck_options *options, reapchec
     *fake = NULL;
     reapcheck *made = malloc(sizeof *made);
     if (!made)
-        return rc_pass_error(error, &problem);
+        return pass_error(error, &problem);
     *made = (reapcheck){.lock = PTHREAD_MUTEX_INITIALIZER, .progress = PTHREAD_COND_INITIALIZER};
     rc_list_init(&made->commands);
     if (!take_options(&made->options, options, &problem) || !start_thread(made, &problem)) {
         free(made);
-        return rc_pass_error(error, &problem);
+        return pass_error(error, &problem);
     }
     if (rc_command_send(made, &(rc_api_command){.run = run_start}, error) != 0) {
         reapcheck_stop(made);

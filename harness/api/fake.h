@@ -47,7 +47,5 @@ typedef struct rc_api_command {
 /* Blocks until the command is finished. Returns 0 if it went well, or else -1 with `error` set. */
 int rc_command_send(reapcheck *fake, rc_api_command *command, reapcheck_error *error);
 void rc_command_finish(rc_api_command *command, bool good);
-/* Returns -1. `to` may be NULL. */
-int rc_pass_error(reapcheck_error *to, const rc_error *from);
 
 #endif

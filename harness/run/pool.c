@@ -114,6 +114,9 @@ static bool launch(pool *self, slot *own, rc_error *error)
     const pid_t parent = getpid();
     int ends[2];
     slot *other;
+    /* Room is made now, so that a lack of memory cannot lose a supervisor that has started. */
+    rc_vec_push(&self->running, own);
+    self->running.count--;
     if (pipe2(ends, O_CLOEXEC) != 0)
         return rc_fail(error, "cannot start a run: %s", strerror(errno));
     own->folder = rc_folder_make_private(error);
@@ -180,6 +183,7 @@ static int reap(pool *self, const slot *own)
     close(own->fd);
     waitpid(own->pid, &status, 0);
     if (status != 0) {
+        rc_folder_remove(own->folder); /* first, since the search for processes needs memory */
         rc_kill_descendants(is_supervisor, self);
         rc_folder_remove(own->folder);
     }

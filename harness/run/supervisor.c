@@ -248,6 +248,14 @@ static char *const *compose_command(rc_vec *words, const rc_watch *watch)
     return (char *const *)words->items + own;
 }
 
+/* This needs no memory, since the pool may have none either. The pool ends other groups. */
+static void kill_program(void *arg)
+{
+    const supervisor *self = arg;
+    if (self->current)
+        kill(-self->current->pid, SIGKILL);
+}
+
 static bool perform(supervisor *self, const char *socket, char *const *command, rc_error *error)
 {
     const rc_run_options *options = self->watch.options;
@@ -268,6 +276,8 @@ static bool perform(supervisor *self, const char *socket, char *const *command, 
         return rc_fail(error, "cannot watch the program: %s", strerror(errno));
     if (!rc_loop_open(&self->loop, error))
         return false;
+    rc_oom_handler handler;
+    rc_oom_push(&handler, kill_program, self);
     self->stage = rc_stage_open(&self->loop, &setting, error);
     if (self->stage) {
         rc_poll_start(&self->signals, &self->loop, self->signal_fd, on_signal, self);
@@ -276,6 +286,7 @@ static bool perform(supervisor *self, const char *socket, char *const *command, 
         start(self, &self->watch.program, command);
     }
     rc_loop_finish(&self->loop);
+    rc_oom_pop();
     close(self->signal_fd);
     return self->stage != NULL;
 }
