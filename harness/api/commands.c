@@ -15,6 +15,11 @@ struct reapcheck_result {
     char *json;
 };
 
+static reapcheck_result no_memory = {
+    .text = (char[]){RC_NO_MEMORY "\n"},
+    .json = (char[]){"{\"verdict\":\"unreached\",\"error\":\"" RC_NO_MEMORY "\"}"},
+};
+
 static rc_injector *injector_of(const rc_api_command *command)
 {
     return rc_stage_injector(command->fake->stage);
@@ -63,13 +68,20 @@ static void run_await(rc_api_command *command)
     rc_injector_await(injector_of(command), &command->awaited, on_awaited, command);
 }
 
+static void run_await_parked(rc_api_command *command)
+{
+    if (rc_call_mask_parse(&command->awaited.calls, command->text, &command->error))
+        run_await(command);
+    else
+        rc_command_finish(command, false);
+}
+
 int reapcheck_wait_parked(reapcheck *fake, const char *call, unsigned count, unsigned timeout_ms,
                           reapcheck_error *error)
 {
-    rc_api_command command = {.run = run_await,
+    rc_api_command command = {.run = run_await_parked,
+                              .text = call,
                               .awaited = {.count = count, .timeout_ms = timeout_ms}};
-    if (!rc_call_mask_parse(&command.awaited.calls, call, &command.error))
-        return rc_pass_error(error, &command.error);
     rc_fail(&command.error, "%u of %s had not parked after %u ms", count, call, timeout_ms);
     return rc_command_send(fake, &command, error);
 }
@@ -110,7 +122,11 @@ long reapcheck_count_calls(reapcheck *fake, const char *call)
 
 static void run_trace(rc_api_command *command)
 {
-    command->result = rc_stage_history(command->fake->stage);
+    rc_result *history = rc_stage_history(command->fake->stage);
+    cJSON *run = rc_report_run(history);
+    command->result = rc_json_print(rc_json_get(run, "trace"), false);
+    cJSON_Delete(run);
+    rc_result_free(history);
     rc_command_finish(command, true);
 }
 
@@ -118,22 +134,25 @@ char *reapcheck_trace(reapcheck *fake)
 {
     rc_api_command command = {.run = run_trace};
     rc_command_send(fake, &command, NULL);
-    cJSON *run = rc_report_run(command.result);
-    char *text = rc_json_print(rc_json_get(run, "trace"), false);
-    cJSON_Delete(run);
-    rc_result_free(command.result);
-    return text;
+    return command.result;
 }
 
 static void on_drained(void *arg)
 {
     rc_api_command *command = arg;
     const reapcheck *fake = command->fake;
-    command->result = rc_stage_examine(fake->stage, false);
-    rc_stage_examine_sockets(fake->stage, command->result);
+    rc_result *judged = rc_stage_examine(fake->stage, false);
+    rc_stage_examine_sockets(fake->stage, judged);
     if (fake->descriptors_known)
-        rc_descriptors_examine(&fake->descriptors, command->result);
-    rc_stage_judge(fake->stage, command->result, NULL, false);
+        rc_descriptors_examine(&fake->descriptors, judged);
+    rc_stage_judge(fake->stage, judged, NULL, false);
+    cJSON *run = rc_report_run(judged);
+    rc_buf text = RC_BUF(16 * RC_MIB);
+    rc_report_explain(&text, run, false);
+    reapcheck_result *result = rc_alloc(sizeof *result);
+    *result = (reapcheck_result){judged, rc_buf_take(&text), rc_json_print(run, false)};
+    cJSON_Delete(run);
+    command->result = result;
     rc_command_finish(command, true);
 }
 
@@ -145,19 +164,12 @@ static void run_judge(rc_api_command *command)
 reapcheck_result *reapcheck_judge(reapcheck *fake)
 {
     rc_api_command command = {.run = run_judge};
-    rc_buf text = RC_BUF(16 * RC_MIB);
-    rc_command_send(fake, &command, NULL);
-    cJSON *run = rc_report_run(command.result);
-    rc_report_explain(&text, run, false);
-    reapcheck_result *result = rc_alloc(sizeof *result);
-    *result = (reapcheck_result){command.result, rc_buf_take(&text), rc_json_print(run, false)};
-    cJSON_Delete(run);
-    return result;
+    return rc_command_send(fake, &command, NULL) == 0 ? command.result : &no_memory;
 }
 
 void reapcheck_result_free(reapcheck_result *result)
 {
-    if (!result)
+    if (!result || result == &no_memory)
         return;
     rc_result_free(result->run);
     free(result->text);
@@ -167,11 +179,13 @@ void reapcheck_result_free(reapcheck_result *result)
 
 const char *reapcheck_result_verdict(const reapcheck_result *result)
 {
-    return rc_verdict_names[result->run->verdict];
+    return rc_verdict_names[result->run ? result->run->verdict : RC_VERDICT_UNREACHED];
 }
 
 size_t reapcheck_result_leaks(const reapcheck_result *result, const char *kind)
 {
+    if (result == &no_memory)
+        return SIZE_MAX;
     size_t count = 0;
     const rc_survivor *survivor;
     RC_EACH (i, survivor, &result->run->survivors) {

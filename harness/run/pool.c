@@ -97,6 +97,7 @@ static _Noreturn void become_supervisor(const pool *self, const slot *own, int f
     RC_EACH (i, other, &self->running)
         close(other->fd);
     close(self->signal_fd);
+    rc_oom_pop(); /* the pool's handler */
     setpgid(0, 0);
     signal(SIGPIPE, SIG_IGN);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
@@ -112,6 +113,9 @@ static bool launch(pool *self, slot *own, rc_error *error)
     const pid_t parent = getpid();
     int ends[2];
     slot *other;
+    /* Room is made now, so that a lack of memory cannot lose a supervisor that has started. */
+    rc_vec_push(&self->running, own);
+    self->running.count--;
     if (pipe2(ends, O_CLOEXEC) != 0)
         return rc_fail(error, "cannot start a run: %s", strerror(errno));
     own->folder = rc_folder_make_private(error);
@@ -173,20 +177,28 @@ static bool is_supervisor(void *arg, pid_t pid)
     return false;
 }
 
-/* NULL for a run that was cut short. */
-static rc_result *collect(pool *self, const slot *own)
+/* Waits for a supervisor, clears up if it did not, and returns its status. */
+static int reap(pool *self, const slot *own)
 {
     int status = 0;
     close(own->fd);
     waitpid(own->pid, &status, 0);
-    const rc_buf *message = &own->received;
-    rc_result *result = status == 0 && message->length > 0
-                            ? rc_result_decode(message->data + 1, message->length - 1)
-                            : NULL;
     if (status != 0) {
+        rc_folder_remove(own->folder); /* first, since the search for processes needs memory */
         rc_kill_descendants(is_supervisor, self);
         rc_folder_remove(own->folder);
     }
+    return status;
+}
+
+/* NULL for a run that was cut short. */
+static rc_result *collect(pool *self, const slot *own)
+{
+    const int status = reap(self, own);
+    const rc_buf *message = &own->received;
+    rc_result *result = NULL;
+    if (status == 0 && message->length > 0)
+        result = rc_result_decode(message->data + 1, message->length - 1);
     if (result || self->end->stopped)
         return result;
     char *why = rc_format("the run's supervising process %s %d",
@@ -239,6 +251,15 @@ static void stop(pool *self)
         kill(each->pid, SIGTERM);
 }
 
+static void stop_and_reap(void *arg)
+{
+    pool *self = arg;
+    const slot *each;
+    stop(self);
+    RC_EACH (i, each, &self->running)
+        reap(self, each);
+}
+
 static void wait_for_input(pool *self)
 {
     const size_t count = self->running.count;
@@ -268,6 +289,8 @@ bool rc_pool_run(rc_pool_end *end, const rc_run_options *options, const rc_work 
     pool self = {.options = options, .work = work, .end = end};
     uint64_t ticked_us = rc_now_us();
     *end = (rc_pool_end){0};
+    rc_oom_handler handler;
+    rc_oom_push(&handler, stop_and_reap, &self);
     set_limits(&self);
     signal(SIGCHLD, SIG_DFL);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -284,6 +307,7 @@ bool rc_pool_run(rc_pool_end *end, const rc_run_options *options, const rc_work 
         if (!work->tick(work->arg))
             stop(&self);
     }
+    rc_oom_pop();
     rc_vec_free(&self.running, NULL);
     rc_vec_free(&self.retries, free);
     for (int number; self.signal_fd >= 0 && (number = rc_signals_next(self.signal_fd));)

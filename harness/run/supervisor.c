@@ -252,6 +252,14 @@ static char *const *compose_command(rc_vec *words, const rc_watch *watch)
     return (char *const *)words->items + own;
 }
 
+/* This needs no memory, since the pool may have none either. The pool ends other groups. */
+static void kill_program(void *arg)
+{
+    const supervisor *self = arg;
+    if (self->current)
+        kill(-self->current->pid, SIGKILL);
+}
+
 static bool perform(supervisor *self, const char *socket, char *const *command, rc_error *error)
 {
     const rc_run_options *options = self->watch.options;
@@ -272,16 +280,17 @@ static bool perform(supervisor *self, const char *socket, char *const *command, 
         return rc_fail(error, "cannot watch the program: %s", strerror(errno));
     if (!rc_loop_open(&self->loop, error))
         return false;
+    rc_oom_handler handler;
+    rc_oom_push(&handler, kill_program, self);
     self->stage = rc_stage_open(&self->loop, &setting, error);
     if (self->stage) {
-        uv_poll_init(&self->loop, &self->signals, self->signal_fd);
-        self->signals.data = self;
-        uv_poll_start(&self->signals, UV_READABLE, on_signal);
+        rc_poll_start(&self->signals, &self->loop, self->signal_fd, on_signal, self);
         if (options->jobs == 0)
             rc_timer_start(&self->look, &self->loop, self->look_ms, on_look, self);
         start(self, &self->watch.program, command);
     }
     rc_loop_finish(&self->loop);
+    rc_oom_pop();
     close(self->signal_fd);
     return self->stage != NULL;
 }

@@ -10,8 +10,8 @@ typedef struct rc_server rc_server;
 typedef struct rc_listener rc_listener;
 
 typedef struct rc_handler {
-    /* Whether this request's body is to be streamed. NULL: never. */
-    bool (*streams)(void *arg, const rc_request *request);
+    /* Sees the head, and may set the request's `route` and `streamed`. May be NULL. */
+    void (*route)(rc_request *request);
     /* Takes over the request's contents, and the connection. */
     void (*request)(void *arg, rc_conn *conn, rc_request *request);
 } rc_handler;
@@ -42,7 +42,7 @@ void rc_listener_close(rc_listener *listener);
 
 /* Cuts all connections and refuses new ones, or takes them again. */
 void rc_server_suspend(rc_server *server, bool suspended);
-/* Whether all that clients have sent so far has been handled, or is held back on purpose. */
+/* Whether all that clients have sent so far has been handled, or is left waiting on purpose. */
 bool rc_server_is_quiet(const rc_server *server);
 
 /* Visits each connection that a client still holds. `closed` says that we have closed our end. */
