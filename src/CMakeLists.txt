@@ -1,5 +1,5 @@
 # sandman: the library, its guardian and the command.
-file(GLOB sources CONFIGURE_DEPENDS base/*.c caido/*.c docker/*.c orphans/*.c session/*.c)
+file(GLOB sources CONFIGURE_DEPENDS backend/*.c base/*.c caido/*.c docker/*.c orphans/*.c session/*.c)
 
 # The library's code with its inner headers, for tests and fuzzers to link directly.
 add_library(sandman_objects OBJECT ${sources})

@@ -12,9 +12,9 @@
 #ifndef SM_SESSION_REGISTRY_H
 #define SM_SESSION_REGISTRY_H
 
+#include "backend/docker.h"
 #include "base/thread.h"
 #include "caido/caido.h"
-#include "docker/backend.h"
 
 typedef enum sm_state {
     SM_STARTING,

@@ -2,8 +2,8 @@
 
 #include <curl/curl.h>
 
+#include "backend/spec.h"
 #include "base/text.h"
-#include "docker/spec.h"
 #include "sandman/fixture.h"
 
 #define ATTACHED "{\"AttachStdout\":true,\"AttachStderr\":true,\"Cmd\":"

@@ -1,16 +1,16 @@
-#include "docker/backend.h"
+#include "backend/docker.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "backend/spec.h"
 #include "base/error.h"
 #include "base/log.h"
 #include "docker/exec.h"
 #include "docker/locate.h"
 #include "docker/pull.h"
 #include "docker/remove.h"
-#include "docker/spec.h"
 #include "orphans/reap.h"
 
 #define NAME_PREFIX "sandman-"

@@ -1,6 +1,6 @@
 /* What goes under /workspace: sources, which are bound, and extra files, which are copied. */
-#ifndef SM_DOCKER_WORKSPACE_H
-#define SM_DOCKER_WORKSPACE_H
+#ifndef SM_BACKEND_WORKSPACE_H
+#define SM_BACKEND_WORKSPACE_H
 
 #include <sandman/sandman.h>
 

@@ -1,4 +1,4 @@
-#include "docker/spec.h"
+#include "backend/spec.h"
 
 #include <arpa/inet.h>
 #include <inttypes.h>
@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "backend/workspace.h"
 #include "base/error.h"
-#include "docker/workspace.h"
 
 #define TEXT_OF(number) #number
 #define TEXT(number) TEXT_OF(number)

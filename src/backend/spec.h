@@ -1,6 +1,6 @@
 /* From a session's options to the body of a create. */
-#ifndef SM_DOCKER_SPEC_H
-#define SM_DOCKER_SPEC_H
+#ifndef SM_BACKEND_SPEC_H
+#define SM_BACKEND_SPEC_H
 
 #include <sandman/sandman.h>
 

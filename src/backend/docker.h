@@ -1,6 +1,6 @@
 /* The default backend: a sandbox is a container. */
-#ifndef SM_DOCKER_BACKEND_H
-#define SM_DOCKER_BACKEND_H
+#ifndef SM_BACKEND_DOCKER_H
+#define SM_BACKEND_DOCKER_H
 
 #include <sandman/backend.h>
 

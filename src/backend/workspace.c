@@ -1,4 +1,4 @@
-#include "docker/workspace.h"
+#include "backend/workspace.h"
 
 #include <archive.h>
 #include <archive_entry.h>
