@@ -1,5 +1,6 @@
 #include "backend/docker.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +20,7 @@ enum {
     INSPECT_TRIES = 3
 };
 
-/* What is known of the create. Once it has been sent, only a delete settles the matter. */
+/* What is known of the create. Once it has been sent, only a delete can tell the rest. */
 typedef enum creation {
     UNSENT,
     ANSWERED,  /* with any status: it cannot land later than this */
@@ -98,7 +99,7 @@ static sandman_code pull_image(const sandbox *self, const char *image, const san
     char what[SANDMAN_MESSAGE_SIZE];
     sm_reply reply;
 
-    sm_progress_say(&self->progress, SANDMAN_PHASE_PULL, "pulling %s", image);
+    sm_progress_report(&self->progress, SANDMAN_PHASE_PULL, "pulling %s", image);
     /* With no tag at all, the engine would pull every one. */
     sm_client_request(&reply, self->client,
                       (sm_request){.method = "POST", .sink = sm_pull_feed, .sink_data = &pull},
@@ -107,14 +108,11 @@ static sandman_code pull_image(const sandbox *self, const char *image, const san
     sm_format(what, sizeof what, "cannot pull %s", image);
     if (pull.error.code != SANDMAN_OK)
         sm_fail(error, pull.error.code, "%s: %s", what, pull.error.message);
-    else if (!sm_reply_ok(&reply))
-        sm_client_fail(error, SANDMAN_E_IMAGE, what, &reply);
-    sm_reply_free(&reply);
-    return error->code;
+    return sm_client_finish(&reply, sm_reply_ok(&reply), SANDMAN_E_IMAGE, what, error);
 }
 
-static sandman_code provide_image(const sandbox *self, const char *image,
-                                  const sandman_cancel *cancel, sandman_error *error)
+static sandman_code ensure_image(const sandbox *self, const char *image,
+                                 const sandman_cancel *cancel, sandman_error *error)
 {
     const sm_limit limit = sm_client_limit(self->client, cancel);
     sm_reply reply;
@@ -122,10 +120,8 @@ static sandman_code provide_image(const sandbox *self, const char *image,
     sm_client_request(&reply, self->client, SM_METHOD("GET"), &limit, "/images/%s/json", image);
     if (reply.status == 404)
         pull_image(self, image, cancel, error);
-    else if (!sm_reply_ok(&reply))
-        sm_client_fail(error, SANDMAN_E_IMAGE, "cannot inspect the image", &reply);
-    sm_reply_free(&reply);
-    return error->code;
+    return sm_client_finish(&reply, sm_reply_ok(&reply) || reply.status == 404, SANDMAN_E_IMAGE,
+                            "cannot inspect the image", error);
 }
 
 static creation creation_after(const sm_reply *reply)
@@ -144,27 +140,27 @@ static sandman_code create(sandbox *self, const sandman_cancel *cancel, sandman_
 {
     sm_reply reply;
 
-    sm_progress_say(&self->progress, SANDMAN_PHASE_CREATE, "creating container %s", self->name);
+    assert(self->creation == UNSENT);
+    sm_progress_report(&self->progress, SANDMAN_PHASE_CREATE, "creating container %s", self->name);
     if (sandman_cancel_fired(cancel))
         return sm_fail_cancelled(error);
-    sm_guardian_tell(&self->docker->guardian, SM_GUARD_CREATING, self->name);
+    sm_guardian_notify(&self->docker->guardian, SM_GUARD_CREATING, self->name);
 
     const sm_limit limit = sm_limit_in(self->client->settings->create_timeout_ms, NULL);
     sm_client_request(&reply, self->client, sm_post_json(self->spec.create), &limit,
                       "/containers/create?name=%s", self->name);
     self->creation = creation_after(&reply);
-    if (self->creation == UNSENT || self->creation == ANSWERED)
-        sm_guardian_tell(&self->docker->guardian,
-                         self->creation == UNSENT ? SM_GUARD_GONE : SM_GUARD_CREATED, self->name);
+    if (self->creation == UNSENT)
+        sm_guardian_notify(&self->docker->guardian, SM_GUARD_GONE, self->name);
+    else if (self->creation == ANSWERED)
+        sm_guardian_notify(&self->docker->guardian, SM_GUARD_CREATED, self->name);
 
     const bool created =
         sm_reply_ok(&reply) && sm_read_id(self->id, reply.body.bytes, reply.body.length);
     if (sandman_cancel_fired(cancel))
         sm_fail_cancelled(error);
-    else if (!created)
-        sm_client_fail(error, SANDMAN_E_CREATE, "cannot create the container", &reply);
-    sm_reply_free(&reply);
-    return error->code;
+    return sm_client_finish(&reply, created, SANDMAN_E_CREATE, "cannot create the container",
+                            error);
 }
 
 static sandman_code upload(const sandbox *self, const sandman_cancel *cancel, sandman_error *error)
@@ -178,13 +174,11 @@ static sandman_code upload(const sandbox *self, const sandman_cancel *cancel, sa
 
     if (request.body_length == 0)
         return SANDMAN_OK;
-    sm_progress_say(&self->progress, SANDMAN_PHASE_UPLOAD, "copying the extra files");
+    sm_progress_report(&self->progress, SANDMAN_PHASE_UPLOAD, "copying the extra files");
     sm_client_request(&reply, self->client, request, &limit, "/containers/%s/archive?path=/",
                       self->id);
-    if (!sm_reply_ok(&reply))
-        sm_client_fail(error, SANDMAN_E_UPLOAD, "cannot copy the extra files", &reply);
-    sm_reply_free(&reply);
-    return error->code;
+    return sm_client_finish(&reply, sm_reply_ok(&reply), SANDMAN_E_UPLOAD,
+                            "cannot copy the extra files", error);
 }
 
 static sandman_code start(const sandbox *self, const sandman_cancel *cancel, sandman_error *error)
@@ -192,13 +186,11 @@ static sandman_code start(const sandbox *self, const sandman_cancel *cancel, san
     const sm_limit limit = sm_client_limit(self->client, cancel);
     sm_reply reply;
 
-    sm_progress_say(&self->progress, SANDMAN_PHASE_START, "starting container %.12s", self->id);
+    sm_progress_report(&self->progress, SANDMAN_PHASE_START, "starting container %.12s", self->id);
     sm_client_request(&reply, self->client, SM_METHOD("POST"), &limit, "/containers/%s/start",
                       self->id);
-    if (!sm_reply_ok(&reply) && reply.status != 304)
-        sm_client_fail(error, SANDMAN_E_START, "cannot start the container", &reply);
-    sm_reply_free(&reply);
-    return error->code;
+    return sm_client_finish(&reply, sm_reply_ok(&reply) || reply.status == 304, SANDMAN_E_START,
+                            "cannot start the container", error);
 }
 
 static sandman_code sandbox_start(void *record, const sandman_session_options *options,
@@ -206,11 +198,11 @@ static sandman_code sandbox_start(void *record, const sandman_session_options *o
 {
     sandbox *self = record;
 
-    sm_progress_say(&self->progress, SANDMAN_PHASE_CONNECT, "connecting to the engine");
+    sm_progress_report(&self->progress, SANDMAN_PHASE_CONNECT, "connecting to the engine");
     if (sm_client_negotiate(&self->docker->client, cancel, error) != SANDMAN_OK)
         return error->code;
     reap_if_due(self->docker, cancel);
-    if (provide_image(self, sm_spec_image(options), cancel, error) == SANDMAN_OK &&
+    if (ensure_image(self, sm_spec_image(options), cancel, error) == SANDMAN_OK &&
         create(self, cancel, error) == SANDMAN_OK && upload(self, cancel, error) == SANDMAN_OK)
         start(self, cancel, error);
     sm_spec_free(&self->spec);
@@ -284,7 +276,7 @@ static sandman_code sandbox_remove(void *record, sandman_error *error)
                        self->name);
     }
     if (removal != SM_SURVIVED)
-        sm_guardian_tell(&self->docker->guardian, SM_GUARD_GONE, self->name);
+        sm_guardian_notify(&self->docker->guardian, SM_GUARD_GONE, self->name);
     return error->code;
 }
 
@@ -304,8 +296,7 @@ sandman_code sm_docker_open(sm_docker *docker, const sandman_manager_options *se
         .id = sandbox_id,
         .close = sandbox_close,
     };
-    docker->client.settings = settings;
-    docker->client.api = 0;
+    docker->client = (sm_client){.settings = settings};
     docker->guardian = (sm_guardian){.fd = -1};
     docker->reap_due = !settings->no_reap_at_start;
     sm_owner_identify(&docker->owner);

@@ -32,14 +32,9 @@ static bool is_image(const char *image)
            !strstr(image, "/.") && strchr(SM_ALNUM "_-", image[strlen(image) - 1]);
 }
 
-static bool is_pair(const char *text)
-{
-    return text[0] != '=' && strchr(text, '=') && sm_text_is_utf8(text);
-}
-
 static bool is_label(const char *text)
 {
-    return is_pair(text) && !sm_text_starts_with(text, SM_LABEL_PREFIX);
+    return sm_text_is_pair(text) && !sm_text_starts_with(text, SM_LABEL_PREFIX);
 }
 
 static bool is_capability(const char *text)
@@ -56,16 +51,6 @@ static bool is_extra_host(const char *text)
     return name > 0 && text[name] == ':' &&
            (strcmp(address, "host-gateway") == 0 || inet_pton(AF_INET, address, &parsed) == 1 ||
             inet_pton(AF_INET6, address, &parsed) == 1);
-}
-
-/* An entry is named by its position, since it may hold a secret. */
-static void check_list(const char *const *list, const char *option, bool (*is_valid)(const char *),
-                       const char *form, sandman_error *error)
-{
-    for (size_t i = 0; list && list[i]; i++) {
-        if (!is_valid(list[i]))
-            sm_fail(error, SANDMAN_E_INVALID, "%s[%zu] is not %s", option, i, form);
-    }
 }
 
 static void check_network(const sandman_session_options *options, sandman_error *error)
@@ -97,14 +82,15 @@ static sandman_code check(const sandman_session_options *options, sandman_error 
 {
     if (!is_image(sm_spec_image(options)))
         sm_fail(error, SANDMAN_E_INVALID, "'%s' is not an image's name", sm_spec_image(options));
-    check_list(options->command, "command", sm_text_is_utf8, "UTF-8", error);
-    check_list(options->environment, "environment", is_pair, "NAME=VALUE in UTF-8", error);
-    check_list(options->labels, "labels", is_label,
-               "KEY=VALUE in UTF-8, with a key that does not start with '" SM_LABEL_PREFIX "'",
-               error);
-    check_list(options->capabilities, "capabilities", is_capability, "a name such as NET_RAW",
-               error);
-    check_list(options->extra_hosts, "extra_hosts", is_extra_host, "NAME:ADDRESS", error);
+    sm_check_list(options->command, "command", sm_text_is_utf8, "UTF-8", error);
+    sm_check_list(options->environment, "environment", sm_text_is_pair, "NAME=VALUE in UTF-8",
+                  error);
+    sm_check_list(options->labels, "labels", is_label,
+                  "KEY=VALUE in UTF-8, with a key that does not start with '" SM_LABEL_PREFIX "'",
+                  error);
+    sm_check_list(options->capabilities, "capabilities", is_capability, "a name such as NET_RAW",
+                  error);
+    sm_check_list(options->extra_hosts, "extra_hosts", is_extra_host, "NAME:ADDRESS", error);
     if (options->network)
         check_network(options, error);
     check_limits(options, error);
@@ -198,12 +184,6 @@ static void add_log_cap(sm_json *json, cJSON *host, const sandman_session_option
     sm_json_add_string(json, config, "max-file", files);
 }
 
-static void add_limit(sm_json *json, cJSON *host, const char *key, uint64_t value)
-{
-    if (value > 0)
-        sm_json_add_count(json, host, key, value);
-}
-
 static void add_host_config(sm_json *json, cJSON *host, const sandman_session_options *options)
 {
     static const char *const capabilities[] = {"NET_ADMIN", "NET_RAW", NULL};
@@ -213,10 +193,10 @@ static void add_host_config(sm_json *json, cJSON *host, const sandman_session_op
     add_network(json, host, options);
     if (!options->no_log_cap)
         add_log_cap(json, host, options);
-    add_limit(json, host, "Memory", options->memory_bytes);
-    add_limit(json, host, "ShmSize", options->shm_bytes);
-    add_limit(json, host, "NanoCpus", (uint64_t)(options->cpus * 1e6) * 1000);
-    add_limit(json, host, "PidsLimit", options->pids);
+    sm_json_add_nonzero(json, host, "Memory", options->memory_bytes);
+    sm_json_add_nonzero(json, host, "ShmSize", options->shm_bytes);
+    sm_json_add_nonzero(json, host, "NanoCpus", (uint64_t)(options->cpus * 1e6) * 1000);
+    sm_json_add_nonzero(json, host, "PidsLimit", options->pids);
 }
 
 sandman_code sm_spec_build(sm_spec *spec, const sandman_session_options *options,

@@ -15,12 +15,12 @@
 #define WORKSPACE "/workspace"
 
 /* A path in the container, and what the caller wants there. */
-typedef struct place {
+typedef struct entry {
     char *target;
     char *host_path; /* of a source */
     const sandman_source *source;
     const sandman_file *file;
-} place;
+} entry;
 
 /* Writes /workspace/NAME without empty and "." parts. False if it is not below /workspace. */
 static bool resolve_target(char target[PATH_MAX], const char *name)
@@ -30,9 +30,9 @@ static bool resolve_target(char target[PATH_MAX], const char *name)
     if (name[0] == '/' || !sm_text_is_printable(name))
         return false;
     memcpy(target, WORKSPACE, sizeof WORKSPACE);
-    for (size_t length; *name; name += length + (name[length] == '/')) {
+    for (size_t length; *name; name += length + strspn(name + length, "/")) {
         length = strcspn(name, "/");
-        if (length == 0 || (length == 1 && name[0] == '.'))
+        if (length == 1 && name[0] == '.')
             continue;
         if ((length == 2 && sm_text_starts_with(name, "..")) || length > NAME_MAX ||
             !sm_format(target + used, PATH_MAX - used, "/%.*s", (int)length, name))
@@ -42,7 +42,7 @@ static bool resolve_target(char target[PATH_MAX], const char *name)
     return used > strlen(WORKSPACE);
 }
 
-static sandman_code place_source(place *out, const sandman_source *source, sandman_error *error)
+static sandman_code resolve_source(entry *out, const sandman_source *source, sandman_error *error)
 {
     char host_path[PATH_MAX];
     char target[PATH_MAX];
@@ -65,11 +65,11 @@ static sandman_code place_source(place *out, const sandman_source *source, sandm
         return sm_fail(error, SANDMAN_E_INVALID,
                        "source '%s': the name '%s' is not a relative path inside " WORKSPACE,
                        source->path, name);
-    *out = (place){.target = strdup(target), .host_path = strdup(host_path), .source = source};
+    *out = (entry){.target = strdup(target), .host_path = strdup(host_path), .source = source};
     return out->target && out->host_path ? SANDMAN_OK : sm_fail_memory(error);
 }
 
-static sandman_code place_file(place *out, const sandman_file *file, sandman_error *error)
+static sandman_code resolve_file(entry *out, const sandman_file *file, sandman_error *error)
 {
     const char *name = file->path ? file->path : "";
     const bool is_folder = name[0] && name[strlen(name) - 1] == '/';
@@ -85,7 +85,7 @@ static sandman_code place_file(place *out, const sandman_file *file, sandman_err
     if (file->mode > 0777)
         return sm_fail(error, SANDMAN_E_INVALID, "file '%s': mode 0%o is more than 0777",
                        file->path, file->mode);
-    *out = (place){.target = strdup(target), .file = file};
+    *out = (entry){.target = strdup(target), .file = file};
     return out->target ? SANDMAN_OK : sm_fail_memory(error);
 }
 
@@ -97,8 +97,8 @@ static int rank(char character)
 /* With '/' first, what is inside a folder comes straight after it. */
 static int by_target(const void *left, const void *right)
 {
-    const char *a = ((const place *)left)->target;
-    const char *b = ((const place *)right)->target;
+    const char *a = ((const entry *)left)->target;
+    const char *b = ((const entry *)right)->target;
 
     while (*a && *a == *b)
         a++, b++;
@@ -113,11 +113,11 @@ static bool is_within(const char *path, const char *folder)
 }
 
 /* Sources may nest. Nothing else may overlap: a file inside a source would land on the host. */
-static sandman_code refuse_overlaps(const place *places, size_t count, sandman_error *error)
+static sandman_code refuse_overlaps(const entry *entries, size_t count, sandman_error *error)
 {
-    const place *outer = places;
+    const entry *outer = entries;
 
-    for (const place *next = places + 1; next < places + count; next++) {
+    for (const entry *next = entries + 1; next < entries + count; next++) {
         if (strcmp(next->target, next[-1].target) == 0)
             return sm_fail(error, SANDMAN_E_INVALID, "%s is given twice", next->target);
         if (!is_within(next->target, outer->target))
@@ -141,7 +141,7 @@ static void add_mount(sm_json *json, cJSON *mounts, const char *host_path, const
     sm_json_add_bool(json, mount, "ReadOnly", read_only);
 }
 
-static void add_source(sm_json *json, cJSON *mounts, const place *self, const place *places,
+static void add_source(sm_json *json, cJSON *mounts, const entry *self, const entry *entries,
                        size_t count)
 {
     static const char *const metadata[] = {".git", ".agents", ".codex"};
@@ -157,13 +157,13 @@ static void add_source(sm_json *json, cJSON *mounts, const place *self, const pl
         sm_format(target, sizeof target, "%s/%s", self->target, metadata[i]);
         /* The engine would follow a link, and so show the sandbox whatever it points to. */
         if (lstat(host_path, &status) == 0 && !S_ISLNK(status.st_mode) &&
-            !bsearch(&(place){.target = target}, places, count, sizeof *places, by_target))
+            !bsearch(&(entry){.target = target}, entries, count, sizeof *entries, by_target))
             add_mount(json, mounts, host_path, target, true);
     }
 }
 
-static la_ssize_t keep_tar_bytes(struct archive *archive, void *tar, const void *bytes,
-                                 size_t length)
+static la_ssize_t collect_tar_bytes(struct archive *archive, void *tar, const void *bytes,
+                                    size_t length)
 {
     /* A failure shows in the buffer afterwards; told of it, libarchive would leak its own. */
     (void)archive;
@@ -171,36 +171,37 @@ static la_ssize_t keep_tar_bytes(struct archive *archive, void *tar, const void 
     return (la_ssize_t)length;
 }
 
-static bool pack_file(struct archive *archive, const place *self)
+static bool pack_file(struct archive *archive, const entry *self)
 {
-    struct archive_entry *entry = archive_entry_new();
+    struct archive_entry *header = archive_entry_new();
     const sandman_file *file = self->file;
 
-    if (!entry)
+    if (!header)
         return false;
-    archive_entry_copy_pathname(entry, self->target + 1);
-    archive_entry_set_mode(entry, S_IFREG | (file->mode ? file->mode : 0644));
-    archive_entry_set_size(entry, (la_int64_t)file->length);
-    archive_entry_set_uid(entry, getuid());
-    archive_entry_set_gid(entry, getgid());
-    archive_entry_set_mtime(entry, time(NULL), 0);
+    archive_entry_copy_pathname(header, self->target + 1);
+    archive_entry_set_mode(header, S_IFREG | (file->mode ? file->mode : 0644));
+    archive_entry_set_size(header, (la_int64_t)file->length);
+    archive_entry_set_uid(header, getuid());
+    archive_entry_set_gid(header, getgid());
+    archive_entry_set_mtime(header, time(NULL), 0);
 
     const bool packed =
-        archive_write_header(archive, entry) == ARCHIVE_OK &&
+        archive_write_header(archive, header) == ARCHIVE_OK &&
         (file->length == 0 || archive_write_data(archive, file->bytes, file->length) >= 0);
-    archive_entry_free(entry);
+    archive_entry_free(header);
     return packed;
 }
 
 /* GNU's format keeps a name's bytes as they are, whatever the locale. */
-static sandman_code pack_files(sm_buf *tar, const place *places, size_t count, sandman_error *error)
+static sandman_code pack_files(sm_buf *tar, const entry *entries, size_t count,
+                               sandman_error *error)
 {
     struct archive *archive = archive_write_new();
     bool packed = archive && archive_write_set_format_gnutar(archive) == ARCHIVE_OK &&
-                  archive_write_open(archive, tar, NULL, keep_tar_bytes, NULL) == ARCHIVE_OK;
+                  archive_write_open(archive, tar, NULL, collect_tar_bytes, NULL) == ARCHIVE_OK;
 
     for (size_t i = 0; packed && i < count; i++)
-        packed = !places[i].file || pack_file(archive, &places[i]);
+        packed = !entries[i].file || pack_file(archive, &entries[i]);
     packed = archive_write_free(archive) == ARCHIVE_OK && packed;
     if (tar->state == SM_BUF_FULL)
         return sm_fail(error, SANDMAN_E_INVALID, "the extra files come to more than %zu MiB",
@@ -208,19 +209,19 @@ static sandman_code pack_files(sm_buf *tar, const place *places, size_t count, s
     return packed && tar->state == SM_BUF_OK ? SANDMAN_OK : sm_fail_memory(error);
 }
 
-static sandman_code place_all(place *places, const sandman_session_options *options,
-                              sandman_error *error)
+static sandman_code resolve_all(entry *entries, const sandman_session_options *options,
+                                sandman_error *error)
 {
     size_t count = 0;
 
     for (size_t i = 0; i < options->source_count && error->code == SANDMAN_OK; i++)
-        place_source(&places[count++], &options->sources[i], error);
+        resolve_source(&entries[count++], &options->sources[i], error);
     for (size_t i = 0; i < options->file_count && error->code == SANDMAN_OK; i++)
-        place_file(&places[count++], &options->files[i], error);
+        resolve_file(&entries[count++], &options->files[i], error);
     if (error->code != SANDMAN_OK)
         return error->code;
-    qsort(places, count, sizeof *places, by_target);
-    return refuse_overlaps(places, count, error);
+    qsort(entries, count, sizeof *entries, by_target);
+    return refuse_overlaps(entries, count, error);
 }
 
 sandman_code sm_workspace_plan(sm_json *json, cJSON *mounts, sm_buf *tar,
@@ -233,21 +234,21 @@ sandman_code sm_workspace_plan(sm_json *json, cJSON *mounts, sm_buf *tar,
     if (count == 0)
         return SANDMAN_OK;
 
-    place *places = calloc(count, sizeof *places);
-    if (!places)
+    entry *entries = calloc(count, sizeof *entries);
+    if (!entries)
         return sm_fail_memory(error);
-    if (place_all(places, options, error) == SANDMAN_OK) {
+    if (resolve_all(entries, options, error) == SANDMAN_OK) {
         for (size_t i = 0; i < count; i++) {
-            if (places[i].source)
-                add_source(json, mounts, &places[i], places, count);
+            if (entries[i].source)
+                add_source(json, mounts, &entries[i], entries, count);
         }
         if (options->file_count > 0)
-            pack_files(tar, places, count, error);
+            pack_files(tar, entries, count, error);
     }
     for (size_t i = 0; i < count; i++) {
-        free(places[i].target);
-        free(places[i].host_path);
+        free(entries[i].target);
+        free(entries[i].host_path);
     }
-    free(places);
+    free(entries);
     return error->code;
 }

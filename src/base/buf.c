@@ -53,7 +53,9 @@ int sm_buf_add_file(sm_buf *buf, const char *path)
     while ((got = read(fd, chunk, sizeof chunk)) > 0 && sm_buf_add(buf, chunk, (size_t)got))
         continue;
 
-    const int number = got < 0 ? errno : got == 0 ? 0 : buf->state == SM_BUF_FULL ? EFBIG : ENOMEM;
+    int number = got < 0 ? errno : 0;
+    if (got > 0)
+        number = buf->state == SM_BUF_FULL ? EFBIG : ENOMEM;
     close(fd);
     return number;
 }

@@ -1,10 +1,12 @@
 #include "base/cancel.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/param.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -48,9 +50,7 @@ void sm_cancel_close(sandman_cancel *cancel)
 
 sandman_code sandman_cancel_new(sandman_cancel **cancel, sandman_error *error)
 {
-    sandman_error spare;
-
-    error = sm_error_begin(error, &spare);
+    error = sm_error_begin(error, &(sandman_error){0});
     if (!cancel)
         return sm_fail(error, SANDMAN_E_INVALID, "there is nowhere to put the token");
     *cancel = malloc(sizeof **cancel);
@@ -108,8 +108,7 @@ sm_limit sm_limit_within(const sm_limit *limit, uint64_t ms)
     const int64_t deadline = sm_now_ms() + (int64_t)ms;
     sm_limit inner = *limit;
 
-    if (deadline < inner.deadline)
-        inner.deadline = deadline;
+    inner.deadline = MIN(inner.deadline, deadline);
     return inner;
 }
 
@@ -132,7 +131,7 @@ int sm_limit_left_ms(const sm_limit *limit)
 {
     const int64_t left = limit->deadline - sm_now_ms();
 
-    return left < 0 ? 0 : left > INT_MAX ? INT_MAX : (int)left;
+    return left < 0 ? 0 : (int)MIN(left, INT_MAX);
 }
 
 void sm_limit_poll(const sm_limit *limit, struct pollfd *fds, size_t count)
@@ -140,6 +139,7 @@ void sm_limit_poll(const sm_limit *limit, struct pollfd *fds, size_t count)
     struct pollfd all[4] = {{.fd = sandman_cancel_fd(limit->tokens[0]), .events = POLLIN},
                             {.fd = sandman_cancel_fd(limit->tokens[1]), .events = POLLIN}};
 
+    assert(2 + count <= SM_COUNT(all));
     for (size_t i = 0; i < count; i++)
         all[2 + i] = (struct pollfd){.fd = fds[i].fd, .events = fds[i].events};
     poll(all, 2 + count, sm_limit_left_ms(limit));
@@ -149,9 +149,16 @@ void sm_limit_poll(const sm_limit *limit, struct pollfd *fds, size_t count)
 
 bool sm_limit_sleep(const sm_limit *limit, uint64_t ms)
 {
-    const sm_limit nap = sm_limit_within(limit, ms);
+    const sm_limit wait = sm_limit_within(limit, ms);
 
-    while (!sm_limit_reached(&nap))
-        sm_limit_poll(&nap, NULL, 0);
+    while (!sm_limit_reached(&wait))
+        sm_limit_poll(&wait, NULL, 0);
     return !sm_limit_reached(limit);
+}
+
+void sm_sleep(uint64_t ms, const sandman_cancel *cancel)
+{
+    const sm_limit limit = sm_limit_in(ms, cancel);
+
+    sm_limit_sleep(&limit, ms);
 }

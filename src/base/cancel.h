@@ -43,5 +43,7 @@ int sm_limit_left_ms(const sm_limit *limit);
 void sm_limit_poll(const sm_limit *limit, struct pollfd *fds, size_t count);
 /* Sleeps, but not past the limit. False if the limit has been reached. */
 bool sm_limit_sleep(const sm_limit *limit, uint64_t ms);
+/* Sleeps until the time is up or `cancel` (may be NULL) fires. */
+void sm_sleep(uint64_t ms, const sandman_cancel *cancel);
 
 #endif

@@ -51,12 +51,23 @@ sandman_code sm_fail_errno(sandman_error *error, sandman_code code, const char *
     return sm_fail(error, code, "%s: %s", what, strerror_r(number, words, sizeof words));
 }
 
-sandman_code sm_error_adopt(sandman_error *error, sandman_code code)
+void sm_check_list(const char *const *list, const char *option, bool (*is_valid)(const char *),
+                   const char *form, sandman_error *error)
+{
+    for (size_t i = 0; list && list[i]; i++) {
+        if (!is_valid(list[i]))
+            sm_fail(error, SANDMAN_E_INVALID, "%s[%zu] is not %s", option, i, form);
+    }
+}
+
+sandman_code sm_error_from_backend(sandman_error *error, sandman_code code)
 {
     error->code = code;
-    error->message[code == SANDMAN_OK ? 0 : sizeof error->message - 1] = '\0';
+    error->message[sizeof error->message - 1] = '\0';
     sm_text_clean(error->message);
-    if (code != SANDMAN_OK && error->message[0] == '\0')
+    if (code == SANDMAN_OK)
+        error->message[0] = '\0';
+    else if (error->message[0] == '\0')
         sm_format(error->message, sizeof error->message, "%s", sandman_code_name(code));
     return code;
 }

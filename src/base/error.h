@@ -17,8 +17,13 @@ sandman_code sm_fail_cancelled(sandman_error *error);
 /* Appends the words for the errno value `number`. */
 sandman_code sm_fail_errno(sandman_error *error, sandman_code code, const char *what, int number);
 
+/* Refuses the first entry of `list` (may be NULL) that is not valid, as "OPTION[N] is not FORM". An
+ * entry is named by its position, since it may hold a secret. */
+void sm_check_list(const char *const *list, const char *option, bool (*is_valid)(const char *),
+                   const char *form, sandman_error *error);
+
 /* Takes in the result of a backend's function, which writes only the message. */
-sandman_code sm_error_adopt(sandman_error *error, sandman_code code);
+sandman_code sm_error_from_backend(sandman_error *error, sandman_code code);
 /* Records that tidying up after the failure went wrong too. */
 void sm_error_add_cleanup(sandman_error *error, const sandman_error *cleanup);
 

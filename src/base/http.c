@@ -35,7 +35,7 @@ sandman_code sm_http_init(sandman_error *error)
     return SANDMAN_OK;
 }
 
-static void conclude(sm_reply *reply, sm_outcome outcome, const char *problem)
+static void set_outcome(sm_reply *reply, sm_outcome outcome, const char *problem)
 {
     reply->outcome = outcome;
     sm_format(reply->problem, sizeof reply->problem, "%s", problem);
@@ -120,18 +120,18 @@ static void perform(sm_connection *connection, sm_reply *reply, const sm_limit *
     int queued;
     const CURLMsg *end = curl_multi_info_read(connection->multi, &queued);
     if (end && end->data.result == CURLE_OK)
-        conclude(reply, SM_HTTP_DONE, "");
+        set_outcome(reply, SM_HTTP_DONE, "");
     else if (end && end->data.result == CURLE_COULDNT_CONNECT)
-        conclude(reply, SM_HTTP_BROKEN, "cannot connect");
+        set_outcome(reply, SM_HTTP_BROKEN, "cannot connect");
     else if (end)
-        conclude(reply, SM_HTTP_BROKEN,
-                 details[0] ? details : curl_easy_strerror(end->data.result));
+        set_outcome(reply, SM_HTTP_BROKEN,
+                    details[0] ? details : curl_easy_strerror(end->data.result));
     else if (failure != CURLM_OK)
-        conclude(reply, SM_HTTP_BROKEN, curl_multi_strerror(failure));
+        set_outcome(reply, SM_HTTP_BROKEN, curl_multi_strerror(failure));
     else if (sm_limit_cancelled(limit))
-        conclude(reply, SM_HTTP_CANCELLED, "cancelled");
+        set_outcome(reply, SM_HTTP_CANCELLED, "cancelled");
     else
-        conclude(reply, SM_HTTP_TIMED_OUT, "no answer in time");
+        set_outcome(reply, SM_HTTP_TIMED_OUT, "no answer in time");
 }
 
 static long info(CURL *easy, CURLINFO which)
@@ -164,7 +164,7 @@ static bool set_request(transfer *self)
                           SET(easy, POSTFIELDS, request->body ? request->body : "")));
 }
 
-static void explain_connect(sm_reply *reply, const sm_endpoint *endpoint, int number)
+static void report_connect_error(sm_reply *reply, const sm_endpoint *endpoint, int number)
 {
     sandman_error words = {0};
 
@@ -197,11 +197,11 @@ void sm_http_request(sm_reply *reply, const sm_endpoint *endpoint, const sm_requ
 
         const int number = (int)info(self.easy, CURLINFO_OS_ERRNO);
         if (reply->outcome == SM_HTTP_BROKEN && !reply->sent && number != 0)
-            explain_connect(reply, endpoint, number);
+            report_connect_error(reply, endpoint, number);
         if (reply->body.state == SM_BUF_FULL)
-            conclude(reply, SM_HTTP_BROKEN, "the reply is too large");
+            set_outcome(reply, SM_HTTP_BROKEN, "the reply is too large");
     } else {
-        conclude(reply, SM_HTTP_BROKEN, "libcurl could not set the request up");
+        set_outcome(reply, SM_HTTP_BROKEN, "libcurl could not set the request up");
     }
     sm_connection_close(&connection);
 }
@@ -223,7 +223,7 @@ bool sm_connection_open(sm_connection *connection, sm_reply *reply, const sm_end
     if (prepare(connection, endpoint, "/") && SET(connection->easy, CONNECT_ONLY, 1L))
         perform(connection, reply, limit);
     else
-        conclude(reply, SM_HTTP_BROKEN, "libcurl could not set the connection up");
+        set_outcome(reply, SM_HTTP_BROKEN, "libcurl could not set the connection up");
     if (reply->outcome == SM_HTTP_DONE)
         curl_easy_getinfo(connection->easy, CURLINFO_ACTIVESOCKET, &connection->fd);
     return reply->outcome == SM_HTTP_DONE;
@@ -231,7 +231,9 @@ bool sm_connection_open(sm_connection *connection, sm_reply *reply, const sm_end
 
 static ssize_t io_result(CURLcode code, size_t count)
 {
-    return code == CURLE_OK ? (ssize_t)count : code == CURLE_AGAIN ? SM_IO_AGAIN : SM_IO_FAILED;
+    if (code == CURLE_AGAIN)
+        return SM_IO_AGAIN;
+    return code == CURLE_OK ? (ssize_t)count : SM_IO_FAILED;
 }
 
 ssize_t sm_connection_send(sm_connection *connection, const void *bytes, size_t length)

@@ -6,7 +6,7 @@
 #include "base/buf.h"
 #include "base/text.h"
 
-static _Thread_local bool ran_out;
+static _Thread_local bool out_of_memory;
 
 cJSON *sm_json_parse(const void *bytes, size_t length)
 {
@@ -17,14 +17,14 @@ cJSON *sm_json_parse(const void *bytes, size_t length)
     errno = 0;
     if (sm_buf_add(&terminated, bytes, length))
         value = cJSON_ParseWithOpts(terminated.bytes, NULL, true);
-    ran_out = !value && errno == ENOMEM;
+    out_of_memory = !value && errno == ENOMEM;
     sm_buf_free(&terminated);
     return value;
 }
 
-bool sm_json_ran_out(void)
+bool sm_json_out_of_memory(void)
 {
-    return ran_out;
+    return out_of_memory;
 }
 
 const cJSON *sm_json_get(const cJSON *object, const char *key)
@@ -83,12 +83,13 @@ void sm_json_add_bool(sm_json *json, cJSON *parent, const char *key, bool value)
 }
 
 /* cJSON would print a large number with an exponent, which the engine refuses for an integer. */
-void sm_json_add_count(sm_json *json, cJSON *parent, const char *key, uint64_t value)
+void sm_json_add_nonzero(sm_json *json, cJSON *parent, const char *key, uint64_t value)
 {
     char digits[24];
 
     sm_format(digits, sizeof digits, "%" PRIu64, value);
-    add(json, parent, key, cJSON_CreateRaw(digits));
+    if (value > 0)
+        add(json, parent, key, cJSON_CreateRaw(digits));
 }
 
 void sm_json_add_strings(sm_json *json, cJSON *array, const char *const *values)

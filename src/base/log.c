@@ -30,7 +30,7 @@ void sm_progress_init(sm_progress *progress, const char *scan_id,
     sm_format(progress->scan_id, sizeof progress->scan_id, "%s", scan_id);
 }
 
-void sm_progress_say(const sm_progress *progress, sandman_phase phase, const char *format, ...)
+void sm_progress_report(const sm_progress *progress, sandman_phase phase, const char *format, ...)
 {
     char line[LINE_SIZE];
     va_list arguments;

@@ -22,7 +22,7 @@ typedef struct sm_progress {
 void sm_progress_init(sm_progress *progress, const char *scan_id,
                       const sandman_session_options *options);
 SM_PRINTF(3, 4)
-void sm_progress_say(const sm_progress *progress, sandman_phase phase, const char *format, ...);
+void sm_progress_report(const sm_progress *progress, sandman_phase phase, const char *format, ...);
 /* `text` is clean already. */
 void sm_progress_count(const sm_progress *progress, sandman_phase phase, const char *text,
                        uint64_t done, uint64_t total);

@@ -19,7 +19,9 @@ static size_t decode(uint32_t *point, const char *text)
     if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
         return 0;
 
-    const size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
+    size_t length = 2;
+    if (bytes[0] >= 0xe0)
+        length = bytes[0] >= 0xf0 ? 4 : 3;
     *point &= 0xffU >> (length + 1);
     for (size_t i = 1; i < length; i++) {
         if ((bytes[i] & 0xc0) != 0x80)
@@ -55,6 +57,11 @@ bool sm_text_is_utf8(const char *text)
 bool sm_text_is_printable(const char *text)
 {
     return is_text(text, false);
+}
+
+bool sm_text_is_pair(const char *text)
+{
+    return text[0] != '=' && strchr(text, '=') && sm_text_is_utf8(text);
 }
 
 bool sm_text_is_made_of(const char *text, const char *allowed)

@@ -14,6 +14,8 @@
 bool sm_text_is_utf8(const char *text);
 /* UTF-8 without control characters. */
 bool sm_text_is_printable(const char *text);
+/* NAME=VALUE in UTF-8. */
+bool sm_text_is_pair(const char *text);
 /* Not empty, and only of the characters in `allowed`. */
 bool sm_text_is_made_of(const char *text, const char *allowed);
 bool sm_text_starts_with(const char *text, const char *prefix);

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 enum {
-    NO_DESCRIPTOR_NAP_MS = 10
+    NO_DESCRIPTOR_POLL_MS = 10
 };
 
 typedef struct sm_waiter {
@@ -63,7 +63,7 @@ void sm_wait(sm_monitor *monitor, const sandman_cancel *cancel)
 
     monitor->waiters = &self;
     sm_unlock(monitor);
-    poll(fds, 2, self.fd < 0 ? NO_DESCRIPTOR_NAP_MS : -1);
+    poll(fds, 2, self.fd < 0 ? NO_DESCRIPTOR_POLL_MS : -1);
     sm_lock(monitor);
 
     sm_waiter **link = &monitor->waiters;

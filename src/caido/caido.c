@@ -1,6 +1,7 @@
 #include "caido/caido.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/error.h"
 #include "base/json.h"
@@ -22,13 +23,13 @@ enum {
 
 typedef struct curl_output {
     sm_buf reply;
-    sm_buf complaint;
+    sm_buf errors;
 } curl_output;
 
 /* For a reply that was just read and is of no use. */
 static void fail_content(sandman_error *error, sandman_code code, const char *what, const char *why)
 {
-    if (sm_json_ran_out())
+    if (sm_json_out_of_memory())
         sm_fail_memory(error);
     else
         sm_fail(error, code, "%s: %s", what, why);
@@ -36,19 +37,18 @@ static void fail_content(sandman_error *error, sandman_code code, const char *wh
 
 sandman_code sm_caido_locate(sm_caido *caido, const sandman_cancel *cancel, sandman_error *error)
 {
-    sm_progress_say(caido->progress, SANDMAN_PHASE_PORT, "resolving Caido's address");
-    sm_error_adopt(error, caido->backend->address(caido->address, sizeof caido->address,
-                                                  caido->sandbox, cancel, error));
+    sm_progress_report(caido->progress, SANDMAN_PHASE_PORT, "resolving Caido's address");
+    sm_error_from_backend(error, caido->backend->address(caido->address, sizeof caido->address,
+                                                         caido->sandbox, cancel, error));
     sm_format(caido->url, sizeof caido->url, "http://%s", caido->address);
     return error->code;
 }
 
-static bool keep_output(void *data, sandman_stream stream, const void *bytes, size_t length)
+static bool collect_output(void *data, sandman_stream stream, const void *bytes, size_t length)
 {
     curl_output *output = data;
 
-    return sm_buf_add(stream == SANDMAN_STDOUT ? &output->reply : &output->complaint, bytes,
-                      length);
+    return sm_buf_add(stream == SANDMAN_STDOUT ? &output->reply : &output->errors, bytes, length);
 }
 
 /* Caido takes a guest only from its own loopback. curl's own time-out comes first, so that it
@@ -66,13 +66,13 @@ static sandman_code run_curl(int *exit_code, curl_output *output, const sm_caido
     /* clang-format on */
     const sandman_exec_options options = {.size = sizeof options,
                                           .argv = argv,
-                                          .output = keep_output,
+                                          .output = collect_output,
                                           .output_data = output,
                                           .timeout_ms = ms < UINT32_MAX / 2 ? ms + ms / 4 : ms};
 
     sm_format(seconds, sizeof seconds, "%u.%03u", ms / 1000, ms % 1000);
     sm_format(url, sizeof url, "http://127.0.0.1:%d/graphql", SANDMAN_CAIDO_PORT);
-    return sm_error_adopt(
+    return sm_error_from_backend(
         error, caido->backend->exec(exit_code, caido->sandbox, &options, cancel, cancel, error));
 }
 
@@ -83,24 +83,24 @@ static sandman_code try_login(sm_caido *caido, const sandman_cancel *cancel, san
     int exit_code = 0;
 
     run_curl(&exit_code, &output, caido, cancel, error);
-    if (output.reply.state == SM_BUF_FULL || output.complaint.state == SM_BUF_FULL) {
+    if (output.reply.state == SM_BUF_FULL || output.errors.state == SM_BUF_FULL) {
         *error = (sandman_error){0};
         sm_fail(error, SANDMAN_E_LOGIN, "curl wrote too much");
-    } else if (output.reply.state != SM_BUF_OK || output.complaint.state != SM_BUF_OK) {
+    } else if (output.reply.state != SM_BUF_OK || output.errors.state != SM_BUF_OK) {
         *error = (sandman_error){0};
         sm_fail_memory(error);
     } else if (exit_code != 0) {
         /* What it wrote to its standard output may be part of a token. */
         sm_fail(error, SANDMAN_E_LOGIN, "curl exited with %d: %s", exit_code,
                 exit_code == 126 || exit_code == 127 ? "the image has no curl that runs"
-                                                     : sm_buf_text(&output.complaint));
+                                                     : sm_buf_text(&output.errors));
     } else if (error->code == SANDMAN_OK &&
                !sm_read_graphql(caido->token, sizeof caido->token, path, "", output.reply.bytes,
                                 output.reply.length)) {
         fail_content(error, SANDMAN_E_LOGIN, "no token", caido->token);
     }
     sm_buf_free(&output.reply);
-    sm_buf_free(&output.complaint);
+    sm_buf_free(&output.errors);
     return error->code;
 }
 
@@ -111,8 +111,8 @@ static sandman_code log_in(sm_caido *caido, const sandman_cancel *cancel, sandma
     for (uint32_t try = 1;; try++) {
         sandman_error failure = {0};
 
-        sm_progress_say(caido->progress, SANDMAN_PHASE_LOGIN, "logging in to Caido (try %u of %u)",
-                        try, settings->login_tries);
+        sm_progress_report(caido->progress, SANDMAN_PHASE_LOGIN,
+                           "logging in to Caido (try %u of %u)", try, settings->login_tries);
         const sandman_code code = try_login(caido, cancel, &failure);
         if (code == SANDMAN_OK)
             return code;
@@ -124,61 +124,57 @@ static sandman_code log_in(sm_caido *caido, const sandman_cancel *cancel, sandma
             return sm_fail(error, SANDMAN_E_LOGIN, "cannot log in to Caido in %u tries: %s", try,
                            failure.message);
 
-        const uint64_t ms = (uint64_t)settings->login_backoff_ms *
-                            (try < LONGEST_LOGIN_WAIT ? try : LONGEST_LOGIN_WAIT);
-        const sm_limit wait = sm_limit_in(ms, cancel);
-        sm_limit_sleep(&wait, ms);
-        if (sm_limit_cancelled(&wait))
+        sm_sleep((uint64_t)settings->login_backoff_ms * MIN(try, LONGEST_LOGIN_WAIT), cancel);
+        if (sandman_cancel_fired(cancel))
             return sm_fail_cancelled(error);
     }
 }
 
-static void request(sm_reply *reply, const sm_caido *caido, const sm_request *what,
-                    const sm_limit *limit)
+/* A Caido that does not answer may have taken its container with it. If so, that is the error. */
+static void check_sandbox(const sm_caido *caido, const sm_limit *limit, sandman_error *error)
+{
+    sandman_error cause = {0};
+
+    sm_error_from_backend(&cause, caido->backend->check(caido->sandbox, limit->tokens[0], &cause));
+    if (cause.code == SANDMAN_E_EXITED)
+        *error = cause;
+}
+
+/* Unless the reply is a 2xx, fails as `code`, after `what`. The caller frees the reply. An error's
+ * body is never shown, since it may repeat the request's token. */
+static sandman_code send_request(sm_reply *reply, const sm_caido *caido, const sm_request *request,
+                                 const sm_limit *limit, sandman_code code, const char *what,
+                                 sandman_error *error)
 {
     sm_endpoint endpoint = {0};
 
     memcpy(endpoint.authority, caido->address, sizeof endpoint.authority);
-    sm_http_request(reply, &endpoint, what, limit);
-    sm_log(caido->settings, SANDMAN_LOG_DEBUG, "%s %s%s: %d %s", what->method, caido->url,
-           what->path, reply->status, reply->problem);
-}
-
-/* An error's body is never shown, since it may repeat the request's token. */
-static sandman_code fail_reply(sandman_error *error, sandman_code code, const char *what,
-                               const sm_reply *reply)
-{
+    sm_http_request(reply, &endpoint, request, limit);
+    sm_log(caido->settings, SANDMAN_LOG_DEBUG, "%s %s%s: %d %s", request->method, caido->url,
+           request->path, reply->status, reply->problem);
+    if (sm_reply_ok(reply))
+        return SANDMAN_OK;
     if (reply->outcome == SM_HTTP_CANCELLED)
         return sm_fail_cancelled(error);
     if (reply->body.state == SM_BUF_NO_MEMORY)
         return sm_fail_memory(error);
     if (reply->outcome == SM_HTTP_DONE)
         return sm_fail(error, code, "%s: HTTP %d", what, reply->status);
+    if (reply->outcome == SM_HTTP_BROKEN)
+        check_sandbox(caido, limit, error);
     return sm_fail(error, code, "%s: %s", what, reply->problem);
-}
-
-/* A Caido that does not answer may have taken its container with it. */
-static void blame_sandbox(const sm_caido *caido, const sandman_cancel *cancel, sandman_error *error)
-{
-    sandman_error cause = {0};
-
-    if (sm_error_adopt(&cause, caido->backend->check(caido->sandbox, cancel, &cause)) ==
-        SANDMAN_E_EXITED)
-        *error = cause;
 }
 
 static sandman_code ask_health(const sm_caido *caido, const sm_limit *limit, sandman_error *error)
 {
     const sm_limit answer = sm_limit_within(limit, caido->settings->request_timeout_ms);
+    const sm_request request = {.method = "GET", .path = "/health"};
     sm_reply reply;
 
-    request(&reply, caido, &(sm_request){.method = "GET", .path = "/health"}, &answer);
-    if (!sm_reply_ok(&reply))
-        fail_reply(error, SANDMAN_E_HEALTH, "its health check failed", &reply);
-    else if (!sm_read_ready(reply.body.bytes, reply.body.length))
+    send_request(&reply, caido, &request, &answer, SANDMAN_E_HEALTH, "its health check failed",
+                 error);
+    if (error->code == SANDMAN_OK && !sm_read_ready(reply.body.bytes, reply.body.length))
         fail_content(error, SANDMAN_E_HEALTH, "its health check", "not ready");
-    if (error->code == SANDMAN_E_HEALTH && reply.outcome == SM_HTTP_BROKEN)
-        blame_sandbox(caido, limit->tokens[0], error);
     sm_reply_free(&reply);
     return error->code;
 }
@@ -214,20 +210,16 @@ static sandman_code mutate(char id[PROJECT_ID_SIZE], const sm_caido *caido, sm_j
 
     if (!body)
         return sm_fail_memory(error);
-    request(&reply, caido,
-            &(sm_request){.method = "POST",
-                          .path = "/graphql",
-                          .body = body,
-                          .body_length = strlen(body),
-                          .bearer = caido->token},
-            &limit);
-    if (!sm_reply_ok(&reply))
-        fail_reply(error, SANDMAN_E_PROJECT, what, &reply);
-    else if (!sm_read_graphql(id, PROJECT_ID_SIZE, path, caido->token, reply.body.bytes,
-                              reply.body.length))
+
+    const sm_request request = {.method = "POST",
+                                .path = "/graphql",
+                                .body = body,
+                                .body_length = strlen(body),
+                                .bearer = caido->token};
+    send_request(&reply, caido, &request, &limit, SANDMAN_E_PROJECT, what, error);
+    if (error->code == SANDMAN_OK && !sm_read_graphql(id, PROJECT_ID_SIZE, path, caido->token,
+                                                      reply.body.bytes, reply.body.length))
         fail_content(error, SANDMAN_E_PROJECT, what, id);
-    if (error->code == SANDMAN_E_PROJECT && reply.outcome == SM_HTTP_BROKEN)
-        blame_sandbox(caido, cancel, error);
     sm_reply_free(&reply);
     cJSON_free(body);
     return error->code;
@@ -263,7 +255,7 @@ sandman_code sm_caido_bootstrap(sm_caido *caido, const sandman_cancel *cancel, s
 {
     if (log_in(caido, cancel, error) != SANDMAN_OK)
         return error->code;
-    sm_progress_say(caido->progress, SANDMAN_PHASE_PROJECT, "creating the Caido project");
+    sm_progress_report(caido->progress, SANDMAN_PHASE_PROJECT, "creating the Caido project");
     if (await_health(caido, cancel, error) != SANDMAN_OK)
         return error->code;
     return open_project(caido, cancel, error);

@@ -14,7 +14,7 @@ static bool is_visible_ascii(const char *text)
     return text[0] != '\0';
 }
 
-static const char *withhold(const char *words, const char *secret, const char *found)
+static const char *redact(const char *words, const char *secret, const char *found)
 {
     const bool holds = (secret[0] && strstr(words, secret)) || (found[0] && strstr(words, found));
 
@@ -42,10 +42,10 @@ bool sm_read_graphql(char *value, size_t size, const char *const *path, const ch
         sm_format(value, size, "the reply cannot be read");
     else if (problem)
         sm_format(value, size, "Caido answered with an error: %s",
-                  withhold(sm_json_string(problem, "message"), secret, found));
+                  redact(sm_json_string(problem, "message"), secret, found));
     else if (refusal && !cJSON_IsNull(refusal))
         sm_format(value, size, "Caido refused: %s",
-                  withhold(sm_json_string(refusal, "__typename"), secret, found));
+                  redact(sm_json_string(refusal, "__typename"), secret, found));
     else if (!is_visible_ascii(found) || strlen(found) >= size)
         sm_format(value, size, "%s gave nothing usable", path[0]);
     else

@@ -5,7 +5,7 @@
 #include <sandman/sandman.h>
 
 enum {
-    CLI_GO_ON = -1, /* in place of an exit status */
+    CLI_CONTINUE = -1, /* in place of an exit status */
     EXIT_USAGE = 2,
     EXIT_TIMED_OUT = 124,
     EXIT_SANDBOX = 125 /* `run` itself failed, as opposed to its command */
@@ -16,10 +16,8 @@ int cli_run(int argc, char **argv);
 int cli_ps(int argc, char **argv);
 int cli_reap(int argc, char **argv);
 
-/* Prints the complaint and where help is, and returns EXIT_USAGE. */
+/* Prints the message and where help is, and returns EXIT_USAGE. */
 __attribute__((format(printf, 2, 3))) int cli_usage(const char *command, const char *format, ...);
-/* For getopt_long()'s '?' and ':'. */
-int cli_bad_option(const char *command, int result, char **argv);
 /* These print to the standard output and return the exit status. */
 int cli_print(const char *text);
 int cli_print_version(void);
@@ -34,7 +32,6 @@ int cli_finish(int status);
 /* False if not everything could be written. After a signal it no longer waits for a reader. */
 bool cli_write(int fd, const void *bytes, size_t length);
 /* A line on the standard error, after "sandman: ". */
-__attribute__((format(printf, 1, 2))) void cli_say(const char *format, ...);
-void cli_say_error(const sandman_error *error);
+__attribute__((format(printf, 1, 2))) void cli_message(const char *format, ...);
 
 #endif

@@ -1,5 +1,4 @@
 #include <fcntl.h>
-#include <getopt.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,25 +25,14 @@ static const char help[] =
 
 int cli_usage(const char *command, const char *format, ...)
 {
-    char complaint[SANDMAN_MESSAGE_SIZE];
+    char message[SANDMAN_MESSAGE_SIZE];
     va_list arguments;
 
     va_start(arguments, format);
-    vsnprintf(complaint, sizeof complaint, format, arguments);
+    vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    cli_say("%s; see 'sandman %s%s--help'", complaint, command, command[0] ? " " : "");
+    cli_message("%s; see 'sandman %s%s--help'", message, command, command[0] ? " " : "");
     return EXIT_USAGE;
-}
-
-int cli_bad_option(const char *command, int result, char **argv)
-{
-    const char *word = argv[optind - 1];
-
-    if (result == ':')
-        return cli_usage(command, "%s needs a value", word);
-    if (strncmp(word, "--", 2) != 0)
-        return cli_usage(command, "unknown option '-%c'", optopt);
-    return cli_usage(command, "unknown option '%s'", word);
 }
 
 int cli_print(const char *text)

@@ -50,26 +50,28 @@ static int parse(bool *dry_run, const char *help, int argc, char **argv)
             return cli_usage(argv[0], "unknown option '%s'", argv[optind > 1 ? optind - 1 : 1]);
         *dry_run = true;
     }
-    return optind < argc ? cli_usage(argv[0], "unexpected argument '%s'", argv[optind]) : CLI_GO_ON;
+    return optind < argc ? cli_usage(argv[0], "unexpected argument '%s'", argv[optind])
+                         : CLI_CONTINUE;
 }
 
-static int walk(walk_fn *how, sandman_container_fn *visit, size_t *count, const char *if_none)
+static int walk(walk_fn *how, sandman_container_fn *visit, const char *if_none)
 {
     const sandman_cancel *cancel = cli_catch_signals();
     sandman_manager *manager;
     sandman_error error;
+    size_t count = 0;
 
     if (!cancel)
         return EXIT_FAILURE;
     if (sandman_manager_new(&manager, NULL, &error) == SANDMAN_OK)
-        how(manager, visit, count, cancel, &error);
+        how(manager, visit, &count, cancel, &error);
     sandman_manager_free(manager);
-    if (error.code == SANDMAN_OK && *count == 0)
+    if (error.code == SANDMAN_OK && count == 0)
         printf("%s\n", if_none);
     else if (error.code != SANDMAN_OK && error.code != SANDMAN_E_SURVIVED)
-        cli_say_error(&error);
-    return cli_finish(fflush(stdout) == 0 && error.code == SANDMAN_OK ? EXIT_SUCCESS
-                                                                      : EXIT_FAILURE);
+        cli_message("%s", error.message);
+    const bool succeeded = fflush(stdout) == 0 && error.code == SANDMAN_OK;
+    return cli_finish(succeeded ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
 static void show_row(void *count, const sandman_container *container)
@@ -93,7 +95,7 @@ static void show_orphan(void *count, const sandman_container *container)
         return;
     ++*(size_t *)count;
     if (container->removal && container->removal->code != SANDMAN_OK)
-        cli_say_error(container->removal);
+        cli_message("%s", container->removal->message);
     else
         printf("%s %.12s (scan %s, owner %ld)\n", container->removal ? "removed" : "would remove",
                container->id, container->scan_id, container->owner_pid);
@@ -102,18 +104,16 @@ static void show_orphan(void *count, const sandman_container *container)
 int cli_ps(int argc, char **argv)
 {
     const int status = parse(NULL, ps_help, argc, argv);
-    size_t count = 0;
 
-    return status != CLI_GO_ON ? status : walk(sandman_list, show_row, &count, "no sandboxes");
+    return status != CLI_CONTINUE ? status : walk(sandman_list, show_row, "no sandboxes");
 }
 
 int cli_reap(int argc, char **argv)
 {
     bool dry_run = false;
     const int status = parse(&dry_run, reap_help, argc, argv);
-    size_t count = 0;
 
-    if (status != CLI_GO_ON)
+    if (status != CLI_CONTINUE)
         return status;
-    return walk(dry_run ? sandman_list : sandman_reap, show_orphan, &count, "no orphans");
+    return walk(dry_run ? sandman_list : sandman_reap, show_orphan, "no orphans");
 }

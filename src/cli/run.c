@@ -24,11 +24,11 @@ static void show_status(void *data, const sandman_status *status)
     run *self = data;
 
     if (status->total == 0) {
-        cli_say("%s", status->text);
+        cli_message("%s", status->text);
     } else if (time(NULL) != self->last_count) {
         self->last_count = time(NULL);
-        cli_say("%s %.1f of %.1f MB", status->text, (double)status->done / 1e6,
-                (double)status->total / 1e6);
+        cli_message("%s %.1f of %.1f MB", status->text, (double)status->done / 1e6,
+                    (double)status->total / 1e6);
     }
 }
 
@@ -38,10 +38,10 @@ static void show_log(void *data, sandman_log_level level, const char *line)
     const run *self = data;
 
     if (level == SANDMAN_LOG_WARNING || self->options.verbose)
-        cli_say("%s", line);
+        cli_message("%s", line);
 }
 
-static bool pass_on(void *data, sandman_stream stream, const void *bytes, size_t length)
+static bool forward(void *data, sandman_stream stream, const void *bytes, size_t length)
 {
     const int fd = stream == SANDMAN_STDOUT ? STDOUT_FILENO : STDERR_FILENO;
     int *write_error = data;
@@ -63,7 +63,7 @@ static void await(const sandman_cancel *token)
 
 /* Every way out comes through here. A shutdown ends the bring-up or the command at once, whereas
  * cancelling the command would first stop it inside a container that is about to go. */
-static void *shut_down_at_the_end(void *data)
+static void *shutdown_thread(void *data)
 {
     run *self = data;
 
@@ -72,7 +72,7 @@ static void *shut_down_at_the_end(void *data)
     return NULL;
 }
 
-static int hold(const run *self, sandman_session *session)
+static int keep_sandbox(const run *self, sandman_session *session)
 {
     char line[512];
     const char *url;
@@ -96,33 +96,34 @@ static int execute(const run *self, sandman_session *session)
     /* Reading the terminal from the background would stop us. */
     command.use_input_fd = !isatty(STDIN_FILENO) || tcgetpgrp(STDIN_FILENO) == getpgrp();
     command.input_fd = STDIN_FILENO;
-    command.output = pass_on;
+    command.output = forward;
     command.output_data = &write_error;
     if (sandman_session_exec(&exit_code, session, &command, NULL, &error) == SANDMAN_OK)
         return exit_code;
     if (write_error != 0 && write_error != EPIPE && !sandman_cancel_fired(self->ending))
-        cli_say("cannot write the command's output: %s", strerror(write_error));
+        cli_message("cannot write the command's output: %s", strerror(write_error));
     else if (error.code != SANDMAN_E_CANCELLED && error.code != SANDMAN_E_CLOSED)
-        cli_say("%s", error.message);
+        cli_message("%s", error.message);
     return error.code == SANDMAN_E_TIMEOUT ? EXIT_TIMED_OUT : EXIT_SANDBOX;
 }
 
-static int work(const run *self)
+static int run_sandbox(const run *self)
 {
     const char *scan_id = self->options.scan_id;
     sandman_session *session;
     sandman_error error;
-    char made_up[32];
+    char default_id[32];
 
-    snprintf(made_up, sizeof made_up, "run-%d", getpid());
-    if (sandman_create_or_reuse(&session, self->manager, scan_id ? scan_id : made_up,
+    snprintf(default_id, sizeof default_id, "run-%d", getpid());
+    if (sandman_create_or_reuse(&session, self->manager, scan_id ? scan_id : default_id,
                                 &self->options.session, self->ending, &error) != SANDMAN_OK) {
         if (error.code != SANDMAN_E_CANCELLED && error.code != SANDMAN_E_CLOSED)
-            cli_say("%s", error.message);
+            cli_message("%s", error.message);
         return error.code == SANDMAN_E_INVALID ? EXIT_USAGE : EXIT_SANDBOX;
     }
 
-    const int status = self->options.exec.argv ? execute(self, session) : hold(self, session);
+    const int status =
+        self->options.exec.argv ? execute(self, session) : keep_sandbox(self, session);
     sandman_session_release(session);
     return status;
 }
@@ -136,14 +137,14 @@ static int supervise(run *self)
     /* Signals are to interrupt this thread's writes, so the other takes none. */
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    const int number = pthread_create(&closer, NULL, shut_down_at_the_end, self);
+    const int number = pthread_create(&closer, NULL, shutdown_thread, self);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (number != 0) {
-        cli_say("cannot start a thread: %s", strerror(number));
+        cli_message("cannot start a thread: %s", strerror(number));
         return EXIT_SANDBOX;
     }
 
-    const int status = work(self);
+    const int status = run_sandbox(self);
     sandman_cancel_fire(self->ending);
     pthread_join(closer, NULL);
     return self->shutdown.code == SANDMAN_OK ? status : EXIT_SANDBOX;
@@ -164,7 +165,7 @@ static int start(run *self)
     if (sandman_manager_new(&self->manager, &self->options.manager, &error) == SANDMAN_OK)
         status = supervise(self);
     else
-        cli_say_error(&error);
+        cli_message("%s", error.message);
     sandman_manager_free(self->manager);
     return status;
 }
@@ -174,7 +175,7 @@ int cli_run(int argc, char **argv)
     run self = {0};
     int status = cli_run_options_parse(&self.options, argc, argv);
 
-    if (status == CLI_GO_ON)
+    if (status == CLI_CONTINUE)
         status = start(&self);
     cli_run_options_free(&self.options);
     return cli_finish(status);

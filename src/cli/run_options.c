@@ -97,7 +97,7 @@ static double quantity(const char *text, const unit *units, double least, double
     return 0;
 }
 
-static void take_source(sandman_source *source, char *text)
+static void parse_source(sandman_source *source, char *text)
 {
     char *colon = strrchr(text, ':');
 
@@ -113,37 +113,11 @@ static void take_source(sandman_source *source, char *text)
     }
 }
 
-static void append(const char **list, const char *item)
-{
-    while (*list)
-        list++;
-    *list = item;
-}
-
-/* False if the value is bad. */
-static bool take_number(cli_run_options *options, int key, const char *value)
+/* `word` is the argument that getopt_long() last went past. */
+static int apply_option(cli_run_options *options, int key, const char *name, const char *word)
 {
     sandman_session_options *session = &options->session;
-
-    switch (key) {
-    case MEMORY:
-        session->memory_bytes = (uint64_t)quantity(value, sizes, 1, 0x1p62);
-        return session->memory_bytes > 0;
-    case CPUS:
-        session->cpus = quantity(value, plain, 0, 1e6);
-        return session->cpus > 0;
-    case PIDS:
-        session->pids = (uint64_t)quantity(value, plain, 1, 0x1p31);
-        return session->pids > 0 && !strchr(value, '.');
-    default:
-        options->exec.timeout_ms = (uint32_t)quantity(value, times, 1, UINT32_MAX);
-        return options->exec.timeout_ms > 0;
-    }
-}
-
-static int take(cli_run_options *options, int key, const char *name, char **argv)
-{
-    sandman_session_options *session = &options->session;
+    bool valid = true;
 
     switch (key) {
     case IMAGE:
@@ -153,7 +127,7 @@ static int take(cli_run_options *options, int key, const char *name, char **argv
         options->scan_id = optarg;
         break;
     case SOURCE:
-        take_source(&options->sources[session->source_count++], optarg);
+        parse_source(&options->sources[session->source_count++], optarg);
         break;
     case NO_CAIDO:
         session->caido = SANDMAN_CAIDO_NONE;
@@ -162,17 +136,26 @@ static int take(cli_run_options *options, int key, const char *name, char **argv
         session->network = optarg;
         break;
     case 'e':
-        append(options->environment, optarg);
+        options->environment[options->environment_count++] = optarg;
         break;
     case LABEL:
-        append(options->labels, optarg);
+        options->labels[options->label_count++] = optarg;
         break;
     case MEMORY:
+        session->memory_bytes = (uint64_t)quantity(optarg, sizes, 1, 0x1p62);
+        valid = session->memory_bytes > 0;
+        break;
     case CPUS:
+        session->cpus = quantity(optarg, plain, 0, 1e6);
+        valid = session->cpus > 0;
+        break;
     case PIDS:
+        session->pids = (uint64_t)quantity(optarg, plain, 1, 0x1p31);
+        valid = session->pids > 0 && !strchr(optarg, '.');
+        break;
     case TIMEOUT:
-        if (!take_number(options, key, optarg))
-            return cli_usage("run", "'%s' is no value for --%s", optarg, name);
+        options->exec.timeout_ms = (uint32_t)quantity(optarg, times, 1, UINT32_MAX);
+        valid = options->exec.timeout_ms > 0;
         break;
     case 'w':
         options->exec.directory = optarg;
@@ -195,10 +178,14 @@ static int take(cli_run_options *options, int key, const char *name, char **argv
         return cli_print(help);
     case 'V':
         return cli_print_version();
+    case ':':
+        return cli_usage("run", "%s needs a value", word);
     default:
-        return cli_bad_option("run", key, argv);
+        if (strncmp(word, "--", 2) != 0)
+            return cli_usage("run", "unknown option '-%c'", optopt);
+        return cli_usage("run", "unknown option '%s'", word);
     }
-    return CLI_GO_ON;
+    return valid ? CLI_CONTINUE : cli_usage("run", "'%s' is no value for --%s", optarg, name);
 }
 
 int cli_run_options_parse(cli_run_options *options, int argc, char **argv)
@@ -212,7 +199,7 @@ int cli_run_options_parse(cli_run_options *options, int argc, char **argv)
         .labels = calloc((size_t)argc, sizeof *options->labels),
     };
     if (!options->sources || !options->environment || !options->labels) {
-        cli_say("out of memory");
+        cli_message("out of memory");
         return EXIT_SANDBOX;
     }
     options->manager.guardian = true;
@@ -223,13 +210,13 @@ int cli_run_options_parse(cli_run_options *options, int argc, char **argv)
 
     for (int key, index = 0;
          (key = getopt_long(argc, argv, "+:e:w:u:qvhV", known, &index)) != -1;) {
-        const int status = take(options, key, known[index].name, argv);
-        if (status != CLI_GO_ON)
+        const int status = apply_option(options, key, known[index].name, argv[optind - 1]);
+        if (status != CLI_CONTINUE)
             return status;
     }
     if (optind < argc)
         options->exec.argv = (const char *const *)argv + optind;
-    return CLI_GO_ON;
+    return CLI_CONTINUE;
 }
 
 void cli_run_options_free(cli_run_options *options)

@@ -15,7 +15,9 @@ typedef struct cli_run_options {
     /* What the options above point into. */
     sandman_source *sources;
     const char **environment;
+    size_t environment_count;
     const char **labels;
+    size_t label_count;
 } cli_run_options;
 
 /* Returns CLI_GO_ON or an exit status. It cuts up the strings of `argv`. Free either way. */

@@ -6,15 +6,16 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "cli/cli.h"
 
-static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+static const int exit_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
 static sandman_cancel *token;
 static atomic_int first_signal;
 
-static void remember(int number)
+static void record_signal(int number)
 {
     int none = 0;
 
@@ -23,19 +24,19 @@ static void remember(int number)
 
 static void on_signal(int number)
 {
-    remember(number);
+    record_signal(number);
     sandman_cancel_fire(token);
 }
 
 /* One that is ignored, as under nohup, stays so. Without SA_RESTART, a signal ends a write. */
-static void handle_endings(void (*handler)(int))
+static void handle_exit_signals(void (*handler)(int))
 {
     const struct sigaction action = {.sa_handler = handler};
 
-    for (size_t i = 0; i < sizeof endings / sizeof endings[0]; i++) {
+    for (size_t i = 0; i < sizeof exit_signals / sizeof exit_signals[0]; i++) {
         struct sigaction before;
-        if (sigaction(endings[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
-            sigaction(endings[i], &action, NULL);
+        if (sigaction(exit_signals[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+            sigaction(exit_signals[i], &action, NULL);
     }
 }
 
@@ -44,17 +45,17 @@ sandman_cancel *cli_catch_signals(void)
     sandman_error error;
 
     if (sandman_cancel_new(&token, &error) != SANDMAN_OK) {
-        cli_say_error(&error);
+        cli_message("%s", error.message);
         return NULL;
     }
     signal(SIGPIPE, SIG_IGN);
-    handle_endings(on_signal);
+    handle_exit_signals(on_signal);
     return token;
 }
 
 int cli_finish(int status)
 {
-    handle_endings(SIG_DFL);
+    handle_exit_signals(SIG_DFL);
     signal(SIGPIPE, SIG_DFL);
     sandman_cancel_free(token);
     token = NULL;
@@ -77,18 +78,20 @@ bool cli_write(int fd, const void *bytes, size_t length)
             return false;
 
         /* A pipe that polls writable takes this much without blocking. */
-        const ssize_t written = write(fd, at, length < PIPE_BUF ? length : PIPE_BUF);
+        const ssize_t written = write(fd, at, MIN(length, PIPE_BUF));
         if (written < 0 && errno == EPIPE && fd == STDOUT_FILENO)
-            remember(SIGPIPE);
+            record_signal(SIGPIPE);
         if (written < 0 && errno != EINTR && errno != EAGAIN)
             return false;
-        at += written > 0 ? written : 0;
-        length -= written > 0 ? (size_t)written : 0;
+        if (written > 0) {
+            at += written;
+            length -= (size_t)written;
+        }
     }
     return true;
 }
 
-void cli_say(const char *format, ...)
+void cli_message(const char *format, ...)
 {
     char line[2 * SANDMAN_MESSAGE_SIZE] = "sandman: ";
     size_t length = strlen(line);
@@ -103,11 +106,4 @@ void cli_say(const char *format, ...)
     }
     line[length++] = '\n';
     cli_write(STDERR_FILENO, line, length);
-}
-
-void cli_say_error(const sandman_error *error)
-{
-    cli_say("%s", error->message);
-    if (error->cleanup_code != SANDMAN_OK)
-        cli_say("%s", error->cleanup_message);
 }

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -86,9 +87,8 @@ static bool send_some(stream *self)
     ssize_t sent = 0;
 
     if (self->unsent_length > 0)
-        sent =
-            sm_connection_send(&self->connection, self->unsent,
-                               self->unsent_length < CHUNK_SIZE ? self->unsent_length : CHUNK_SIZE);
+        sent = sm_connection_send(&self->connection, self->unsent,
+                                  MIN(self->unsent_length, CHUNK_SIZE));
     if (sent > 0) {
         self->sent_input = self->sending == SENDING_INPUT;
         self->unsent += sent;
@@ -104,7 +104,7 @@ static bool send_some(stream *self)
     return sent > 0;
 }
 
-static void explain_end(const stream *self, bool reset, sandman_error *error)
+static void report_end(const stream *self, bool reset, sandman_error *error)
 {
     const sm_frames *frames = &self->frames;
     char message[SANDMAN_MESSAGE_SIZE];
@@ -132,14 +132,14 @@ static bool receive_some(stream *self, sandman_error *error)
         return false;
     if (got <= 0 || !sm_frames_feed(&self->frames, bytes, (size_t)got)) {
         self->ended = true;
-        explain_end(self, got < 0, error);
+        report_end(self, got < 0, error);
     } else if (self->sending == SENDING_REQUEST && self->frames.state == SM_FRAMES_OUTPUT) {
         begin_input(self);
     }
     return true;
 }
 
-static void take_turn(stream *self, const sm_limit *limit, sandman_error *error)
+static void transfer_some(stream *self, const sm_limit *limit, sandman_error *error)
 {
     const bool sent = send_some(self);
     const bool received = receive_some(self, error);
@@ -157,7 +157,7 @@ static void take_turn(stream *self, const sm_limit *limit, sandman_error *error)
         read_input(self, error);
 }
 
-static void explain_limit(const sm_limit *limit, sandman_error *error)
+static void report_limit(const sm_limit *limit, sandman_error *error)
 {
     if (sm_limit_cancelled(limit))
         sm_fail_cancelled(error);
@@ -184,11 +184,11 @@ sandman_code sm_attach(sm_start *start, const sm_client *client, const char *exe
     while (error->code == SANDMAN_OK && !self.ended) {
         const sm_limit *current = self.frames.state == SM_FRAMES_OUTPUT ? limit : &answer;
         if (sm_limit_reached(current)) {
-            explain_limit(limit, error);
+            report_limit(limit, error);
             break;
         }
-        take_turn(&self, current, error);
-        *start = self.ended || self.frames.status != 0 ? SM_START_OVER : SM_START_PENDING;
+        transfer_some(&self, current, error);
+        *start = self.ended || self.frames.status != 0 ? SM_START_FINISHED : SM_START_PENDING;
     }
     sm_connection_close(&self.connection);
     sm_log(client->settings, SANDMAN_LOG_DEBUG, "POST /v1.%d/exec/%s/start: %d %s", client->api,

@@ -8,7 +8,7 @@
 typedef enum sm_start {
     SM_START_UNSENT,
     SM_START_PENDING, /* we left before the answer, so it may yet land */
-    SM_START_OVER     /* answered, or the engine closed the connection */
+    SM_START_FINISHED /* answered, or the engine closed the connection */
 } sm_start;
 
 bool sm_exec_has_input(const sandman_exec_options *options);

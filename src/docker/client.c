@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/error.h"
 #include "base/json.h"
@@ -44,8 +45,8 @@ sandman_code sm_client_negotiate(sm_client *client, const sandman_cancel *cancel
         sm_fail(error, SANDMAN_E_ENGINE, "the engine's API version 1.%d is older than 1.%d", newest,
                 API_OLDEST);
     } else {
-        const int wanted = oldest > API_PREFERRED ? oldest : API_PREFERRED;
-        client->api = wanted < newest ? wanted : newest;
+        const int wanted = MAX(oldest, API_PREFERRED);
+        client->api = MIN(wanted, newest);
     }
     sm_reply_free(&reply);
     return error->code;
@@ -82,26 +83,18 @@ sandman_code sm_client_fail(sandman_error *error, sandman_code code, const char 
         sm_read_message(message, sizeof message, reply->body.bytes, reply->body.length);
         return sm_fail(error, code, "%s: HTTP %d %s", what, reply->status, message);
     }
-    if (reply->body.state == SM_BUF_NO_MEMORY || (sm_reply_ok(reply) && sm_json_ran_out()))
+    if (reply->body.state == SM_BUF_NO_MEMORY || (sm_reply_ok(reply) && sm_json_out_of_memory()))
         return sm_fail_memory(error);
     return sm_fail(error, code, "%s: %s", what,
                    reply->outcome == SM_HTTP_DONE ? "the reply cannot be read" : reply->problem);
 }
 
-sandman_code sm_client_inspect(sm_container_state *state, const sm_client *client,
-                               const char *container, const char *network, const sm_limit *limit,
-                               sandman_error *error)
+sandman_code sm_client_finish(sm_reply *reply, bool usable, sandman_code code, const char *what,
+                              sandman_error *error)
 {
-    sm_reply reply;
-
-    *state = (sm_container_state){0};
-    sm_client_request(&reply, client, SM_METHOD("GET"), limit, "/containers/%s/json", container);
-    if (reply.status == 404)
-        sm_fail(error, SANDMAN_E_EXITED, "the container is gone");
-    else if (!sm_reply_ok(&reply) ||
-             !sm_read_container(state, network, reply.body.bytes, reply.body.length))
-        sm_client_fail(error, SANDMAN_E_ENGINE, "cannot inspect the container", &reply);
-    sm_reply_free(&reply);
+    if (!usable)
+        sm_client_fail(error, code, what, reply);
+    sm_reply_free(reply);
     return error->code;
 }
 
@@ -109,8 +102,17 @@ sandman_code sm_client_check(sm_container_state *state, const sm_client *client,
                              const char *container, const char *network, const sm_limit *limit,
                              sandman_error *error)
 {
-    if (sm_client_inspect(state, client, container, network, limit, error) == SANDMAN_OK &&
-        !state->running)
+    sm_reply reply;
+
+    sm_client_request(&reply, client, SM_METHOD("GET"), limit, "/containers/%s/json", container);
+    *state = (sm_container_state){.gone = reply.status == 404};
+
+    const bool usable = sm_reply_ok(&reply) &&
+                        sm_read_container(state, network, reply.body.bytes, reply.body.length);
+    if (state->gone)
+        sm_fail(error, SANDMAN_E_EXITED, "the container is gone");
+    else if (usable && !state->running)
         sm_fail(error, SANDMAN_E_EXITED, "the container exited with code %d", state->exit_code);
-    return error->code;
+    return sm_client_finish(&reply, usable, SANDMAN_E_ENGINE, "cannot inspect the container",
+                            error);
 }

@@ -33,11 +33,12 @@ sm_request sm_post_json(const char *json);
 sandman_code sm_client_fail(sandman_error *error, sandman_code code, const char *what,
                             const sm_reply *reply);
 
-/* SANDMAN_E_EXITED if the container is gone, SANDMAN_E_ENGINE if the engine does not say. */
-sandman_code sm_client_inspect(sm_container_state *state, const sm_client *client,
-                               const char *container, const char *network, const sm_limit *limit,
-                               sandman_error *error);
-/* The same, but SANDMAN_E_EXITED also if it has stopped. */
+/* Frees the reply, after sm_client_fail() unless it was `usable`. Returns the error's code. */
+sandman_code sm_client_finish(sm_reply *reply, bool usable, sandman_code code, const char *what,
+                              sandman_error *error);
+
+/* Inspects a container. SANDMAN_E_EXITED if it has stopped or is gone, SANDMAN_E_ENGINE if the
+ * engine does not say. */
 sandman_code sm_client_check(sm_container_state *state, const sm_client *client,
                              const char *container, const char *network, const sm_limit *limit,
                              sandman_error *error);

@@ -7,17 +7,17 @@
 #include "base/json.h"
 #include "docker/attach.h"
 
-#define MARK_PREFIX "SANDMAN_EXEC="
+#define MARKER_PREFIX "SANDMAN_EXEC="
 
 enum {
-    MARK_DIGITS = 24,
+    MARKER_DIGITS = 24,
     INSPECT_TRIES = 3,
-    SWEEP_TRIES = 3
+    KILL_TRIES = 3
 };
 
-/* The engine has no call that ends an exec, so each command carries a mark in its environment. This
- * kills every process that has the mark ($1), or shares a session with one that has, until it finds
- * none. Each exec starts a session of its own. */
+/* The engine has no call that ends an exec, so each command carries a marker in its environment.
+ * This kills every process that has the marker ($1), or shares a session with one that has, until
+ * it finds none. Each exec starts a session of its own. */
 static const char stop_script[] =
     "mark=$1 sessions=' '\n"
     "command -v tr >/dev/null || exit 1\n"
@@ -43,20 +43,20 @@ typedef struct command {
     const sm_client *client;
     const char *container;
     const sandman_exec_options *options;
-    char mark[sizeof MARK_PREFIX + MARK_DIGITS]; /* "" for none */
+    char marker[sizeof MARKER_PREFIX + MARKER_DIGITS]; /* "" for none */
     char id[SM_ID_SIZE];
     sm_start start;
 } command;
 
-static char *describe(const command *self)
+static char *create_body(const command *self)
 {
     const sandman_exec_options *options = self->options;
     sm_json json = sm_json_begin();
     cJSON *environment = sm_json_add_array(&json, json.root, "Env");
 
     sm_json_add_strings(&json, environment, options->environment);
-    if (self->mark[0])
-        sm_json_add_string(&json, environment, NULL, self->mark);
+    if (self->marker[0])
+        sm_json_add_string(&json, environment, NULL, self->marker);
     sm_json_add_strings(&json, sm_json_add_array(&json, json.root, "Cmd"), options->argv);
     sm_json_add_bool(&json, json.root, "AttachStdin", sm_exec_has_input(options));
     sm_json_add_bool(&json, json.root, "AttachStdout", true);
@@ -71,7 +71,7 @@ static char *describe(const command *self)
 static sandman_code create(command *self, const sm_limit *limit, sandman_error *error)
 {
     const sm_limit answer = sm_limit_within(limit, self->client->settings->request_timeout_ms);
-    char *body = describe(self);
+    char *body = create_body(self);
     sm_reply reply;
 
     if (!body)
@@ -96,10 +96,10 @@ static sandman_code inspect(sm_exec_state *state, const command *self, const sm_
     sm_client_request(&reply, self->client, SM_METHOD("GET"), limit, "/exec/%s/json", self->id);
     if (reply.status == 404)
         sm_fail(error, SANDMAN_E_EXITED, "the container went while the command ran");
-    else if (!sm_reply_ok(&reply) || !sm_read_exec(state, reply.body.bytes, reply.body.length))
-        sm_client_fail(error, SANDMAN_E_EXEC, "cannot get the command's exit code", &reply);
-    sm_reply_free(&reply);
-    return error->code;
+    const bool usable =
+        sm_reply_ok(&reply) && sm_read_exec(state, reply.body.bytes, reply.body.length);
+    return sm_client_finish(&reply, usable, SANDMAN_E_EXEC, "cannot get the command's exit code",
+                            error);
 }
 
 /* The exit code may be recorded a moment after the stream has ended. */
@@ -143,7 +143,7 @@ static sandman_code run(int *exit_code, command *self, const sm_limit *limit, sa
 /* As the command's own user: even root may not read another user's environment in a container. */
 static bool run_stop_script(const command *target, const sm_limit *limit)
 {
-    const char *const argv[] = {"sh", "-c", stop_script, "sandman-stop", target->mark, NULL};
+    const char *const argv[] = {"sh", "-c", stop_script, "sandman-stop", target->marker, NULL};
     const sandman_exec_options options = {.argv = argv, .user = target->options->user};
     command stopper = {
         .client = target->client, .container = target->container, .options = &options};
@@ -153,21 +153,25 @@ static bool run_stop_script(const command *target, const sm_limit *limit)
     return run(&exit_code, &stopper, limit, &ignored) == SANDMAN_OK && exit_code == 0;
 }
 
-static bool container_has_stopped(const command *self, const sm_limit *limit, sandman_error *cause)
+/* If it has, that replaces `error`. */
+static bool container_has_stopped(const command *self, const sm_limit *limit, sandman_error *error)
 {
+    sandman_error cause = {0};
     sm_container_state state;
 
-    *cause = (sandman_error){0};
-    return sm_client_check(&state, self->client, self->container, "", limit, cause) ==
-           SANDMAN_E_EXITED;
+    if (sm_client_check(&state, self->client, self->container, "", limit, &cause) !=
+        SANDMAN_E_EXITED)
+        return false;
+    *error = cause;
+    return true;
 }
 
 /* True once nothing of the command is known to run. */
 static bool stop(const command *self, const sm_limit *limit)
 {
-    bool swept = false;
+    bool killed = false;
 
-    for (int sweeps = 0;;) {
+    for (int kills = 0;;) {
         uint32_t pause_ms = self->client->settings->poll_interval_ms;
         sandman_error error = {0};
         sm_exec_state state;
@@ -175,17 +179,18 @@ static bool stop(const command *self, const sm_limit *limit)
         if (inspect(&state, self, limit, &error) == SANDMAN_E_EXITED)
             return true;
         if (error.code == SANDMAN_OK && state.phase == SM_EXEC_UNSTARTED) {
-            if (self->start == SM_START_OVER)
+            if (self->start == SM_START_FINISHED)
                 return true;
-        } else if (state.phase == SM_EXEC_ENDED && swept) {
+        } else if (state.phase == SM_EXEC_ENDED && killed) {
             return true;
-        } else if (sweeps++ < SWEEP_TRIES) {
+        } else if (kills++ < KILL_TRIES) {
             /* Even a command that has ended may have left children. */
-            swept = run_stop_script(self, limit);
-            if (!swept && container_has_stopped(self, limit, &error))
+            killed = run_stop_script(self, limit);
+            if (!killed && container_has_stopped(self, limit, &error))
                 return true;
-            pause_ms = sweeps == 1 ? 0 : pause_ms;
-        } else if (!swept) {
+            if (kills == 1)
+                pause_ms = 0;
+        } else if (!killed) {
             return false;
         }
         if (!sm_limit_sleep(limit, pause_ms))
@@ -193,29 +198,22 @@ static bool stop(const command *self, const sm_limit *limit)
     }
 }
 
-/* A refusal or a broken stream is often only the sign of a container that has stopped. */
-static void blame_container(const command *self, const sm_limit *limit, sandman_error *error)
-{
-    const sm_limit answer = sm_limit_within(limit, self->client->settings->request_timeout_ms);
-    sandman_error cause;
-
-    if (container_has_stopped(self, &answer, &cause))
-        *error = cause;
-}
-
 sandman_code sm_exec(int *exit_code, const sm_client *client, const char *container,
                      const sandman_exec_options *options, const sandman_cancel *cancel,
                      const sandman_cancel *closing, sandman_error *error)
 {
     command self = {
-        .client = client, .container = container, .options = options, .mark = MARK_PREFIX};
+        .client = client, .container = container, .options = options, .marker = MARKER_PREFIX};
     sm_limit limit = sm_limit_in(options->timeout_ms, cancel);
 
     limit.tokens[1] = closing;
-    if (!sm_text_random(self.mark + strlen(MARK_PREFIX), MARK_DIGITS + 1))
+    if (!sm_text_random(self.marker + strlen(MARKER_PREFIX), MARKER_DIGITS + 1))
         return sm_fail_errno(error, SANDMAN_E_SYSTEM, "cannot get random bytes", errno);
-    if (run(exit_code, &self, &limit, error) == SANDMAN_E_EXEC)
-        blame_container(&self, &limit, error);
+    if (run(exit_code, &self, &limit, error) == SANDMAN_E_EXEC) {
+        /* A refusal or a broken stream is often only the sign of a container that has stopped. */
+        const sm_limit answer = sm_limit_within(&limit, client->settings->request_timeout_ms);
+        container_has_stopped(&self, &answer, error);
+    }
     if (error->code == SANDMAN_OK || error->code == SANDMAN_E_EXITED ||
         self.start == SM_START_UNSENT || sandman_cancel_fired(closing))
         return error->code;

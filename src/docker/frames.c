@@ -1,14 +1,11 @@
 #include "docker/frames.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/text.h"
-
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
 
 static void end_head(sm_frames *frames)
 {
@@ -26,15 +23,14 @@ static void end_head(sm_frames *frames)
         frames->state = SM_FRAMES_OUTPUT;
         return;
     }
-    if (length)
-        frames->remaining =
-            smaller(strtoul(length + strlen(length_header), NULL, 10), sizeof frames->text - 1);
+    const size_t body_length = length ? strtoul(length + strlen(length_header), NULL, 10) : 0;
+    frames->remaining = MIN(body_length, sizeof frames->text - 1);
     frames->state = frames->remaining > 0 ? SM_FRAMES_REFUSAL : SM_FRAMES_REFUSED;
 }
 
 /* Each of these returns how many bytes it took. */
 
-static size_t take_head(sm_frames *frames, const char *bytes)
+static size_t read_head(sm_frames *frames, const char *bytes)
 {
     frames->text[frames->text_length++] = bytes[0];
     if (frames->text_length >= 4 &&
@@ -45,10 +41,11 @@ static size_t take_head(sm_frames *frames, const char *bytes)
     return 1;
 }
 
-static size_t take_refusal(sm_frames *frames, const char *bytes, size_t length)
+static size_t read_error_body(sm_frames *frames, const char *bytes, size_t length)
 {
-    const size_t taken = smaller(length, frames->remaining);
+    const size_t taken = MIN(length, frames->remaining);
 
+    assert(frames->text_length + taken < sizeof frames->text);
     memcpy(frames->text + frames->text_length, bytes, taken);
     frames->text_length += taken;
     frames->remaining -= taken;
@@ -57,9 +54,9 @@ static size_t take_refusal(sm_frames *frames, const char *bytes, size_t length)
     return taken;
 }
 
-static size_t take_header(sm_frames *frames, const char *bytes, size_t length)
+static size_t read_frame_header(sm_frames *frames, const char *bytes, size_t length)
 {
-    const size_t taken = smaller(length, sizeof frames->header - frames->header_length);
+    const size_t taken = MIN(length, sizeof frames->header - frames->header_length);
     const unsigned char *header = frames->header;
 
     memcpy(frames->header + frames->header_length, bytes, taken);
@@ -75,9 +72,9 @@ static size_t take_header(sm_frames *frames, const char *bytes, size_t length)
     return taken;
 }
 
-static size_t take_output(sm_frames *frames, const char *bytes, size_t length)
+static size_t read_output(sm_frames *frames, const char *bytes, size_t length)
 {
-    const size_t taken = smaller(length, frames->remaining);
+    const size_t taken = MIN(length, frames->remaining);
 
     frames->remaining -= taken;
     if (frames->output &&
@@ -93,13 +90,13 @@ bool sm_frames_feed(sm_frames *frames, const void *bytes, size_t length)
     while (length > 0 && frames->state <= SM_FRAMES_OUTPUT) {
         size_t taken;
         if (frames->state == SM_FRAMES_HEAD)
-            taken = take_head(frames, at);
+            taken = read_head(frames, at);
         else if (frames->state == SM_FRAMES_REFUSAL)
-            taken = take_refusal(frames, at, length);
+            taken = read_error_body(frames, at, length);
         else if (frames->remaining == 0)
-            taken = take_header(frames, at, length);
+            taken = read_frame_header(frames, at, length);
         else
-            taken = take_output(frames, at, length);
+            taken = read_output(frames, at, length);
         at += taken;
         length -= taken;
     }

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/error.h"
 #include "base/json.h"
@@ -113,7 +112,7 @@ static cJSON *read_json(const char *path, sandman_error *error)
 
     if (number == 0 && text.length > 0) {
         value = sm_json_parse(text.bytes, text.length);
-        if (sm_json_ran_out())
+        if (sm_json_out_of_memory())
             sm_fail_memory(error);
         else if (!value)
             sm_fail(error, SANDMAN_E_INVALID, "%s: cannot be read as JSON", path);

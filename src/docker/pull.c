@@ -10,7 +10,7 @@ sm_pull sm_pull_begin(const sm_progress *progress)
     return (sm_pull){.progress = progress, .line = SM_BUF(64 * SM_KIB)};
 }
 
-static void pass_on(const sm_pull *pull, const cJSON *event)
+static void forward(const sm_pull *pull, const cJSON *event)
 {
     const cJSON *detail = sm_json_get(event, "progressDetail");
     const int64_t done = sm_json_count(detail, "current");
@@ -26,7 +26,7 @@ static void pass_on(const sm_pull *pull, const cJSON *event)
 }
 
 /* A line that cannot be read is passed over: the create will show whether the image came. */
-static void end_line(sm_pull *pull)
+void sm_pull_end(sm_pull *pull)
 {
     cJSON *event = sm_json_parse(pull->line.bytes, pull->line.length);
     const char *failure = sm_json_string(sm_json_get(event, "errorDetail"), "message");
@@ -36,7 +36,7 @@ static void end_line(sm_pull *pull)
     if (failure[0])
         sm_fail(&pull->error, SANDMAN_E_IMAGE, "%s", failure);
     else if (sm_json_string(event, "status")[0])
-        pass_on(pull, event);
+        forward(pull, event);
     cJSON_Delete(event);
     sm_buf_free(&pull->line);
 }
@@ -50,16 +50,9 @@ bool sm_pull_feed(void *pull, const char *bytes, size_t length)
         const size_t taken = newline ? (size_t)(newline - bytes) + 1 : length;
         sm_buf_add(&self->line, bytes, taken);
         if (newline)
-            end_line(self);
+            sm_pull_end(self);
         bytes += taken;
         length -= taken;
     }
     return self->error.code == SANDMAN_OK;
-}
-
-void sm_pull_end(sm_pull *pull)
-{
-    if (pull->line.length > 0)
-        end_line(pull);
-    sm_buf_free(&pull->line);
 }

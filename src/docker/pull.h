@@ -14,7 +14,7 @@ typedef struct sm_pull {
 sm_pull sm_pull_begin(const sm_progress *progress);
 /* `pull` is an sm_pull. False once the pull has failed. */
 bool sm_pull_feed(void *pull, const char *bytes, size_t length);
-/* Reads a last line that lacks its newline, and frees. */
+/* Reads the line so far, and frees it. Call it last: the final line may lack its newline. */
 void sm_pull_end(sm_pull *pull);
 
 #endif

@@ -1,9 +1,12 @@
 #include "docker/remove.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/error.h"
 #include "base/log.h"
+
+#define MOST_DOUBLINGS 3U /* of the back-off */
 
 typedef enum attempt {
     DELETED,
@@ -20,9 +23,10 @@ static attempt watch_removal(const sm_client *client, const char *container, boo
     for (bool seen = false;; seen = true) {
         sm_container_state state;
         sandman_error error = {0};
-        if (sm_client_inspect(&state, client, container, "", limit, &error) == SANDMAN_E_EXITED)
+        const sandman_code code = sm_client_check(&state, client, container, "", limit, &error);
+        if (state.gone)
             return seen ? DELETED : ABSENT;
-        if (error.code != SANDMAN_OK || !(state.removing || announced) ||
+        if ((code != SANDMAN_OK && code != SANDMAN_E_EXITED) || !(state.removing || announced) ||
             !sm_limit_sleep(limit, client->settings->poll_interval_ms))
             return FAILED;
     }
@@ -52,18 +56,11 @@ static attempt try_delete(const sm_client *client, const char *container, sandma
     return result;
 }
 
-static void pause_for(uint64_t ms)
-{
-    const sm_limit limit = sm_limit_in(ms, NULL);
-
-    sm_limit_sleep(&limit, ms);
-}
-
-sm_removal sm_remove_container(const sm_client *client, const char *container, bool may_land,
+sm_removal sm_remove_container(const sm_client *client, const char *container, bool create_pending,
                                sandman_error *error)
 {
     const sandman_manager_options *settings = client->settings;
-    const sm_limit settling = sm_limit_in(may_land ? settings->create_settle_ms : 0, NULL);
+    const sm_limit settling = sm_limit_in(create_pending ? settings->create_settle_ms : 0, NULL);
     sandman_error failure = {0};
     uint32_t failures = 0;
 
@@ -75,14 +72,14 @@ sm_removal sm_remove_container(const sm_client *client, const char *container, b
         if (result == DELETED)
             return SM_REMOVED;
         if (result == ABSENT && settled)
-            return may_land ? SM_NEVER_APPEARED : SM_REMOVED;
+            return create_pending ? SM_NEVER_APPEARED : SM_REMOVED;
         if (result == ABSENT) {
             sm_limit_sleep(&settling, settings->poll_interval_ms);
             continue;
         }
         if (++failures >= settings->delete_tries && settled)
             break;
-        pause_for((uint64_t)settings->delete_backoff_ms << (failures > 3 ? 3 : failures - 1));
+        sm_sleep((uint64_t)settings->delete_backoff_ms << MIN(failures - 1, MOST_DOUBLINGS), NULL);
     }
     sm_fail(error, SANDMAN_E_SURVIVED, "container %s survived %u tries: %s", container, failures,
             failure.message);

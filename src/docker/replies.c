@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include <sandman/sandman.h>
 
@@ -18,7 +19,7 @@ void sm_read_message(char *message, size_t size, const void *bytes, size_t lengt
     if (text[0] || length == 0)
         sm_format(message, size, "%s", text);
     else
-        sm_format(message, size, "%.*s", (int)(length < size ? length : size), (const char *)bytes);
+        sm_format(message, size, "%.*s", (int)MIN(length, size), (const char *)bytes);
     sm_text_clean(message);
     cJSON_Delete(reply);
 }
@@ -92,23 +93,19 @@ static bool find_binding(char *address, int family, const cJSON *settings)
     return false;
 }
 
-static bool write_own_address(char *address, const cJSON *attachment)
-{
-    const char *four = sm_json_string(attachment, "IPAddress");
-
-    return four[0]
-               ? write_address(address, AF_INET, four, SANDMAN_CAIDO_PORT)
-               : write_address(address, AF_INET6, sm_json_string(attachment, "GlobalIPv6Address"),
-                               SANDMAN_CAIDO_PORT);
-}
-
 static void find_own_address(char *address, const cJSON *settings, const char *network)
 {
     const cJSON *networks = sm_json_get(settings, "Networks");
     const cJSON *named = sm_json_get(networks, network);
-
     /* A network that was given by its id is listed under its name. */
-    write_own_address(address, named ? named : cJSON_GetArrayItem(networks, 0));
+    const cJSON *attachment = named ? named : cJSON_GetArrayItem(networks, 0);
+    const char *ipv4 = sm_json_string(attachment, "IPAddress");
+    const char *ipv6 = sm_json_string(attachment, "GlobalIPv6Address");
+
+    if (ipv4[0])
+        write_address(address, AF_INET, ipv4, SANDMAN_CAIDO_PORT);
+    else
+        write_address(address, AF_INET6, ipv6, SANDMAN_CAIDO_PORT);
 }
 
 static int exit_code_of(const cJSON *object)
@@ -122,15 +119,15 @@ bool sm_read_container(sm_container_state *state, const char *network, const voi
                        size_t length)
 {
     cJSON *reply = sm_json_parse(bytes, length);
-    const cJSON *life = sm_json_get(reply, "State");
-    const cJSON *running = sm_json_get(life, "Running");
+    const cJSON *status = sm_json_get(reply, "State");
+    const cJSON *running = sm_json_get(status, "Running");
     const cJSON *settings = sm_json_get(reply, "NetworkSettings");
     const bool valid = cJSON_IsBool(running);
 
     *state = (sm_container_state){
         .running = cJSON_IsTrue(running),
-        .removing = strcmp(sm_json_string(life, "Status"), "removing") == 0,
-        .exit_code = exit_code_of(life),
+        .removing = strcmp(sm_json_string(status, "Status"), "removing") == 0,
+        .exit_code = exit_code_of(status),
     };
     if (network[0])
         find_own_address(state->address, settings, network);

@@ -20,6 +20,7 @@ bool sm_read_id(char id[SM_ID_SIZE], const void *bytes, size_t length);
 bool sm_is_id(const char *text);
 
 typedef struct sm_container_state {
+    bool gone; /* the engine knows no such container */
     bool running;
     bool removing;
     int exit_code;

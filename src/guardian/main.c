@@ -19,25 +19,22 @@ enum {
     EXIT_USAGE = 2
 };
 
-typedef struct ward {
-    sm_guard_note note; /* the latest */
-    pthread_t thread;
-    bool has_thread;
-    struct ward *next;
-} ward;
+typedef struct container {
+    sm_guard_message message; /* the latest */
+    struct container *next;
+} container;
 
 static sm_client client;
-static ward *wards;
+static container *containers;
 
 /* Whoever waits for the owner's pipes to close must not have to wait for us. */
-static void let_go_of_the_owner(void)
+static void close_inherited_fds(void)
 {
     const int null = open("/dev/null", O_WRONLY);
-    DIR *folder;
 
     dup2(null, STDOUT_FILENO);
     dup2(null, STDERR_FILENO);
-    folder = opendir("/proc/self/fd");
+    DIR *folder = opendir("/proc/self/fd");
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
         const int fd = (int)strtol(entry->d_name, NULL, 10);
         if (fd > STDERR_FILENO && fd != dirfd(folder))
@@ -47,37 +44,38 @@ static void let_go_of_the_owner(void)
         closedir(folder);
 }
 
-static void take_note(const sm_guard_note *note)
+static void record_message(const sm_guard_message *message)
 {
-    ward **link = &wards;
+    container **link = &containers;
 
-    client.api = note->api;
-    while (*link && strcmp((*link)->note.name, note->name) != 0)
+    client.api = message->api;
+    while (*link && strcmp((*link)->message.name, message->name) != 0)
         link = &(*link)->next;
 
-    ward *found = *link;
-    if (note->news == SM_GUARD_GONE && found) {
+    container *found = *link;
+    if (message->event == SM_GUARD_GONE && found) {
         *link = found->next;
         free(found);
-    } else if (note->news != SM_GUARD_GONE) {
-        *link = found ? found : calloc(1, sizeof *found);
-        if (*link)
-            (*link)->note = *note;
+    } else if (message->event != SM_GUARD_GONE) {
+        if (!found)
+            *link = calloc(1, sizeof **link);
+        if (*link) /* else the container is left to reaping */
+            (*link)->message = *message;
     }
 }
 
 /* The socket tells of the owner's end, unless a child that it forked still holds it. `process`
  * does then, on kernels that have such descriptors. */
-static void listen_until_the_end(int process)
+static void receive_until_owner_exits(int process)
 {
     struct pollfd fds[] = {{.fd = STDIN_FILENO, .events = POLLIN},
                            {.fd = process, .events = POLLIN}};
 
     for (;;) {
-        sm_guard_note note;
-        const ssize_t got = recv(STDIN_FILENO, &note, sizeof note, MSG_DONTWAIT);
-        if (got == sizeof note)
-            take_note(&note);
+        sm_guard_message message;
+        const ssize_t got = recv(STDIN_FILENO, &message, sizeof message, MSG_DONTWAIT);
+        if (got == sizeof message)
+            record_message(&message);
         else if (got >= 0 || errno != EAGAIN || fds[1].revents)
             return;
         else
@@ -85,29 +83,22 @@ static void listen_until_the_end(int process)
     }
 }
 
-static void *remove_ward(void *arg)
+/* Removes and frees a list of containers: side by side, or in turn if there is no thread. */
+static void *remove_all(void *first)
 {
-    const ward *self = arg;
+    container *self = first;
+    const bool create_pending = self->message.event == SM_GUARD_CREATING;
     sandman_error ignored = {0};
+    pthread_t thread;
+    const bool has_thread = self->next && sm_thread_start(&thread, remove_all, self->next) == 0;
 
-    sm_remove_container(&client, self->note.name, self->note.news == SM_GUARD_CREATING, &ignored);
+    sm_remove_container(&client, self->message.name, create_pending, &ignored);
+    if (has_thread)
+        pthread_join(thread, NULL);
+    else if (self->next)
+        remove_all(self->next);
+    free(self);
     return NULL;
-}
-
-static void remove_wards(void)
-{
-    for (ward *each = wards; each; each = each->next) {
-        each->has_thread = sm_thread_start(&each->thread, remove_ward, each) == 0;
-        if (!each->has_thread)
-            remove_ward(each);
-    }
-    while (wards) {
-        ward *done = wards;
-        if (done->has_thread)
-            pthread_join(done->thread, NULL);
-        wards = done->next;
-        free(done);
-    }
 }
 
 int main(void)
@@ -126,7 +117,7 @@ int main(void)
     signal(SIGINT, SIG_IGN);
     signal(SIGTERM, SIG_IGN);
     signal(SIGPIPE, SIG_IGN);
-    let_go_of_the_owner();
+    close_inherited_fds();
 
     const int process = (int)syscall(SYS_pidfd_open, hello.owner, 0);
     const pid_t child = chdir("/") == 0 ? fork() : -1;
@@ -136,8 +127,8 @@ int main(void)
     client.endpoint = hello.endpoint;
     client.settings = &hello.settings;
     send(STDIN_FILENO, "", 1, 0);
-    listen_until_the_end(process);
-    if (wards && sm_http_init(&error) == SANDMAN_OK)
-        remove_wards();
+    receive_until_owner_exits(process);
+    if (containers && sm_http_init(&error) == SANDMAN_OK)
+        remove_all(containers);
     return EXIT_SUCCESS;
 }

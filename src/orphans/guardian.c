@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
@@ -61,7 +60,7 @@ static bool send_packet(const sm_guardian *guardian, const void *packet, size_t 
     return true;
 }
 
-static bool greet(const sm_guardian *guardian)
+static bool handshake(const sm_guardian *guardian)
 {
     const sandman_manager_options *settings = guardian->client->settings;
     const sm_limit limit = sm_client_limit(guardian->client, NULL);
@@ -102,7 +101,7 @@ sandman_code sm_guardian_start(sm_guardian *guardian, const sm_client *client, s
     close(ends[1]);
     if (number != 0)
         return sm_fail_errno(error, SANDMAN_E_SYSTEM, what, number);
-    if (!greet(guardian)) {
+    if (!handshake(guardian)) {
         sm_fail(error, SANDMAN_E_SYSTEM, "%s: it did not answer as version " SM_VERSION, what);
         if (waitpid(pid, NULL, WNOHANG) != 0)
             return error->code;
@@ -114,17 +113,17 @@ sandman_code sm_guardian_start(sm_guardian *guardian, const sm_client *client, s
     return error->code;
 }
 
-void sm_guardian_tell(const sm_guardian *guardian, sm_guard_news news, const char *name)
+void sm_guardian_notify(const sm_guardian *guardian, sm_guard_event event, const char *name)
 {
-    sm_guard_note note;
+    sm_guard_message message;
 
     if (guardian->fd < 0)
         return;
-    memset(&note, 0, sizeof note);
-    note.news = news;
-    note.api = guardian->client->api;
-    sm_format(note.name, sizeof note.name, "%s", name);
-    if (!send_packet(guardian, &note, sizeof note) && news == SM_GUARD_CREATING)
+    memset(&message, 0, sizeof message);
+    message.event = event;
+    message.api = guardian->client->api;
+    sm_format(message.name, sizeof message.name, "%s", name);
+    if (!send_packet(guardian, &message, sizeof message) && event == SM_GUARD_CREATING)
         sm_log(guardian->client->settings, SANDMAN_LOG_WARNING,
                "the guardian is gone: if this process dies, container %s stays until it is reaped",
                name);

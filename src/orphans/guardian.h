@@ -1,7 +1,7 @@
 /* The owner's side of the guardian (src/guardian), and what the two say to each other.
  *
  * The guardian's standard input is one end of a packet socket pair. The owner sends a hello, gets
- * one byte back, and then sends a note whenever a container's standing changes. When the owner
+ * one byte back, and then sends a message whenever a container's state changes. When the owner
  * dies or closes its end, the guardian removes every container that is not gone, and exits. */
 #ifndef SM_ORPHANS_GUARDIAN_H
 #define SM_ORPHANS_GUARDIAN_H
@@ -16,17 +16,17 @@ typedef struct sm_guard_hello {
     sandman_manager_options settings; /* without its pointers */
 } sm_guard_hello;
 
-typedef enum sm_guard_news {
+typedef enum sm_guard_event {
     SM_GUARD_CREATING, /* comes before the create is sent */
     SM_GUARD_CREATED,  /* the create has been answered */
     SM_GUARD_GONE
-} sm_guard_news;
+} sm_guard_event;
 
-typedef struct sm_guard_note {
-    sm_guard_news news;
+typedef struct sm_guard_message {
+    sm_guard_event event;
     int api;
     char name[SM_NAME_SIZE];
-} sm_guard_note;
+} sm_guard_message;
 
 typedef struct sm_guardian {
     int fd; /* -1 if there is no guardian */
@@ -38,7 +38,7 @@ typedef struct sm_guardian {
 sandman_code sm_guardian_start(sm_guardian *guardian, const sm_client *client,
                                sandman_error *error);
 /* Any thread may. A guardian that has gone is only logged: the labels still allow reaping. */
-void sm_guardian_tell(const sm_guardian *guardian, sm_guard_news news, const char *name);
+void sm_guardian_notify(const sm_guardian *guardian, sm_guard_event event, const char *name);
 void sm_guardian_release(sm_guardian *guardian);
 
 #endif

@@ -34,14 +34,14 @@ static void read_text(char *text, size_t size, const char *path)
 }
 
 /* See proc(5). The name, in brackets, may hold anything, so fields are counted from its end. */
-static bool read_process(process *out, const char *pid)
+static bool read_process(process *out, long pid)
 {
     char path[48];
     char stat[1024];
     char threads[16];
     char state;
 
-    sm_format(path, sizeof path, "/proc/%s/stat", pid);
+    sm_format(path, sizeof path, "/proc/%ld/stat", pid);
     read_text(stat, sizeof stat, path);
 
     const char *fields = strrchr(stat, ')');
@@ -87,7 +87,7 @@ void sm_owner_identify(sm_owner *self)
     /* A /proc that was mounted for another PID namespace tells of other processes. */
     if (readlink("/proc/self", seen_as, sizeof seen_as - 1) < 0 ||
         strcmp(seen_as, self->pid) != 0 || stat("/proc/self/ns/pid", &pids) != 0 ||
-        !read_process(&own, self->pid))
+        !read_process(&own, getpid()))
         return;
     /* A time namespace shifts the start times that its members see. */
     if (stat("/proc/self/ns/time", &times) != 0)
@@ -115,21 +115,19 @@ static bool matches(const cJSON *labels, const char *key, const char *value)
     return value[0] && strcmp(sm_json_string(labels, key), value) == 0;
 }
 
-static sandman_owner_state judge_process(long pid, const char *start)
+static sandman_owner_state process_state(long pid, const char *start)
 {
-    char digits[24];
     process found;
 
     if (kill((pid_t)pid, 0) != 0 && errno == ESRCH)
         return SANDMAN_OWNER_DEAD;
-    sm_format(digits, sizeof digits, "%ld", pid);
-    if (!read_process(&found, digits))
+    if (!read_process(&found, pid))
         return SANDMAN_OWNER_UNKNOWN;
     return found.ended || strcmp(found.start, start) != 0 ? SANDMAN_OWNER_DEAD
                                                           : SANDMAN_OWNER_ALIVE;
 }
 
-sandman_owner_state sm_owner_judge(long *pid, const sm_owner *self, const cJSON *labels,
+sandman_owner_state sm_owner_state(long *pid, const sm_owner *self, const cJSON *labels,
                                    const char *name)
 {
     const char *digits = sm_json_string(labels, LABEL("pid"));
@@ -150,5 +148,5 @@ sandman_owner_state sm_owner_judge(long *pid, const sm_owner *self, const cJSON 
     if (!matches(labels, LABEL("namespaces"), self->namespaces) ||
         !sm_text_is_made_of(start, SM_DIGITS))
         return SANDMAN_OWNER_UNKNOWN;
-    return judge_process(*pid, start);
+    return process_state(*pid, start);
 }

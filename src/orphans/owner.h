@@ -25,7 +25,7 @@ void sm_owner_identify(sm_owner *self);
 void sm_owner_label(sm_json *json, cJSON *labels, const sm_owner *self, const char *name,
                     const char *scan_id);
 /* Judges the container called `name` by its labels. `pid` is 0 if they give none. */
-sandman_owner_state sm_owner_judge(long *pid, const sm_owner *self, const cJSON *labels,
+sandman_owner_state sm_owner_state(long *pid, const sm_owner *self, const cJSON *labels,
                                    const char *name);
 
 #endif

@@ -55,7 +55,7 @@ static void read_entry(const cJSON *entry, const sm_owner *self, sandman_contain
 
     if (!sm_json_get(labels, SM_LABEL_VERSION) || !sm_is_id(container.id))
         return;
-    container.owner = sm_owner_judge(&container.owner_pid, self, labels, name_of(entry));
+    container.owner = sm_owner_state(&container.owner_pid, self, labels, name_of(entry));
     visit(data, &container);
 }
 
@@ -82,11 +82,9 @@ sandman_code sm_list(sm_client *client, const sm_owner *self, sandman_container_
     const sm_limit limit = sm_client_limit(client, cancel);
     sm_client_request(&reply, client, SM_METHOD("GET"), &limit,
                       "/containers/json?all=true&filters=%s", FILTER);
-    if (!sm_reply_ok(&reply) ||
-        !sm_read_listing(self, visit, data, reply.body.bytes, reply.body.length))
-        sm_client_fail(error, SANDMAN_E_ENGINE, "cannot list the containers", &reply);
-    sm_reply_free(&reply);
-    return error->code;
+    const bool usable = sm_reply_ok(&reply) &&
+                        sm_read_listing(self, visit, data, reply.body.bytes, reply.body.length);
+    return sm_client_finish(&reply, usable, SANDMAN_E_ENGINE, "cannot list the containers", error);
 }
 
 static void reap_one(void *data, const sandman_container *container)

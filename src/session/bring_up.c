@@ -1,4 +1,5 @@
 /* sandman_create_or_reuse(): taking turns, reuse, bring-up and rollback. */
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -43,7 +44,7 @@ static sandman_session *find_current(const request *self)
 }
 
 /* With the lock held. Gives the scan's LIVE session, or NULL if it has none or on failure. */
-static sandman_session *await_turn(const request *self, sandman_error *error)
+static sandman_session *await_current(const request *self, sandman_error *error)
 {
     for (;;) {
         sandman_session *current = find_current(self);
@@ -61,11 +62,12 @@ static sandman_session *await_turn(const request *self, sandman_error *error)
 }
 
 /* With the lock held. Lists a STARTING session, with a reference for the caller. */
-static sandman_session *enlist(const request *self, sandman_error *error)
+static sandman_session *add_session(const request *self, sandman_error *error)
 {
     sandman_manager *manager = self->manager;
     sandman_session *session = calloc(1, sizeof *session);
 
+    assert(!find_current(self));
     if (!session) {
         sm_fail_memory(error);
         return NULL;
@@ -80,7 +82,7 @@ static sandman_session *enlist(const request *self, sandman_error *error)
     session->mode = self->options.caido;
     session->state = SM_STARTING;
     session->references = 2;
-    session->birth = ++manager->births;
+    session->serial = ++manager->last_serial;
     session->next = manager->sessions;
     manager->sessions = session;
     manager->references++;
@@ -117,32 +119,32 @@ static void start_sandbox(sandman_session *session, const request *self,
                           const sandman_cancel *cancel, sandman_error *error)
 {
     const sandman_backend *backend = session->backend;
-    void *sandbox = NULL;
 
-    if (sm_error_adopt(error, backend->open(&sandbox, backend->data, self->scan_id, &self->options,
-                                            error)) != SANDMAN_OK)
+    sm_error_from_backend(error, backend->open(&session->sandbox, backend->data, self->scan_id,
+                                               &self->options, error));
+    if (error->code != SANDMAN_OK)
         return;
-    session->sandbox = sandbox;
     session->is_open = true;
-    sm_error_adopt(error, backend->start(sandbox, &self->options, cancel, error));
+    sm_error_from_backend(error, backend->start(session->sandbox, &self->options, cancel, error));
 
-    const char *id = backend->id(sandbox);
+    const char *id = backend->id(session->sandbox);
     sm_format(session->id, sizeof session->id, "%s", id ? id : "");
     session->caido = (sm_caido){.settings = &self->manager->settings,
                                 .progress = &session->progress,
                                 .backend = backend,
-                                .sandbox = sandbox};
+                                .sandbox = session->sandbox};
     if (error->code == SANDMAN_OK && session->mode != SANDMAN_CAIDO_NONE)
         sm_caido_locate(&session->caido, cancel, error);
     if (error->code == SANDMAN_OK && session->mode == SANDMAN_CAIDO_WAIT)
         sm_caido_bootstrap(&session->caido, cancel, error);
     if (error->code == SANDMAN_OK)
-        sm_progress_say(&session->progress, SANDMAN_PHASE_READY, "the sandbox is ready");
+        sm_progress_report(&session->progress, SANDMAN_PHASE_READY, "the sandbox is ready");
 }
 
 /* With the lock held, so that no clean-up slips between the last look at the tokens and LIVE. */
 static sandman_code publish(sandman_session *session, const request *self, sandman_error *error)
 {
+    assert(session->state == SM_STARTING && session->users == 0);
     if (sandman_cancel_fired(&session->closing) || sandman_cancel_fired(self->cancel))
         return sm_fail_cancelled(error);
     if (session->mode == SANDMAN_CAIDO_BACKGROUND) {
@@ -183,7 +185,7 @@ static bool reuse(sandman_session *session, const request *self, sandman_error *
     sandman_cancel either;
 
     if (sm_cancel_init_either(&either, &session->closing, self->cancel, &health) == SANDMAN_OK)
-        sm_error_adopt(&health, session->backend->check(session->sandbox, &either, &health));
+        sm_error_from_backend(&health, session->backend->check(session->sandbox, &either, &health));
     sm_cancel_close(&either);
 
     sm_lock(&self->manager->monitor);
@@ -208,16 +210,19 @@ static bool reuse(sandman_session *session, const request *self, sandman_error *
 static sandman_session *try_once(const request *self, sandman_error *error)
 {
     sm_lock(&self->manager->monitor);
-    sandman_session *session = await_turn(self, error);
-    const bool exists = session && sm_session_enter(session);
-    if (exists)
+    sandman_session *session = await_current(self, error);
+    const bool exists = session != NULL;
+    if (exists) {
+        sm_session_enter(session);
         session->references++;
-    else if (error->code == SANDMAN_OK)
-        session = enlist(self, error);
+    } else if (error->code == SANDMAN_OK) {
+        session = add_session(self, error);
+    }
     sm_unlock(&self->manager->monitor);
+    if (!session)
+        return NULL;
 
-    if (!session ||
-        (exists ? reuse(session, self, error) : bring_up(session, self, error) == SANDMAN_OK))
+    if (exists ? reuse(session, self, error) : bring_up(session, self, error) == SANDMAN_OK)
         return session;
     sandman_session_release(session);
     return NULL;
@@ -228,15 +233,14 @@ sandman_code sandman_create_or_reuse(sandman_session **session, sandman_manager 
                                      const sandman_cancel *cancel, sandman_error *error)
 {
     request self = {.manager = manager, .scan_id = scan_id, .cancel = cancel};
-    sandman_error spare;
 
-    error = sm_error_begin(error, &spare);
+    error = sm_error_begin(error, &(sandman_error){0});
     if (session)
         *session = NULL;
     if (!session || !manager)
         return sm_fail(error, SANDMAN_E_INVALID,
                        "there is no manager, or no place for the session");
-    if (sm_take_session_options(&self.options, options, error) == SANDMAN_OK)
+    if (sm_copy_session_options(&self.options, options, error) == SANDMAN_OK)
         check_request(&self, error);
     while (error->code == SANDMAN_OK && !*session)
         *session = try_once(&self, error);

@@ -1,3 +1,4 @@
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,7 +12,7 @@ const char *sandman_version(void)
     return SM_VERSION;
 }
 
-static bool is_whole(const sandman_backend *backend)
+static bool is_complete(const sandman_backend *backend)
 {
     return backend->size >= offsetof(sandman_backend, close) + sizeof backend->close &&
            backend->name && backend->open && backend->start && backend->address && backend->exec &&
@@ -30,7 +31,7 @@ static sandman_code list_backends(sandman_manager *manager, sandman_error *error
         return sm_fail_memory(error);
     manager->backends[0] = &manager->docker.backend;
     for (size_t i = 0; i < count; i++) {
-        if (!is_whole(given[i]))
+        if (!is_complete(given[i]))
             return sm_fail(error, SANDMAN_E_INVALID,
                            "backends[%zu] lacks its size, its name or a function", i);
         for (size_t j = 0; j <= i; j++) {
@@ -47,13 +48,12 @@ sandman_code sandman_manager_new(sandman_manager **manager, const sandman_manage
                                  sandman_error *error)
 {
     sandman_manager_options settings;
-    sandman_error spare;
 
-    error = sm_error_begin(error, &spare);
+    error = sm_error_begin(error, &(sandman_error){0});
     if (!manager)
         return sm_fail(error, SANDMAN_E_INVALID, "there is nowhere to put the manager");
     *manager = NULL;
-    if (sm_take_manager_options(&settings, options, error) != SANDMAN_OK)
+    if (sm_copy_manager_options(&settings, options, error) != SANDMAN_OK)
         return error->code;
 
     sandman_manager *self = calloc(1, sizeof *self);
@@ -77,35 +77,31 @@ static sandman_code no_manager(sandman_error *error)
 
 sandman_code sandman_cleanup(sandman_manager *manager, const char *scan_id, sandman_error *error)
 {
-    sandman_error spare;
-
-    error = sm_error_begin(error, &spare);
+    error = sm_error_begin(error, &(sandman_error){0});
     if (!manager)
         return no_manager(error);
     if (!scan_id)
         return sm_fail(error, SANDMAN_E_INVALID, "there is no scan id");
-    return sm_registry_sweep(manager, scan_id, error);
+    return sm_registry_tear_down(manager, scan_id, error);
 }
 
 sandman_code sandman_shutdown(sandman_manager *manager, sandman_error *error)
 {
-    sandman_error spare;
-
-    error = sm_error_begin(error, &spare);
+    error = sm_error_begin(error, &(sandman_error){0});
     if (!manager)
         return no_manager(error);
     sm_lock(&manager->monitor);
     manager->closed = true;
     sm_wake_all(&manager->monitor);
     sm_unlock(&manager->monitor);
-    return sm_registry_sweep(manager, NULL, error);
+    return sm_registry_tear_down(manager, NULL, error);
 }
 
-static const sandman_session *oldest_survivor_after(const sandman_manager *manager, uint64_t birth)
+static const sandman_session *oldest_survivor_after(const sandman_manager *manager, uint64_t serial)
 {
     const sandman_session *oldest = NULL;
 
-    for (const sandman_session *session = manager->sessions; session && session->birth > birth;
+    for (const sandman_session *session = manager->sessions; session && session->serial > serial;
          session = session->next) {
         if (session->removal.code != SANDMAN_OK)
             oldest = session;
@@ -117,14 +113,14 @@ size_t sandman_survivors(sandman_manager *manager, sandman_survivor_fn *visit, v
 {
     size_t count = 0;
 
-    for (uint64_t birth = 0; manager; count++) {
+    for (uint64_t serial = 0; manager; count++) {
         char scan_id[SM_SCAN_ID_SIZE];
         char id[sizeof manager->sessions->id];
 
         sm_lock(&manager->monitor);
-        const sandman_session *survivor = oldest_survivor_after(manager, birth);
+        const sandman_session *survivor = oldest_survivor_after(manager, serial);
         if (survivor) {
-            birth = survivor->birth;
+            serial = survivor->serial;
             memcpy(scan_id, survivor->progress.scan_id, sizeof scan_id);
             memcpy(id, survivor->id, sizeof id);
         }
@@ -144,6 +140,7 @@ void sm_manager_release(sandman_manager *manager)
     sm_unlock(&manager->monitor);
     if (!is_last)
         return;
+    assert(!manager->sessions);
     sm_monitor_destroy(&manager->monitor);
     free(manager->backends);
     free(manager);
@@ -163,9 +160,7 @@ void sandman_manager_free(sandman_manager *manager)
 sandman_code sandman_list(sandman_manager *manager, sandman_container_fn *visit, void *data,
                           const sandman_cancel *cancel, sandman_error *error)
 {
-    sandman_error spare;
-
-    error = sm_error_begin(error, &spare);
+    error = sm_error_begin(error, &(sandman_error){0});
     if (!manager)
         return no_manager(error);
     if (!visit)
@@ -176,9 +171,7 @@ sandman_code sandman_list(sandman_manager *manager, sandman_container_fn *visit,
 sandman_code sandman_reap(sandman_manager *manager, sandman_container_fn *visit, void *data,
                           const sandman_cancel *cancel, sandman_error *error)
 {
-    sandman_error spare;
-
-    error = sm_error_begin(error, &spare);
+    error = sm_error_begin(error, &(sandman_error){0});
     if (!manager)
         return no_manager(error);
     return sm_reap(&manager->docker.client, &manager->docker.owner, visit, data, cancel, error);

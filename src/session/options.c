@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/error.h"
 
@@ -30,12 +31,10 @@ static sandman_code copy(void *options, size_t size, size_t first_size, const vo
                            "the %s sets an option that version " SM_VERSION " does not have", type);
     }
     if (given)
-        memcpy(options, given, given_size < size ? given_size : size);
+        memcpy(options, given, MIN(given_size, size));
     memcpy(options, &size, sizeof size);
     return SANDMAN_OK;
 }
-
-#define COPY(type, last) copy(options, sizeof(type), FIRST_SIZE(type, last), given, #type, error)
 
 static void set_default(uint32_t *field, uint32_t value)
 {
@@ -43,10 +42,11 @@ static void set_default(uint32_t *field, uint32_t value)
         *field = value;
 }
 
-sandman_code sm_take_manager_options(sandman_manager_options *options,
+sandman_code sm_copy_manager_options(sandman_manager_options *options,
                                      const sandman_manager_options *given, sandman_error *error)
 {
-    COPY(sandman_manager_options, exec_stop_timeout_ms);
+    copy(options, sizeof *options, FIRST_SIZE(sandman_manager_options, exec_stop_timeout_ms), given,
+         "sandman_manager_options", error);
     set_default(&options->request_timeout_ms, 30000);
     set_default(&options->pull_timeout_ms, 1800000);
     set_default(&options->create_timeout_ms, 60000);
@@ -61,15 +61,15 @@ sandman_code sm_take_manager_options(sandman_manager_options *options,
     set_default(&options->delete_backoff_ms, 100);
     set_default(&options->exec_timeout_ms, 600000);
     set_default(&options->exec_stop_timeout_ms, 5000);
-    if (options->delete_tries < FEWEST_DELETE_TRIES)
-        options->delete_tries = FEWEST_DELETE_TRIES;
+    options->delete_tries = MAX(options->delete_tries, FEWEST_DELETE_TRIES);
     return error->code;
 }
 
-sandman_code sm_take_session_options(sandman_session_options *options,
+sandman_code sm_copy_session_options(sandman_session_options *options,
                                      const sandman_session_options *given, sandman_error *error)
 {
-    COPY(sandman_session_options, pids);
+    copy(options, sizeof *options, FIRST_SIZE(sandman_session_options, pids), given,
+         "sandman_session_options", error);
     if (!options->backend)
         options->backend = "docker";
     if ((unsigned)options->caido > SANDMAN_CAIDO_NONE)
@@ -77,29 +77,11 @@ sandman_code sm_take_session_options(sandman_session_options *options,
     return error->code;
 }
 
-static void check_texts(const sandman_exec_options *options, sandman_error *error)
-{
-    for (size_t i = 0; options->argv && options->argv[i]; i++) {
-        if (!sm_text_is_utf8(options->argv[i]))
-            sm_fail(error, SANDMAN_E_INVALID, "argv[%zu] is not UTF-8", i);
-    }
-    for (size_t i = 0; options->environment && options->environment[i]; i++) {
-        const char *pair = options->environment[i];
-        if (pair[0] == '=' || !strchr(pair, '=') || !sm_text_is_utf8(pair))
-            sm_fail(error, SANDMAN_E_INVALID, "environment[%zu] is not NAME=VALUE in UTF-8", i);
-    }
-    if (options->directory &&
-        (options->directory[0] != '/' || !sm_text_is_utf8(options->directory)))
-        sm_fail(error, SANDMAN_E_INVALID, "the directory '%s' is not an absolute path",
-                options->directory);
-    if (options->user && !sm_text_is_printable(options->user))
-        sm_fail(error, SANDMAN_E_INVALID, "'%s' is not a user", options->user);
-}
-
-sandman_code sm_take_exec_options(sandman_exec_options *options, const sandman_exec_options *given,
+sandman_code sm_copy_exec_options(sandman_exec_options *options, const sandman_exec_options *given,
                                   const sandman_manager_options *settings, sandman_error *error)
 {
-    COPY(sandman_exec_options, timeout_ms);
+    copy(options, sizeof *options, FIRST_SIZE(sandman_exec_options, timeout_ms), given,
+         "sandman_exec_options", error);
     set_default(&options->timeout_ms, settings->exec_timeout_ms);
     if (!options->argv || !options->argv[0] || !options->argv[0][0])
         sm_fail(error, SANDMAN_E_INVALID, "there is no command");
@@ -109,6 +91,14 @@ sandman_code sm_take_exec_options(sandman_exec_options *options, const sandman_e
         options->use_input_fd = false;
     if (options->use_input_fd && fcntl(options->input_fd, F_GETFD) < 0)
         sm_fail(error, SANDMAN_E_INVALID, "the input descriptor %d is not open", options->input_fd);
-    check_texts(options, error);
+    sm_check_list(options->argv, "argv", sm_text_is_utf8, "UTF-8", error);
+    sm_check_list(options->environment, "environment", sm_text_is_pair, "NAME=VALUE in UTF-8",
+                  error);
+    if (options->directory &&
+        (options->directory[0] != '/' || !sm_text_is_utf8(options->directory)))
+        sm_fail(error, SANDMAN_E_INVALID, "the directory '%s' is not an absolute path",
+                options->directory);
+    if (options->user && !sm_text_is_printable(options->user))
+        sm_fail(error, SANDMAN_E_INVALID, "'%s' is not a user", options->user);
     return error->code;
 }

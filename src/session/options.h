@@ -5,11 +5,11 @@
 
 #include <sandman/sandman.h>
 
-sandman_code sm_take_manager_options(sandman_manager_options *options,
+sandman_code sm_copy_manager_options(sandman_manager_options *options,
                                      const sandman_manager_options *given, sandman_error *error);
-sandman_code sm_take_session_options(sandman_session_options *options,
+sandman_code sm_copy_session_options(sandman_session_options *options,
                                      const sandman_session_options *given, sandman_error *error);
-sandman_code sm_take_exec_options(sandman_exec_options *options, const sandman_exec_options *given,
+sandman_code sm_copy_exec_options(sandman_exec_options *options, const sandman_exec_options *given,
                                   const sandman_manager_options *settings, sandman_error *error);
 
 #endif

@@ -31,7 +31,7 @@ struct sandman_manager {
 
     sm_monitor monitor;
     sandman_session *sessions;
-    uint64_t births;
+    uint64_t last_serial;
     size_t references; /* the caller's, and one for each session */
     bool closed;
 };
@@ -48,7 +48,7 @@ struct sandman_session {
 
     /* Guarded by the manager's lock. */
     sandman_session *next;
-    uint64_t birth;
+    uint64_t serial; /* later sessions have higher ones */
     sm_state state;
     size_t references;      /* the list's, and the callers' */
     size_t users;           /* calls to the backend that teardown must wait for */
@@ -62,8 +62,8 @@ struct sandman_session {
     sandman_error bootstrap;
 };
 
-/* With the lock held. `enter` is false unless the session is LIVE; else it stays until `leave`. */
-bool sm_session_enter(sandman_session *session);
+/* With the lock held. Only a LIVE session is entered, and its sandbox stays until `leave`. */
+void sm_session_enter(sandman_session *session);
 void sm_session_leave(sandman_session *session);
 
 /* With the lock held: makes the session CLOSING, and the caller its owner. */
@@ -75,7 +75,8 @@ void sm_session_tear_down(sandman_session *session, sandman_error *failure);
 /* These go without the lock. */
 
 /* Tears down the sessions of one scan, or with NULL of all, side by side. */
-sandman_code sm_registry_sweep(sandman_manager *manager, const char *scan_id, sandman_error *error);
+sandman_code sm_registry_tear_down(sandman_manager *manager, const char *scan_id,
+                                   sandman_error *error);
 /* Drops from the list the sessions that are GONE and, with `survivors_too`, those that are not. */
 void sm_registry_collect(sandman_manager *manager, bool survivors_too);
 void sm_manager_release(sandman_manager *manager);

@@ -30,9 +30,7 @@ static bool is_bootstrap_over(const sandman_session *session)
 sandman_code sandman_session_caido(const char **url, const char **token, sandman_session *session,
                                    const sandman_cancel *cancel, sandman_error *error)
 {
-    sandman_error spare;
-
-    error = sm_error_begin(error, &spare);
+    error = sm_error_begin(error, &(sandman_error){0});
     if (url)
         *url = NULL;
     if (token)
@@ -64,28 +62,29 @@ sandman_code sandman_session_exec(int *exit_code, sandman_session *session,
                                   sandman_error *error)
 {
     sandman_exec_options command;
-    sandman_error spare;
     int result = -1;
 
-    error = sm_error_begin(error, &spare);
+    error = sm_error_begin(error, &(sandman_error){0});
     if (exit_code)
         *exit_code = -1;
     if (!session)
         return sm_fail(error, SANDMAN_E_INVALID, "there is no session");
-    if (sm_take_exec_options(&command, options, &session->manager->settings, error) != SANDMAN_OK)
+    if (sm_copy_exec_options(&command, options, &session->manager->settings, error) != SANDMAN_OK)
         return error->code;
 
     sm_monitor *monitor = &session->manager->monitor;
     sm_lock(monitor);
-    const bool entered = sm_session_enter(session);
+    const bool is_live = session->state == SM_LIVE;
+    if (is_live)
+        sm_session_enter(session);
     sm_unlock(monitor);
-    if (!entered)
+    if (!is_live)
         return fail_closed(error);
 
     /* A backend is always given a token. `closing` serves for a caller that has none. */
-    sm_error_adopt(error, session->backend->exec(&result, session->sandbox, &command,
-                                                 cancel ? cancel : &session->closing,
-                                                 &session->closing, error));
+    sm_error_from_backend(error, session->backend->exec(&result, session->sandbox, &command,
+                                                        cancel ? cancel : &session->closing,
+                                                        &session->closing, error));
     sm_lock(monitor);
     sm_session_leave(session);
     sm_unlock(monitor);

@@ -1,23 +1,26 @@
 /* Teardown. It takes no cancel token and allocates nothing. */
+#include <assert.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "session/registry.h"
 
-bool sm_session_enter(sandman_session *session)
+void sm_session_enter(sandman_session *session)
 {
-    session->users += session->state == SM_LIVE;
-    return session->state == SM_LIVE;
+    assert(session->state == SM_LIVE);
+    session->users++;
 }
 
 void sm_session_leave(sandman_session *session)
 {
+    assert(session->users > 0 && (session->state == SM_LIVE || session->state == SM_CLOSING));
     if (--session->users == 0 && session->state == SM_CLOSING)
         sm_wake_all(&session->manager->monitor);
 }
 
 void sm_session_claim(sandman_session *session)
 {
+    assert(session->state != SM_CLOSING && session->state != SM_GONE);
     session->state = SM_CLOSING;
     sandman_cancel_fire(&session->closing);
 }
@@ -28,6 +31,7 @@ void sm_session_tear_down(sandman_session *session, sandman_error *failure)
     sandman_error removal = {0};
 
     sm_lock(&manager->monitor);
+    assert(session->state == SM_CLOSING);
     while (session->users > 0)
         sm_wait(&manager->monitor, NULL);
     const bool is_first = session->closing.fd >= 0;
@@ -37,9 +41,9 @@ void sm_session_tear_down(sandman_session *session, sandman_error *failure)
     if (session->is_open) {
         /* The status callback's data may be gone by the time of a later try. */
         if (is_first)
-            sm_progress_say(&session->progress, SANDMAN_PHASE_TEARDOWN, "tearing down");
-        if (sm_error_adopt(&removal, session->backend->remove(session->sandbox, &removal)) ==
-            SANDMAN_OK) {
+            sm_progress_report(&session->progress, SANDMAN_PHASE_TEARDOWN, "tearing down");
+        sm_error_from_backend(&removal, session->backend->remove(session->sandbox, &removal));
+        if (removal.code == SANDMAN_OK) {
             session->backend->close(session->sandbox);
             session->is_open = false;
         } else {
@@ -52,6 +56,7 @@ void sm_session_tear_down(sandman_session *session, sandman_error *failure)
         sm_error_add_cleanup(failure, &removal);
 
     sm_lock(&manager->monitor);
+    assert(session->state == SM_CLOSING && session->users == 0);
     session->removal = removal;
     session->state = session->is_open ? SM_SURVIVED_TEARDOWN : SM_GONE;
     sm_wake_all(&manager->monitor);
@@ -75,15 +80,15 @@ static void *tear_down_chain(void *first)
     return NULL;
 }
 
-/* The sessions that a sweep is about: not those that are born while it runs. */
+/* The sessions that a clean-up is about: not those that are added while it runs. */
 typedef struct scope {
     const char *scan_id;
-    uint64_t last_birth;
+    uint64_t last_serial;
 } scope;
 
 static bool covers(const scope *self, const sandman_session *session)
 {
-    return session->birth <= self->last_birth &&
+    return session->serial <= self->last_serial &&
            (!self->scan_id || strcmp(session->progress.scan_id, self->scan_id) == 0);
 }
 
@@ -135,10 +140,11 @@ static void report_survivors(const sandman_manager *manager, const scope *which,
                 named->removal.message);
 }
 
-sandman_code sm_registry_sweep(sandman_manager *manager, const char *scan_id, sandman_error *error)
+sandman_code sm_registry_tear_down(sandman_manager *manager, const char *scan_id,
+                                   sandman_error *error)
 {
     sm_lock(&manager->monitor);
-    const scope which = {.scan_id = scan_id, .last_birth = manager->births};
+    const scope which = {.scan_id = scan_id, .last_serial = manager->last_serial};
     sandman_session *chain = claim_all(manager, &which);
     sm_unlock(&manager->monitor);
 

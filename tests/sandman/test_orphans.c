@@ -35,7 +35,7 @@ static sandman_owner_state judge(const sm_owner *owner, const sm_owner *judge_as
     if (key)
         assert_true(cJSON_ReplaceItemInObject(labels.root, key, cJSON_CreateString(value)));
 
-    const sandman_owner_state verdict = sm_owner_judge(&pid, judge_as, labels.root, "name");
+    const sandman_owner_state verdict = sm_owner_state(&pid, judge_as, labels.root, "name");
     cJSON_Delete(labels.root);
     return verdict;
 }
