@@ -1,0 +1,1 @@
+add_python_test(layers test_layers.py LABELS plain)
