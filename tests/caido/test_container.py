@@ -2,11 +2,12 @@
 
 import http.client
 import json
-import time
 import unittest
+from contextlib import suppress
 
 import engine
 import suite
+from waiting import until
 
 LOGIN = "mutation { loginAsGuest { token { accessToken } } }"
 
@@ -23,14 +24,12 @@ def ask(port, document, token=""):
 
 def log_in(port):
     """A published port breaks connections until the container listens, so this polls."""
-    deadline = time.monotonic() + 60
-    while True:
-        try:
+
+    def token():
+        with suppress(ConnectionError):
             return ask(port, LOGIN)["loginAsGuest"]["token"]["accessToken"]
-        except ConnectionError:
-            if time.monotonic() > deadline:
-                raise
-            time.sleep(0.02)
+
+    return until(token, "a login")
 
 
 class InAContainer(unittest.TestCase):

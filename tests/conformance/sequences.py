@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from engine import Engine
-from fake import until
 from steps import Session
+from waiting import until
 
 LENGTH = 14
 

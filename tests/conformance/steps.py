@@ -14,7 +14,8 @@ from typing import Any
 from urllib.parse import quote
 
 from engine import Engine, root_tar, unique
-from fake import Stream, unframe, until
+from fake import Stream, unframe
+from waiting import until
 
 HOST_CONFIG = """AutoRemove Binds ExtraHosts Init LogConfig Memory Mounts NetworkMode PortBindings
     PublishAllPorts ReadonlyRootfs RestartPolicy ShmSize Tmpfs VolumeDriver VolumesFrom""".split()

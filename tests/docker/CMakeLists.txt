@@ -1,6 +1,6 @@
 add_cmocka_test(docker-parsers SOURCES parsers.c LIBRARIES reapcheck_core)
 add_cmocka_test(docker-worlds SOURCES worlds.c LIBRARIES reapcheck_core)
 add_python_test(docker-commands test_commands.py)
-add_python_test(docker-things test_things.py)
+add_python_test(docker-resources test_resources.py)
 add_python_test(docker-verdicts test_verdicts.py)
 add_python_test(docker-mutations test_mutations.py)

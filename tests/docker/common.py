@@ -2,7 +2,6 @@
 
 import json
 import unittest
-from contextlib import ExitStack
 from urllib.parse import quote
 
 from fake import Stream, served, unframe
@@ -14,9 +13,7 @@ def filters(**terms):
 
 class FakeCase(unittest.TestCase):
     def serve(self, world=None, *faults):
-        stack = ExitStack()
-        self.addCleanup(stack.close)
-        self.engine = stack.enter_context(served(world, *faults))
+        self.engine = self.enterContext(served(world, *faults))
         self.must = self.engine.must
 
     def status(self, method, path, body=None):

@@ -7,7 +7,8 @@ import time
 
 import suite
 from common import FakeCase
-from fake import unframe, until
+from fake import unframe
+from waiting import until
 
 HEALTH = "http://127.0.0.1:48080/health"
 LOGIN = (

@@ -1,11 +1,11 @@
-"""What the fake tells the ledger: survivors, bystanders, mishaps and calls that it lacks."""
+"""What the fake tells the ledger: survivors, bystanders, faults and calls that it lacks."""
 
 import sys
 
 import suite
 from common import FakeCase
 from engine import Connection
-from fake import until
+from waiting import until
 
 sys.path.append(str(suite.ROOT / "tests" / "conformance"))
 from cases import world_for  # noqa: E402
@@ -115,25 +115,25 @@ class Bystanders(FakeCase):
             self.must("POST", "/_reapcheck/reset")
 
 
-class Mishaps(FakeCase):
-    def disturbed(self, step, host=None):
+class ContainerSteps(FakeCase):
+    def after_step(self, step, host=None):
         self.serve(None, f"container.start@1: apply, container {step}")
         self.start("box", host, Volumes={"/v": {}})
 
     def test_exit(self):
-        self.disturbed("exit 7")
+        self.after_step("exit 7")
         self.assertEqual(self.state("box"), "exited 7")
 
     def test_exit_with_auto_remove(self):
-        self.disturbed("exit 7", {"AutoRemove": True})
+        self.after_step("exit 7", {"AutoRemove": True})
         self.assertEqual((self.state("box"), self.volumes()), ("gone", []))
 
     def test_vanish(self):
-        self.disturbed("vanish", {"Binds": ["named:/n"]})
+        self.after_step("vanish", {"Binds": ["named:/n"]})
         self.assertEqual((self.state("box"), self.volumes()), ("gone", ["named"]))
 
     def test_dead_yields_only_to_force(self):
-        self.disturbed("dead", {"AutoRemove": True})
+        self.after_step("dead", {"AutoRemove": True})
         for call in ("start", "restart", "kill"):
             self.assertEqual(self.status("POST", f"/containers/box/{call}"), 409)
         self.assertEqual(self.status("DELETE", "/containers/box"), 500)
@@ -142,7 +142,7 @@ class Mishaps(FakeCase):
         self.assertEqual(self.status("DELETE", "/containers/box?force=1"), 204)
 
     def test_removing(self):
-        self.disturbed("removing")
+        self.after_step("removing")
         statuses = [self.status("DELETE", "/containers/box?force=1") for _ in range(2)]
         self.assertEqual((statuses, self.volumes()), ([409, 404], []))
 

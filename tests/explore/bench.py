@@ -10,12 +10,12 @@ import os
 import resource
 import subprocess
 import sys
-import tempfile
 import time
 from dataclasses import dataclass
 from typing import Callable
 
 import suite
+from serving import Server
 
 suite.DEADLINE = 1000
 CORES = len(os.sched_getaffinity(0))
@@ -61,16 +61,8 @@ def start_bare(program: list[str], socket: str) -> int:
 
 
 def bare_cost(program: list[str]) -> Cost:
-    with tempfile.TemporaryDirectory() as folder:
-        socket = f"{folder}/docker.sock"
-        command = [str(suite.REAPCHECK), "serve", "--socket", socket]
-        with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
-            try:
-                server.stdout.readline()
-                return measure(lambda: start_bare(program, socket))
-            finally:
-                server.terminate()
-                server.communicate()
+    with Server() as server:
+        return measure(lambda: start_bare(program, str(server.path)))
 
 
 def main() -> None:

@@ -6,21 +6,13 @@ import signal
 import subprocess
 import sys
 import tempfile
-import time
 import unittest
 from pathlib import Path
 
 import suite
 from engine import unique
 from serving import Server
-
-
-def until(condition, what):
-    deadline = time.monotonic() + suite.DEADLINE
-    while not (value := condition()):
-        assert time.monotonic() < deadline, f"never saw {what}"
-        time.sleep(0.005)
-    return value
+from waiting import until
 
 
 def survivors(run, fate="leaks"):

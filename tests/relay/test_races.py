@@ -4,7 +4,8 @@ import signal
 from contextlib import closing
 
 import suite
-from relayed import Relayed, survivors, until
+from relayed import Relayed, survivors
+from waiting import until
 
 
 class Races(Relayed):

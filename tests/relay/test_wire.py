@@ -10,8 +10,8 @@ import unittest
 from pathlib import Path
 
 import suite
-from relayed import until
 from serving import Server
+from waiting import until
 
 MIB = 1 << 20
 PIECE = bytes(range(256)) * 256
@@ -115,7 +115,7 @@ class Wire(unittest.TestCase):
         self.assertEqual(read(client, 5), b"first")
         return client, engine
 
-    def assert_no_trouble(self):
+    def assert_no_error(self):
         self.assertNotIn("error", self.relay.stop().run)
 
     def test_a_request_and_its_reply_pass_unchanged_but_for_framing(self):
@@ -139,7 +139,7 @@ class Wire(unittest.TestCase):
         _, engine, _ = self.call("HEAD /containers/c/archive?path=/", client=client)
         engine.sendall(b"HTTP/1.1 200 OK\r\nX-Docker-Container-Path-Stat: e30=\r\n\r\n")
         self.assertIn(b"X-Docker-Container-Path-Stat: e30=", read_head(client))
-        self.assert_no_trouble()
+        self.assert_no_error()
 
     def test_an_upload_waits_for_the_engine(self):
         total = 8 * MIB
@@ -172,14 +172,14 @@ class Wire(unittest.TestCase):
         engine.close()
         client.sendall(bytes(8 * MIB - len(sent)))
         self.assertIn(b"404", read_head(client))
-        self.assert_no_trouble()
+        self.assert_no_error()
 
     def test_an_upload_that_breaks_off_does_not_look_complete(self):
         client, engine, _ = self.call("POST /build", "Transfer-Encoding: chunked")
         client.sendall(b"3\r\none\r\n")
         client.close()
         self.assertEqual(read(engine), b"3\r\none\r\n")
-        self.assert_no_trouble()
+        self.assert_no_error()
 
     def test_a_download_waits_for_the_client(self):
         total = 8 * MIB
@@ -217,7 +217,7 @@ class Wire(unittest.TestCase):
                 engine.sendall(b"last")
                 engine.close()
                 self.assertEqual(read(client), b"last")
-        self.assert_no_trouble()
+        self.assert_no_error()
 
     def test_a_stream_with_no_upgrade_and_no_framing(self):
         client, engine, _ = self.call("POST /exec/e/start")
@@ -254,7 +254,7 @@ class Wire(unittest.TestCase):
         self.assertIn(b"xxxx", read(client))
         self.assertEqual(read(engine), b"")
 
-    def test_a_create_that_the_ledger_cannot_follow_is_trouble(self):
+    def test_a_create_that_the_ledger_cannot_follow_is_an_error(self):
         client, engine, _ = self.call("POST /services/create")
         engine.sendall(whole(b'{"ID": "s"}', b"201 Created"))
         self.assertIn(b"201", read_head(client))

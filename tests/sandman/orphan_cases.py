@@ -5,7 +5,8 @@ import signal
 
 import suite
 from engine import unique
-from processes import DEADLINE, read_line, sandman, started, until
+from processes import DEADLINE, sandman, started
+from waiting import read_line, until
 
 
 class OrphanCases:
@@ -26,7 +27,7 @@ class OrphanCases:
                 os.killpg(run.pid, number)
                 self.assertEqual(run.wait(DEADLINE), -number)
                 if number == signal.SIGKILL:
-                    until(lambda: not self.containers())
+                    until(lambda: not self.containers(), "the guardian")
                 self.assertEqual(self.containers(), set())
 
     def test_a_signal_to_the_group_during_the_start_leaves_nothing(self):
@@ -36,7 +37,7 @@ class OrphanCases:
                 os.killpg(run.pid, number)
                 self.assertEqual(run.wait(DEADLINE), -number)
                 if number == signal.SIGKILL:
-                    until(lambda: not self.containers())
+                    until(lambda: not self.containers(), "the guardian")
                 self.assertEqual(self.containers(), set())
 
     def test_reap_removes_the_orphan_and_spares_the_living_and_strangers(self):

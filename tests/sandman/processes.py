@@ -1,10 +1,8 @@
-"""Starting the sandman command, and waiting for what it leaves behind."""
+"""Starting the sandman command."""
 
 import os
-import select
 import signal
 import subprocess
-import time
 from contextlib import contextmanager, suppress
 
 import suite
@@ -53,21 +51,3 @@ def started(address, *argv):
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
-
-
-def read_line(stream, containing=""):
-    """The next line of an unbuffered pipe that holds the text."""
-    seen = []
-    while select.select([stream], [], [], DEADLINE)[0] and (line := stream.readline().decode()):
-        if containing in line:
-            return line.strip()
-        seen.append(line)
-    raise AssertionError(f"no line with {containing!r} in {seen}")
-
-
-def until(condition):
-    """Polls for what another process does, since it gives no sign."""
-    deadline = time.monotonic() + DEADLINE
-    while not condition():
-        assert time.monotonic() < deadline, "it did not happen in time"
-        time.sleep(0.01)

@@ -13,33 +13,27 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import suite
-from engine import Engine
 from orphan_cases import OrphanCases
-from processes import DEADLINE, read_line, sandman, started, until
+from processes import DEADLINE, sandman, started
+from serving import Server
+from waiting import read_line, until
 
 NOWHERE = "unix:///nonexistent/docker.sock"
+WORLD = {
+    "images": [{"name": "absent", "missing": True}],
+    "execs": [{"argv": ["sh", "-c", "*", "sandman-stop", "*"], "kills": "{{-1}}"}],
+}
 
 
 class Served(unittest.TestCase):
     image = "sandbox:1"
 
     def setUp(self):
-        self.stack = ExitStack()
-        self.addCleanup(self.stack.close)
-        self.folder = Path(self.stack.enter_context(tempfile.TemporaryDirectory()))
-        self.socket = str(self.folder / "engine.sock")
-        self.engine = Engine(f"unix://{self.socket}")
-        world = self.folder / "world.json"
-        world.write_text(
-            """{"format": 1, "images": [{"name": "absent", "missing": true}], "execs": [
-                {"argv": ["sh", "-c", "*", "sandman-stop", "*"], "kills": "{{-1}}"}]}"""
-        )
-        self.serve = [suite.REAPCHECK, "serve", "--world", world, "--socket", self.socket]
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
 
     def start_engine(self, *rules):
-        faults = [word for rule in rules for word in ("--fault", rule)]
-        server = self.stack.enter_context(started(NOWHERE, *self.serve, *faults))
-        read_line(server.stdout, self.socket)
+        self.engine = self.enterContext(Server(world=WORLD, faults=rules))
+        self.socket = str(self.engine.path)
 
     def run_sandman(self, *args, **options):
         return sandman(self.engine.address, *args, **options)
@@ -58,7 +52,7 @@ class Orphans(OrphanCases, Served):
             read_line(owner.stdout, "forked")
             self.assertEqual(len(self.containers()), 3)
             owner.kill()
-            until(lambda: not self.containers())
+            until(lambda: not self.containers(), "the guardian")
 
 
 class Run(Served):
@@ -109,7 +103,7 @@ class Run(Served):
         done = self.run_sandman("run", "-q", "true")
         self.assertEqual(done.returncode, 125)
         self.assertRegex(done.stderr, r"container [0-9a-f]{64} survived")
-        until(lambda: not self.engine.must("GET", "/containers/json?all=1"))
+        until(lambda: not self.engine.must("GET", "/containers/json?all=1"), "the guardian")
 
     def test_a_reader_that_has_gone_or_a_full_disk_ends_it(self):
         self.start_engine()
@@ -127,7 +121,7 @@ class Run(Served):
         argv = [suite.SANDMAN, "run", "-q", "--no-caido", "sleep", "600"]
         with started(self.engine.address, *argv) as run:
             with open(f"/proc/self/fd/{run.stdout.fileno()}", "w") as pipe:
-                until(lambda: not select.select([], [pipe], [], 0)[1])
+                until(lambda: not select.select([], [pipe], [], 0)[1], "a full pipe")
             run.terminate()
             self.assertEqual(run.wait(DEADLINE), -signal.SIGTERM)
         self.assert_nothing_left()

@@ -4,57 +4,29 @@ from __future__ import annotations
 
 import http.client
 import json
-import signal
 import socket
-import subprocess
-import tempfile
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
-import suite
 from engine import Connection, Engine
-
-PATIENCE = 60
+from serving import Server
 
 
 @contextmanager
-def served(world: dict[str, Any] | None = None, *faults: str) -> Iterator[Engine]:
-    """Runs `reapcheck serve`, and fails if it does not end with a verdict."""
-    with tempfile.TemporaryDirectory() as folder:
-        world_file, path = Path(folder, "world.json"), Path(folder, "docker.sock")
-        world_file.write_text(json.dumps({"format": 1, **(world or {})}))
-        argv = [suite.REAPCHECK, "serve", "--world", world_file, "--socket", path]
-        argv += [word for fault in faults for word in ("--fault", fault)]
-        with subprocess.Popen(argv, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as server:
-            assert server.stdout
-            try:
-                line = server.stdout.readline()
-                assert path.exists(), line
-                yield Engine(f"unix://{path}")
-            finally:
-                server.send_signal(signal.SIGTERM)
-                text = server.communicate(timeout=PATIENCE)[0].decode(errors="replace")
-                broken = "Sanitizer" in text or "runtime error" in text
-                assert server.returncode in (0, 1, 3) and not broken, text[-4000:]
-
-
-def until(holds: Callable[[], Any], what: str) -> Any:
-    """Polls for something that an engine announces in no other way."""
-    deadline = time.monotonic() + PATIENCE
-    while not (result := holds()):
-        assert time.monotonic() < deadline, f"timed out waiting for {what}"
-        time.sleep(0.01)
-    return result
+def served(world: dict[str, Any] | None = None, *faults: str) -> Iterator[Server]:
+    """A Server that must end with a verdict, and not with an error."""
+    with Server(world=world, faults=faults) as server:
+        yield server
+    result = server.wait()
+    assert result.status in (0, 1, 3), result.text[-4000:]
 
 
 class Stream:
     """A request whose reply is read piece by piece. Attaches and exec starts ask to upgrade."""
 
     def __init__(self, engine: Engine, method: str, path: str, body: Any = None) -> None:
-        connection = Connection(engine.address, PATIENCE)
+        connection = Connection(engine.address)
         headers = {"Content-Type": "application/json"}
         if "/attach" in path or path.startswith("/exec/"):
             headers.update({"Connection": "Upgrade", "Upgrade": "tcp"})

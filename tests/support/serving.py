@@ -3,22 +3,17 @@
 from __future__ import annotations
 
 import json
-import select
 import signal
 import subprocess
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
 import suite
 from engine import Connection, Engine
-
-
-def read_line(process: subprocess.Popen[bytes]) -> str:
-    """The next line that an unbuffered process prints, or "" at its end."""
-    assert select.select([process.stdout], [], [], suite.DEADLINE)[0], "it printed nothing"
-    return process.stdout.readline().decode().rstrip("\n")
+from waiting import read_line
 
 
 class Controlled(Engine):
@@ -48,8 +43,19 @@ class Controlled(Engine):
 class Server(Controlled):
     """Starts `reapcheck serve ARG...`; options go to subprocess.Popen."""
 
-    def __init__(self, *args: object, **options: Any) -> None:
+    def __init__(
+        self,
+        *args: object,
+        world: dict[str, Any] | None = None,
+        faults: Iterable[str] = (),
+        **options: Any,
+    ) -> None:
         self.folder = tempfile.TemporaryDirectory()
+        if world is not None:
+            world_file = Path(self.folder.name, "world.json")
+            world_file.write_text(json.dumps({"format": 1, **world}))
+            args += ("--world", world_file)
+        args += tuple(word for fault in faults for word in ("--fault", fault))
         self.report = Path(self.folder.name, "report.json")
         self.process = subprocess.Popen(
             [suite.REAPCHECK, "serve", "--json", self.report, *map(str, args)],
@@ -59,7 +65,7 @@ class Server(Controlled):
             bufsize=0,
             **options,
         )
-        super().__init__(read_line(self.process))
+        super().__init__(read_line(self.process.stdout))
         self.path = Path(self.address.removeprefix("unix://"))
         self.result: suite.Result | None = None
         assert self.address.startswith("unix:///"), self.address + self.stop().text

@@ -8,7 +8,8 @@ import tempfile
 from pathlib import Path
 
 import suite
-from relayed import Relayed, survivors, until
+from relayed import Relayed, survivors
+from waiting import until
 
 IMPATIENT = {**os.environ, "REAPCHECK_ENGINE_TIMEOUT": "1s"}
 
@@ -94,7 +95,7 @@ class AtTheStart(Relayed):
 
 
 class MidRun(Relayed):
-    def assert_trouble(self, result, said):
+    def assert_error(self, result, said):
         self.assertEqual(result.status, 2, result.text)
         self.assertNotIn(result.verdict, ("clean", "blocked"))
         self.assertRegex(result.run["error"], said)
@@ -108,7 +109,7 @@ class MidRun(Relayed):
         self.assertRaises(OSError, relay.request, "GET", "/_ping")
         self.assertRaises(OSError, relay.request, "POST", "/containers/create", self.spec())
         self.assertEqual(relay.verdict()["verdict"], "unreached")
-        self.assert_trouble(relay.stop(), "the engine at unix://.* went away")
+        self.assert_error(relay.stop(), "the engine at unix://.* went away")
 
     def test_what_a_dead_engine_still_has_is_named(self):
         relay = self.relay()
@@ -117,7 +118,7 @@ class MidRun(Relayed):
             self.make(relay, "networks")
         self.engine.stop()
         said = f"went away.*; left on the engine: container {box}, network .* and 2 more$"
-        self.assert_trouble(relay.stop(), said)
+        self.assert_error(relay.stop(), said)
 
     def test_an_engine_that_comes_back_is_cleared_but_for_named_volumes(self):
         relay = self.relay()
@@ -131,7 +132,7 @@ class MidRun(Relayed):
                 return probe.connect_ex(str(self.engine.path)) == 0
 
         until(is_back, "the engine again")
-        self.assert_trouble(relay.stop(), "went away.*; left on the engine: volume named$")
+        self.assert_error(relay.stop(), "went away.*; left on the engine: volume named$")
         self.assert_gone("containers", box)
         self.assert_gone("volumes", anonymous)
         self.assert_there("volumes", "named")
@@ -139,7 +140,7 @@ class MidRun(Relayed):
     def test_under_run(self):
         self.engine.rules("exec.start: outage 1h")
         _, result = self.start_run("--", suite.TEST_BIN / "leaky-careful")
-        self.assert_trouble(result(), "went away.*left on the engine: container leaky-")
+        self.assert_error(result(), "went away.*left on the engine: container leaky-")
 
     def test_what_ctrl_c_could_not_remove_is_named(self):
         self.engine.rules("container.delete: fail 403 'no'")
@@ -155,7 +156,7 @@ class MidRun(Relayed):
                 self.engine.rules(f"{call}: fail 403")
                 relay = self.relay("--allow", "network")
                 network = self.make(relay, "networks")
-                self.assert_trouble(relay.stop(), "refused GET /.* with status 403")
+                self.assert_error(relay.stop(), "refused GET /.* with status 403")
                 self.assertNotIn(network, str(self.engine.state()))
 
     def test_a_create_with_no_answer_is_said_to_be_unknown(self):
@@ -165,7 +166,7 @@ class MidRun(Relayed):
                 self.engine.rules(f"container.create: apply, {steps}")
                 relay = self.relay(env=IMPATIENT if steps == "hang" else None)
                 relay.send("POST", f"/containers/create?name={steps}", self.spec()).close()
-                self.assert_trouble(relay.stop(), f"{said}.*container.create. made is unknown")
+                self.assert_error(relay.stop(), f"{said}.*container.create. made is unknown")
                 self.assert_there("containers", steps)
 
     def test_a_failed_create_keeps_the_container_in_doubt_and_claims_its_volume(self):
@@ -177,7 +178,7 @@ class MidRun(Relayed):
         self.assertEqual(relay.request(*create)[0], 500)
         self.assertEqual(relay.request("POST", "/volumes/create", {"Name": "explicit"})[0], 500)
         result = relay.stop()
-        self.assert_trouble(result, "may be someone else's, so it was not removed")
+        self.assert_error(result, "may be someone else's, so it was not removed")
         self.assertEqual(survivors(result.run), [("volume", "explicit"), ("volume", "implicit")])
         self.assert_there("containers", "bx")
 
@@ -186,7 +187,7 @@ class MidRun(Relayed):
         self.engine.rules("volume.inspect@1: fail 500 'plugin is down'")
         relay = self.relay()
         self.container(relay, Binds=["precious:/p"])
-        self.assert_trouble(relay.stop(), "cannot tell whether .* volume precious.*plugin is down")
+        self.assert_error(relay.stop(), "cannot tell whether .* volume precious.*plugin is down")
         self.assert_there("volumes", "precious")
 
     def test_volumes_from_a_container_that_could_not_be_looked_up_are_kept(self):
@@ -196,34 +197,34 @@ class MidRun(Relayed):
         relay = self.relay()
         self.container(relay, VolumesFrom=[donor])
         self.engine.must("DELETE", f"/containers/{donor}")
-        self.assert_trouble(relay.stop(), f"cannot tell whether .* volume {shared}")
+        self.assert_error(relay.stop(), f"cannot tell whether .* volume {shared}")
         self.assert_there("volumes", shared)
 
     def test_a_container_that_could_not_be_inspected_is_still_removed(self):
         self.engine.rules("container.inspect@1: fail")
         relay = self.relay()
         box = self.container(relay)
-        self.assert_trouble(relay.stop(), "anonymous volumes .* are unknown")
+        self.assert_error(relay.stop(), "anonymous volumes .* are unknown")
         self.assert_gone("containers", box)
 
     def test_an_answer_with_no_id(self):
         self.engine.rules('network.create: patch {"Id": null}')
         relay = self.relay()
         self.make(relay, "networks")
-        self.assert_trouble(relay.stop(), "does not say what it made")
+        self.assert_error(relay.stop(), "does not say what it made")
 
     def test_a_removal_of_something_that_could_not_be_looked_up(self):
         box = self.container(self.engine)
         self.engine.rules("container.inspect: fail")
         relay = self.relay()
         relay.must("DELETE", f"/containers/{box}")
-        self.assert_trouble(relay.stop(), "cannot tell whose container call #1 removed")
+        self.assert_error(relay.stop(), "cannot tell whose container call #1 removed")
 
     def test_a_step_that_the_engine_refuses(self):
         self.engine.rules("container.kill: fail 403")
         relay = self.relay("--fault", "container.start: apply, container exit 137")
         self.container(relay, start=True)
-        self.assert_trouble(relay.stop(), '"container" step failed: .* status 403')
+        self.assert_error(relay.stop(), '"container" step failed: .* status 403')
 
 
 if __name__ == "__main__":
