@@ -9,12 +9,7 @@ set(TEST_ENVIRONMENT REAPCHECK_BUILD=${PROJECT_BINARY_DIR} PYTHONDONTWRITEBYTECO
 
 # add_suite_test(NAME COMMAND word... [LABELS label...] [TIMEOUT seconds])
 #
-# Labels choose where else a test runs:
-#   cmocka    a C suite: CI runs it again under Valgrind
-#   threads   CI runs it again under ThreadSanitizer
-#   engine    needs REAPCHECK_TEST_ENGINE; such tests take turns
-#   clients   needs the pinned real clients
-#   plain     makes no sense in a sanitizer build, which leaves it out
+# README.md says what each label means.
 function(add_suite_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "TIMEOUT" "COMMAND;LABELS")
   if(NOT arg_TIMEOUT)

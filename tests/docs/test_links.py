@@ -19,7 +19,7 @@ def anchors_of(page):
 
 class Links(unittest.TestCase):
     def test_each_resolves(self):
-        for page in PAGES:
+        for page in (*PAGES, *suite.ROOT.glob("tests/**/README.md")):
             for link in links_of(page):
                 with self.subTest(page=page.name, link=link):
                     path, _, anchor = link.partition("#")
