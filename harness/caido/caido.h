@@ -2,20 +2,24 @@
 #ifndef RC_CAIDO_CAIDO_H
 #define RC_CAIDO_CAIDO_H
 
-#include "call/call.h"
 #include "ledger/ledger.h"
+#include "service/service.h"
 
+extern const rc_service rc_caido_service;
+
+/* The rest is the same Caido with no connection in between. */
 typedef struct rc_caido rc_caido;
 
 /* The tokens that it gives out are told to `ledger`, which may be NULL. */
 rc_caido *rc_caido_new(rc_ledger *ledger);
-void rc_caido_free(rc_caido *caido);
+void rc_caido_free(void *caido);
 
-/* Names a request whose body has been read: one of the RC_CAIDO kinds. */
-rc_call_type rc_caido_classify(const rc_request *request);
-/* Answers before it returns. */
-void rc_caido_serve(rc_caido *caido, rc_call *call);
-/* An error body in Caido's own shape, for the caller to delete. */
-cJSON *rc_caido_error(const char *message);
+typedef struct rc_caido_reply {
+    int status;
+    cJSON *body;   /* the caller deletes it */
+    char *lacking; /* what the fake lacks, or NULL; the caller frees it */
+} rc_caido_reply;
+
+rc_caido_reply rc_caido_answer(rc_caido *caido, const rc_request *request);
 
 #endif

@@ -1,5 +1,5 @@
 /* A recursive descent over the executable half of GraphQL's grammar. */
-#include "caido/document.h"
+#include "caido/graphql.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -40,7 +40,7 @@ static bool within_depth(const parser *p, int depth)
 /* `name` may be NULL, to pass over it. */
 static bool parse_name(parser *p, char **name)
 {
-    if (p->lexer.kind != RC_GQL_NAME)
+    if (p->lexer.type != RC_GQL_NAME)
         return expected(p, "a name");
     if (name)
         *name = rc_strndup(p->lexer.at, p->lexer.length);
@@ -51,12 +51,12 @@ static bool parse_name(parser *p, char **name)
 static cJSON *scalar_value(const rc_gql_lexer *lexer)
 {
     char *text = NULL;
-    if (lexer->kind == RC_GQL_NUMBER || rc_gql_at(lexer, "true") || rc_gql_at(lexer, "false") ||
+    if (lexer->type == RC_GQL_NUMBER || rc_gql_at(lexer, "true") || rc_gql_at(lexer, "false") ||
         rc_gql_at(lexer, "null"))
         return rc_json_parse(lexer->at, lexer->length);
-    if (lexer->kind == RC_GQL_NAME)
+    if (lexer->type == RC_GQL_NAME)
         text = rc_strndup(lexer->at, lexer->length);
-    else if (lexer->kind == RC_GQL_STRING || lexer->kind == RC_GQL_BLOCK_STRING)
+    else if (lexer->type == RC_GQL_STRING || lexer->type == RC_GQL_BLOCK_STRING)
         text = rc_gql_string_value(lexer);
     cJSON *value = text ? cJSON_CreateString(text) : NULL;
     free(text);
@@ -136,10 +136,10 @@ static bool parse_directives(parser *p, rc_gql_node *node)
     return true;
 }
 
-static rc_gql_node *add_node(parser *p, rc_vec *siblings, rc_gql_node_kind kind)
+static rc_gql_node *add_node(parser *p, rc_vec *siblings, rc_gql_node_type type)
 {
     rc_gql_node *node = rc_alloc(sizeof *node);
-    node->kind = kind;
+    node->type = type;
     node->arguments = cJSON_CreateObject();
     node->directives = cJSON_CreateObject();
     rc_vec_push(&p->document->nodes, node);
@@ -168,11 +168,11 @@ static bool parse_field(parser *p, rc_gql_node *parent, int depth)
 /* What follows "...". */
 static bool parse_spread(parser *p, rc_gql_node *parent, int depth)
 {
-    bool named = p->lexer.kind == RC_GQL_NAME && !rc_gql_at(&p->lexer, "on");
+    bool named = p->lexer.type == RC_GQL_NAME && !rc_gql_at(&p->lexer, "on");
     rc_gql_node *node = add_node(p, &parent->selections, named ? RC_GQL_SPREAD : RC_GQL_FRAGMENT);
     if (named)
         return parse_name(p, &node->name) && parse_directives(p, node);
-    if (take(p, "on") && !parse_name(p, &node->type))
+    if (take(p, "on") && !parse_name(p, &node->type_name))
         return false;
     return parse_directives(p, node) && parse_selections(p, node, depth + 1);
 }
@@ -182,7 +182,9 @@ static bool parse_selections(parser *p, rc_gql_node *parent, int depth)
     if (!within_depth(p, depth) || !need(p, "{"))
         return false;
     do {
-        if (!(take(p, "...") ? parse_spread(p, parent, depth) : parse_field(p, parent, depth)))
+        const bool ok =
+            take(p, "...") ? parse_spread(p, parent, depth) : parse_field(p, parent, depth);
+        if (!ok)
             return false;
     } while (!take(p, "}"));
     return true;
@@ -193,7 +195,8 @@ static bool parse_type(parser *p, int depth)
 {
     if (!within_depth(p, depth))
         return false;
-    if (!(take(p, "[") ? parse_type(p, depth + 1) && need(p, "]") : parse_name(p, NULL)))
+    const bool ok = take(p, "[") ? parse_type(p, depth + 1) && need(p, "]") : parse_name(p, NULL);
+    if (!ok)
         return false;
     take(p, "!");
     return true;
@@ -214,7 +217,7 @@ static bool parse_variable(parser *p, rc_gql_node *operation)
 /* What stands between an operation's keyword and its selections. */
 static bool parse_signature(parser *p, rc_gql_node *operation)
 {
-    if (p->lexer.kind == RC_GQL_NAME)
+    if (p->lexer.type == RC_GQL_NAME)
         parse_name(p, &operation->name);
     if (take(p, "(")) {
         do {
@@ -238,14 +241,15 @@ static bool parse_definition(parser *p)
 {
     if (take(p, "fragment")) {
         rc_gql_node *fragment = add_node(p, &p->document->fragments, RC_GQL_FRAGMENT);
-        return parse_name(p, &fragment->name) && need(p, "on") && parse_name(p, &fragment->type) &&
-               parse_directives(p, fragment) && parse_selections(p, fragment, 1);
+        return parse_name(p, &fragment->name) && need(p, "on") &&
+               parse_name(p, &fragment->type_name) && parse_directives(p, fragment) &&
+               parse_selections(p, fragment, 1);
     }
     const char *root = take_root_type(p);
     if (!root)
         return expected(p, "an operation or a fragment");
     rc_gql_node *operation = add_node(p, &p->document->operations, RC_GQL_OPERATION);
-    operation->type = rc_strdup(root);
+    operation->type_name = rc_strdup(root);
     return parse_signature(p, operation) && parse_selections(p, operation, 1);
 }
 
@@ -264,7 +268,7 @@ rc_gql_document *rc_gql_parse(const char *bytes, size_t length, rc_error *error)
             rc_gql_free(p.document);
             return NULL;
         }
-    } while (p.lexer.kind != RC_GQL_END);
+    } while (p.lexer.type != RC_GQL_END);
     return p.document;
 }
 
@@ -273,7 +277,7 @@ static void free_node(void *item)
     rc_gql_node *node = item;
     free(node->name);
     free(node->alias);
-    free(node->type);
+    free(node->type_name);
     cJSON_Delete(node->arguments);
     cJSON_Delete(node->directives);
     rc_vec_free(&node->selections, NULL);
@@ -317,5 +321,5 @@ const rc_gql_node *rc_gql_operation(const rc_gql_document *document, const char 
 
 const rc_gql_node *rc_gql_follow(const rc_gql_document *document, const rc_gql_node *node)
 {
-    return node->kind == RC_GQL_SPREAD ? find_named(&document->fragments, node->name) : node;
+    return node->type == RC_GQL_SPREAD ? find_named(&document->fragments, node->name) : node;
 }

@@ -1,10 +1,10 @@
-#include "caido/execute.h"
+/* Runs a valid operation. */
+#include "caido/graphql.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/json.h"
-#include "caido/schema.h"
 
 typedef struct runner {
     const rc_gql_execution *job;
@@ -82,7 +82,8 @@ static bool select_fields(runner *r, cJSON *out, const cJSON *object, const rc_g
 /* Fills an outline. It may hold fields already: selections under one response key are merged. */
 static bool fill(runner *r, cJSON *out, const cJSON *value, const rc_gql_node *field)
 {
-    if (++r->fields > RC_GQL_MAX_FIELDS)
+    r->fields++;
+    if (r->fields > RC_GQL_MAX_FIELDS)
         return rc_fail(r->error, "the reply would have more than %d fields", RC_GQL_MAX_FIELDS);
     if (cJSON_IsObject(out) && cJSON_IsObject(value))
         return select_fields(r, out, value, field);
@@ -115,9 +116,11 @@ static bool select_fields(runner *r, cJSON *out, const cJSON *object, const rc_g
     const rc_gql_node *node;
     RC_EACH (i, node, &parent->selections) {
         const rc_gql_node *target = rc_gql_follow(r->job->document, node);
-        if (!target || !included(r, node) || !rc_gql_applies(target->type, type))
+        if (!target || !included(r, node) || !rc_gql_applies(target->type_name, type))
             continue;
-        if (!(node->kind == RC_GQL_FIELD ? select_field : select_fields)(r, out, object, target))
+        const bool ok = node->type == RC_GQL_FIELD ? select_field(r, out, object, target)
+                                                   : select_fields(r, out, object, target);
+        if (!ok)
             return false;
     }
     return true;
@@ -126,7 +129,7 @@ static bool select_fields(runner *r, cJSON *out, const cJSON *object, const rc_g
 cJSON *rc_gql_execute(const rc_gql_execution *execution, rc_error *error)
 {
     runner r = {.job = execution, .root = cJSON_CreateObject(), .error = error};
-    cJSON_AddStringToObject(r.root, "__typename", execution->operation->type);
+    cJSON_AddStringToObject(r.root, "__typename", execution->operation->type_name);
     cJSON *data = cJSON_CreateObject();
     if (!select_fields(&r, data, r.root, execution->operation)) {
         cJSON_Delete(data);

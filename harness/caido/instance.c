@@ -28,11 +28,10 @@ rc_caido *rc_caido_new(rc_ledger *ledger)
     return caido;
 }
 
-void rc_caido_free(rc_caido *caido)
+void rc_caido_free(void *caido)
 {
-    if (!caido)
-        return;
-    cJSON_Delete(caido->projects);
+    if (caido)
+        cJSON_Delete(((rc_caido *)caido)->projects);
     free(caido);
 }
 
@@ -239,7 +238,7 @@ static const struct root_field *find_root_field(const char *name)
     return NULL;
 }
 
-rc_call_type rc_caido_field_kind(const char *field)
+rc_call_type rc_caido_field_call(const char *field)
 {
     const struct root_field *row = find_root_field(field);
     return row ? row->type : RC_CALL_CAIDO_OTHER;

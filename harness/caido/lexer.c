@@ -87,29 +87,29 @@ static const char *block_string_end(const char *at, const char *end)
     return NULL;
 }
 
-static const char *token_end(rc_gql_token_kind *kind, const char *at, const char *end)
+static const char *token_end(rc_gql_token_type *type, const char *at, const char *end)
 {
     if (at == end) {
-        *kind = RC_GQL_END;
+        *type = RC_GQL_END;
         return at;
     }
     if (one_of(at, end, LETTERS)) {
-        *kind = RC_GQL_NAME;
+        *type = RC_GQL_NAME;
         return skip_all(at, end, LETTERS DIGITS);
     }
     if (one_of(at, end, "-" DIGITS)) {
-        *kind = RC_GQL_NUMBER;
+        *type = RC_GQL_NUMBER;
         return number_end(at, end);
     }
     if (begins(at, end, BLOCK_QUOTE)) {
-        *kind = RC_GQL_BLOCK_STRING;
+        *type = RC_GQL_BLOCK_STRING;
         return block_string_end(at, end);
     }
     if (*at == '"') {
-        *kind = RC_GQL_STRING;
+        *type = RC_GQL_STRING;
         return string_end(at, end);
     }
-    *kind = RC_GQL_PUNCTUATOR;
+    *type = RC_GQL_PUNCTUATOR;
     if (begins(at, end, "..."))
         return at + 3;
     return one_of(at, end, "!$():=@[]{}") ? at + 1 : NULL;
@@ -118,9 +118,9 @@ static const char *token_end(rc_gql_token_kind *kind, const char *at, const char
 void rc_gql_advance(rc_gql_lexer *lexer)
 {
     lexer->at = skip_ignored(lexer->at + lexer->length, lexer->end);
-    const char *after = token_end(&lexer->kind, lexer->at, lexer->end);
+    const char *after = token_end(&lexer->type, lexer->at, lexer->end);
     if (!after)
-        lexer->kind = RC_GQL_INVALID;
+        lexer->type = RC_GQL_INVALID;
     lexer->length = after ? (size_t)(after - lexer->at) : 0;
 }
 
@@ -172,7 +172,7 @@ static char *block_value(const char *at, const char *end)
 
 char *rc_gql_string_value(const rc_gql_lexer *lexer)
 {
-    if (lexer->kind == RC_GQL_BLOCK_STRING)
+    if (lexer->type == RC_GQL_BLOCK_STRING)
         return block_value(lexer->at + 3, lexer->at + lexer->length - 3);
     /* The escapes are JSON's. */
     cJSON *string = rc_json_parse(lexer->at, lexer->length);
@@ -186,7 +186,8 @@ bool rc_gql_expected(const rc_gql_lexer *lexer, const char *what, rc_error *erro
     size_t line = 1;
     size_t column = 1;
     for (const char *at = lexer->start; at < lexer->at; at++) {
-        line += *at == '\n';
+        if (*at == '\n')
+            line++;
         column = *at == '\n' ? 1 : column + 1;
     }
     return rc_fail(error, "line %zu, column %zu: expected %s", line, column, what);

@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 
-typedef enum rc_gql_token_kind {
+typedef enum rc_gql_token_type {
     RC_GQL_END,
     RC_GQL_PUNCTUATOR,
     RC_GQL_NAME,
@@ -15,13 +15,13 @@ typedef enum rc_gql_token_kind {
     RC_GQL_STRING,       /* with its quotes, and its escapes unchecked */
     RC_GQL_BLOCK_STRING, /* with its quotes */
     RC_GQL_INVALID,
-} rc_gql_token_kind;
+} rc_gql_token_type;
 
 /* Set `start`, `at` and `end`, then call rc_gql_advance for each token. */
 typedef struct rc_gql_lexer {
     const char *start;
     const char *end;
-    rc_gql_token_kind kind;
+    rc_gql_token_type type;
     const char *at; /* the current token */
     size_t length;
 } rc_gql_lexer;

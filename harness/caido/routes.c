@@ -1,12 +1,10 @@
-#include "caido/routes.h"
-
+/* Caido's HTTP routes, and Caido as an rc_service. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/json.h"
-#include "caido/execute.h"
+#include "caido/graphql.h"
 #include "caido/instance.h"
-#include "caido/schema.h"
 
 /* The body of a POST to /graphql. */
 typedef struct query {
@@ -15,14 +13,13 @@ typedef struct query {
     const rc_gql_node *operation;
 } query;
 
-/* Who is asking. */
-typedef struct visitor {
+typedef struct caller {
     rc_caido *caido;
     bool authorized;
-    bool turned_away;
-} visitor;
+    bool refused;
+} caller;
 
-cJSON *rc_caido_error(const char *message)
+static cJSON *error_body(const char *message)
 {
     cJSON *body = cJSON_CreateObject();
     cJSON_AddNullToObject(body, "data");
@@ -70,17 +67,19 @@ static rc_call_type first_call(const query *q, const rc_gql_node *parent, int *b
     RC_EACH (i, node, &parent->selections) {
         const rc_gql_node *target = rc_gql_follow(q->document, node);
         rc_call_type type = RC_CALL_CAIDO_OTHER;
-        if (node->kind == RC_GQL_FIELD)
-            type = rc_caido_field_kind(node->name);
-        else if (target && (*budget)-- > 0)
+        if (node->type == RC_GQL_FIELD) {
+            type = rc_caido_field_call(node->name);
+        } else if (target && *budget > 0) {
+            --*budget;
             type = first_call(q, target, budget);
+        }
         if (type != RC_CALL_CAIDO_OTHER)
             return type;
     }
     return RC_CALL_CAIDO_OTHER;
 }
 
-rc_call_type rc_caido_classify(const rc_request *request)
+static rc_call_type classify(const rc_request *request)
 {
     if (is_health(request))
         return RC_CALL_CAIDO_HEALTH;
@@ -100,22 +99,22 @@ rc_call_type rc_caido_classify(const rc_request *request)
 static rc_caido_reply lacking(char *what)
 {
     char *message = rc_format("the fake Caido lacks %s", what);
-    rc_caido_reply reply = {.status = 501, .body = rc_caido_error(message), .lacking = what};
+    rc_caido_reply reply = {.status = 501, .body = error_body(message), .lacking = what};
     free(message);
     return reply;
 }
 
 static cJSON *resolve(void *arg, const char *field, const cJSON *arguments, rc_error *error)
 {
-    visitor *who = arg;
-    if (who->authorized || rc_caido_field_kind(field) == RC_CALL_CAIDO_LOGIN)
+    caller *who = arg;
+    if (who->authorized || rc_caido_field_call(field) == RC_CALL_CAIDO_LOGIN)
         return rc_caido_resolve(who->caido, field, arguments, error);
-    who->turned_away = true;
+    who->refused = true;
     rc_fail(error, "Operation error: the token is missing or invalid");
     return NULL;
 }
 
-static void blame_token(cJSON *body)
+static void add_token_error(cJSON *body)
 {
     cJSON *error = cJSON_GetObjectItemCaseSensitive(body, "errors")->child;
     cJSON *detail = cJSON_AddObjectToObject(cJSON_AddObjectToObject(error, "extensions"), "CAIDO");
@@ -123,7 +122,7 @@ static void blame_token(cJSON *body)
     cJSON_AddStringToObject(detail, "reason", "INVALID_TOKEN");
 }
 
-static rc_caido_reply run_query(const query *q, visitor *who)
+static rc_caido_reply run_query(const query *q, caller *who)
 {
     rc_error error;
     rc_gql_validity validity = rc_gql_validate(q->document, q->operation, &error);
@@ -132,24 +131,24 @@ static rc_caido_reply run_query(const query *q, visitor *who)
     rc_gql_execution execution = {q->document, q->operation, rc_json_get(q->json, "variables"),
                                   resolve, who};
     cJSON *data = validity == RC_GQL_VALID ? rc_gql_execute(&execution, &error) : NULL;
-    cJSON *body = data ? cJSON_CreateObject() : rc_caido_error(error.text);
+    cJSON *body = data ? cJSON_CreateObject() : error_body(error.text);
     if (data)
         rc_json_set(body, "data", data);
-    if (who->turned_away)
-        blame_token(body);
+    if (who->refused)
+        add_token_error(body);
     return (rc_caido_reply){.status = 200, .body = body};
 }
 
 static rc_caido_reply answer_graphql(rc_caido *caido, const rc_request *request)
 {
     const char *authorization = rc_headers_get(&request->headers, "Authorization");
-    visitor who = {.caido = caido, .authorized = rc_caido_authorized(caido, authorization)};
+    caller who = {.caido = caido, .authorized = rc_caido_authorized(caido, authorization)};
     query q;
     rc_error error;
     int refusal = read_query(&q, request, &error);
-    rc_caido_reply reply =
-        refusal ? (rc_caido_reply){.status = refusal, .body = rc_caido_error(error.text)}
-                : run_query(&q, &who);
+    rc_caido_reply reply = refusal
+                               ? (rc_caido_reply){.status = refusal, .body = error_body(error.text)}
+                               : run_query(&q, &who);
     release_query(&q);
     return reply;
 }
@@ -171,3 +170,29 @@ rc_caido_reply rc_caido_answer(rc_caido *caido, const rc_request *request)
         return answer_graphql(caido, request);
     return lacking(rc_format("%s %s", request->method, request->path));
 }
+
+static void *open_caido(rc_host *host, const char *container)
+{
+    (void)container;
+    return rc_caido_new(host->ledger);
+}
+
+static void serve(void *caido, rc_call *call)
+{
+    rc_caido_reply reply = rc_caido_answer(caido, rc_call_request(call));
+    if (reply.lacking)
+        rc_call_unsupported(call, reply.lacking);
+    rc_call_reply_json(call, reply.status, reply.body);
+    free(reply.lacking);
+}
+
+const rc_service rc_caido_service = {
+    .name = "caido",
+    .port = RC_CAIDO_PORT,
+    .open = open_caido,
+    .close = rc_caido_free,
+    .classify = classify,
+    .serve = serve,
+    .error_body = error_body,
+    .patch = rc_json_overlay, /* GraphQL gives null for a field, and never leaves it out */
+};

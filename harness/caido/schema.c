@@ -1,4 +1,5 @@
-#include "caido/schema.h"
+/* The schema, and checking an operation against it. */
+#include "caido/graphql.h"
 
 #include <string.h>
 
@@ -167,10 +168,10 @@ static bool check_fragment(checker *c, const rc_gql_node *node, const type_row *
     const rc_gql_node *fragment = rc_gql_follow(c->document, node);
     if (!fragment)
         return rc_fail(c->error, "Unknown fragment \"%s\"", node->name);
-    const type_row *condition = fragment->type ? find_type(fragment->type) : type;
-    if (fragment->type && (!condition || !overlaps(fragment->type, type)))
-        return rc_fail(c->error, "A fragment on \"%s\" cannot be spread in \"%s\"", fragment->type,
-                       type->name);
+    const type_row *condition = fragment->type_name ? find_type(fragment->type_name) : type;
+    if (fragment->type_name && (!condition || !overlaps(fragment->type_name, type)))
+        return rc_fail(c->error, "A fragment on \"%s\" cannot be spread in \"%s\"",
+                       fragment->type_name, type->name);
     return condition->coverage == ABSENT || check_selections(c, fragment, condition, depth + 1);
 }
 
@@ -181,10 +182,11 @@ static bool check_selections(checker *c, const rc_gql_node *parent, const type_r
                        RC_GQL_MAX_DEPTH);
     const rc_gql_node *node;
     RC_EACH (i, node, &parent->selections) {
-        if (++c->selections > RC_GQL_MAX_SELECTIONS)
+        c->selections++;
+        if (c->selections > RC_GQL_MAX_SELECTIONS)
             return rc_fail(c->error, "the operation has more than %d selections",
                            RC_GQL_MAX_SELECTIONS);
-        bool ok = node->kind == RC_GQL_FIELD ? check_field(c, node, type, depth)
+        bool ok = node->type == RC_GQL_FIELD ? check_field(c, node, type, depth)
                                              : check_fragment(c, node, type, depth);
         if (!ok || !check_variables(c, node->directives))
             return false;
@@ -196,7 +198,7 @@ rc_gql_validity rc_gql_validate(const rc_gql_document *document, const rc_gql_no
                                 rc_error *error)
 {
     checker c = {.document = document, .operation = operation, .error = error};
-    if (check_selections(&c, operation, find_type(operation->type), 1))
+    if (check_selections(&c, operation, find_type(operation->type_name), 1))
         return RC_GQL_VALID;
     return c.lacking ? RC_GQL_LACKING : RC_GQL_REFUSED;
 }

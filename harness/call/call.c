@@ -1,3 +1,4 @@
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -44,7 +45,7 @@ static void on_exhausted(void *arg)
         call->events->hangup(call->events_arg);
 }
 
-static void on_news(void *arg)
+static void on_event_timer(void *arg)
 {
     const rc_call *call = arg;
     if (call->exhausted)
@@ -53,10 +54,10 @@ static void on_news(void *arg)
         on_drained(arg);
 }
 
-static void send_news(rc_call *call)
+static void schedule_event(rc_call *call)
 {
     if (call->events)
-        rc_timer_start(&call->news, call->loop, 0, on_news, call);
+        rc_timer_start(&call->event_timer, call->loop, 0, on_event_timer, call);
 }
 
 void rc_call_init(rc_call *call, uv_loop_t *loop, rc_conn *conn, const rc_request *request,
@@ -69,17 +70,11 @@ void rc_call_init(rc_call *call, uv_loop_t *loop, rc_conn *conn, const rc_reques
     rc_conn_watch(conn, &events, call);
 }
 
-void rc_call_set_hooks(rc_call *call, const rc_call_hooks *hooks, void *arg)
-{
-    call->hooks = hooks;
-    call->hooks_arg = arg;
-}
-
 void rc_call_destroy(rc_call *call)
 {
     if (call->conn)
         rc_conn_close(call->conn, false);
-    rc_timer_cancel(&call->news);
+    rc_timer_cancel(&call->event_timer);
     rc_request_free(&call->request);
     rc_vec_free(&call->headers, free);
     rc_buf_free(&call->answer.body);
@@ -146,12 +141,12 @@ rc_conn *rc_call_take_conn(rc_call *call)
     call->conn = NULL;
     call->buffered = false;
     call->exhausted = true;
-    send_news(call);
+    schedule_event(call);
     return conn;
 }
 
 /* Ends, for the client, an answer that the service has finished. */
-static void conclude(rc_call *call)
+static void end_for_client(rc_call *call)
 {
     if (!call->conn || call->buffered || (call->kept_open && call->answer.is_stream))
         return;
@@ -165,14 +160,16 @@ static void conclude(rc_call *call)
 /* The call may be gone afterwards. */
 static void finish(rc_call *call)
 {
+    assert(!call->finished);
     call->finished = true;
     call->events = NULL;
-    rc_timer_cancel(&call->news);
+    rc_timer_cancel(&call->event_timer);
     call->hooks->finished(call->hooks_arg);
 }
 
 void rc_call_reply(rc_call *call, int status, const char *type, const void *body, size_t length)
 {
+    assert(!call->finished && !call->answer.is_stream);
     call->answer.status = status;
     if (call->buffered) {
         call->answer.type = rc_strdup_maybe(type);
@@ -196,6 +193,7 @@ void rc_call_reply_json(rc_call *call, int status, cJSON *json)
 
 void rc_call_begin(rc_call *call, int status, const char *type, rc_framing framing)
 {
+    assert(!call->finished && !call->answer.is_stream);
     call->answer.status = status;
     call->answer.is_stream = true;
     call->answer.framing = framing;
@@ -210,6 +208,7 @@ void rc_call_begin(rc_call *call, int status, const char *type, rc_framing frami
 
 void rc_call_write(rc_call *call, const void *data, size_t length)
 {
+    assert(call->answer.is_stream && !call->finished);
     if (call->buffered)
         rc_buf_add(&call->answer.body, data, length);
     else if (call->conn)
@@ -225,7 +224,8 @@ bool rc_call_congested(const rc_call *call)
 
 void rc_call_end(rc_call *call)
 {
-    conclude(call);
+    assert(call->answer.is_stream || call->answer.aborted);
+    end_for_client(call);
     finish(call);
 }
 
@@ -241,18 +241,19 @@ void rc_call_release(rc_call *call)
     rc_answer *answer = &call->answer;
     if (!call->buffered)
         return;
+    assert(call->conn && (call->finished || answer->is_stream));
     call->buffered = false;
     if (answer->is_stream) {
         rc_conn_begin(call->conn, &head, answer->framing == RC_HIJACKED);
         rc_conn_write(call->conn, answer->body.data, answer->body.length);
-        send_news(call);
+        schedule_event(call);
     } else if (answer->status) {
         rc_conn_reply(call->conn, &head, answer->body.data, answer->body.length);
         call->conn = NULL;
     }
     rc_buf_free(&answer->body);
     if (call->finished)
-        conclude(call);
+        end_for_client(call);
 }
 
 void rc_call_watch(rc_call *call, const rc_call_events *events, void *arg)
@@ -260,7 +261,7 @@ void rc_call_watch(rc_call *call, const rc_call_events *events, void *arg)
     call->events = events;
     call->events_arg = arg;
     if (call->exhausted)
-        send_news(call);
+        schedule_event(call);
     rc_call_pause_input(call, call->input_paused);
 }
 

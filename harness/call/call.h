@@ -1,5 +1,6 @@
-/* One request, as a service (a fake or the relay) sees it. The service knows nothing of faults or
- * of sockets: what it answers here may be held, changed or thrown away further on.
+/* One request, as a service (an engine, or what listens in a container) sees it. The service knows
+ * nothing of faults or of sockets: what it answers here may be kept back, changed or thrown away
+ * further on.
  *
  *   whole reply:  [rc_call_header]...  rc_call_reply
  *   stream:       [rc_call_header]...  rc_call_begin  rc_call_write...  rc_call_end
@@ -27,8 +28,8 @@ const char *rc_call_version(const rc_call *call);
 /* Its place in the trace. */
 uint64_t rc_call_seq(const rc_call *call);
 
-/* The id of the container that a Caido call went to, or that a create made; otherwise NULL. An
- * engine sets it before it answers a create. */
+/* The id of the container that a call to a service went to, or that a create made; otherwise NULL.
+ * An engine sets it before it answers a create. */
 const char *rc_call_container(const rc_call *call);
 void rc_call_set_container(rc_call *call, const char *id);
 
@@ -50,7 +51,7 @@ typedef enum rc_framing {
     RC_HIJACKED /* raw bytes both ways until the connection closes; status 101 or 200 */
 } rc_framing;
 
-/* Sends the head now. Hijacked output is held until the client has read the head. */
+/* Sends the head now. Hijacked output waits until the client has read the head. */
 void rc_call_begin(rc_call *call, int status, const char *type, rc_framing framing);
 void rc_call_write(rc_call *call, const void *data, size_t length);
 /* True while the service should hold its output back; `drained` says when to go on. */

@@ -33,7 +33,7 @@ struct rc_call {
     rc_route route;
     uint64_t seq;
     char *container;
-    const rc_call_hooks *hooks;
+    const rc_call_hooks *hooks; /* set before anything else is done with it */
     void *hooks_arg;
     rc_answer answer;
     rc_vec headers;
@@ -42,16 +42,15 @@ struct rc_call {
     bool finished;
     const rc_call_events *events;
     void *events_arg;
-    rc_timer *news;
+    rc_timer *event_timer; /* brings `hangup` or `drained` from the loop */
     bool input_paused;
-    bool exhausted;
+    bool exhausted; /* nobody listens, and no more input will come */
     bool told_hangup;
 };
 
 /* Takes over the connection, the request's contents and the route's target. */
 void rc_call_init(rc_call *call, uv_loop_t *loop, rc_conn *conn, const rc_request *request,
                   rc_route route);
-void rc_call_set_hooks(rc_call *call, const rc_call_hooks *hooks, void *arg);
 /* Closes the connection if the call still has it. */
 void rc_call_destroy(rc_call *call);
 

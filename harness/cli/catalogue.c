@@ -179,7 +179,7 @@ bool rc_scenario_needs_caido(const rc_scenario *scenario)
 {
     const rc_rule *rule;
     RC_EACH (i, rule, &scenario->rules) {
-        if (rc_rule_needs_caido(rule))
+        if (rc_call_mask_all(&rule->calls, RC_CAIDO))
             return true;
     }
     return false;

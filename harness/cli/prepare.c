@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "cli/options.h"
-#include "relay/relay.h"
+#include "stage/stage.h"
 
 /* The first of these paths, taken from this program's folder, that exists. NULL if none does. */
 static char *find_beside(const char *const *relatives)
@@ -66,16 +66,17 @@ static bool prepare_program(rc_run_options *run, rc_error *error)
 
 static bool prepare_engine(const rc_run_options *run, rc_error *error)
 {
+    const rc_engine_ops *engine = rc_stage_engine(run->engine != NULL);
     const rc_rule *rule;
-    if (!run->engine)
-        return !run->keep || rc_fail(error, "--keep needs --engine: the fake keeps nothing");
-    if (run->world_reference)
+    if (run->keep && !(engine->capabilities & RC_CAN_KEEP))
+        return rc_fail(error, "--keep needs --engine: the fake keeps nothing");
+    if (run->world_reference && !(engine->capabilities & RC_CAN_WORLD))
         return rc_fail(error, "--world describes the fake, so it cannot go with --engine");
     RC_EACH (i, rule, &run->faults) {
-        if (!rc_relay_accepts(rule, error))
+        if (!rc_rule_suits_engine(rule, engine->capabilities, error))
             return false;
     }
-    return rc_relay_probe(run->engine, error);
+    return !engine->probe || engine->probe(run->engine, error);
 }
 
 static void read_dash_as_stdout(rc_report_paths *reports)

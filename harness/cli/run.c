@@ -6,7 +6,7 @@
 #include "base/timer.h"
 #include "cli/catalogue.h"
 #include "cli/cli.h"
-#include "relay/relay.h"
+#include "stage/stage.h"
 
 typedef struct batch {
     const rc_args *args;
@@ -23,12 +23,13 @@ typedef struct batch {
 
 static bool suits_engine(const rc_scenario *scenario, rc_error *error)
 {
+    const unsigned capabilities = rc_stage_engine(true)->capabilities;
     const rc_rule *rule;
-    if (scenario->world)
+    if (scenario->world && !(capabilities & RC_CAN_WORLD))
         return rc_fail(error, "%s: its world describes the fake, so it cannot go with --engine",
                        scenario->reference);
     RC_EACH (i, rule, &scenario->rules) {
-        if (!rc_relay_accepts(rule, error))
+        if (!rc_rule_suits_engine(rule, capabilities, error))
             return rc_fail(error, "%s: %s", scenario->reference, error->text);
     }
     return true;

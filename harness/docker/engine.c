@@ -176,11 +176,11 @@ static void close_engine(rc_engine *base, rc_callback done, void *arg)
     done(arg);
 }
 
-rc_engine *rc_docker_open(rc_host *host, const cJSON *world, rc_error *error)
+static rc_engine *open_engine(rc_host *host, const rc_engine_options *options, rc_error *error)
 {
-    static const rc_engine_ops ops = {serve, change_container, restart, settle, close_engine};
+    const cJSON *world = options->world;
     dk_engine *engine = rc_alloc(sizeof *engine);
-    engine->base.ops = &ops;
+    engine->base.ops = &rc_docker_engine;
     engine->host = host;
     engine->ledger = host->ledger;
     engine->world = world;
@@ -206,3 +206,14 @@ rc_engine *rc_docker_open(rc_host *host, const cJSON *world, rc_error *error)
     engine_free(engine);
     return NULL;
 }
+
+const rc_engine_ops rc_docker_engine = {
+    .capabilities = RC_CAN_KILL | RC_CAN_EXIT | RC_CAN_VANISH | RC_CAN_DEAD | RC_CAN_REMOVING |
+                    RC_CAN_SECOND_PORT | RC_CAN_RESTART | RC_CAN_SERVICES | RC_CAN_WORLD,
+    .open = open_engine,
+    .serve = serve,
+    .change_container = change_container,
+    .restart = restart,
+    .sync = settle,
+    .close = close_engine,
+};

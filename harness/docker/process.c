@@ -169,7 +169,7 @@ static void on_fetched(void *arg, int status, const char *body, size_t length)
 static void on_fetch_late(void *arg)
 {
     dk_process *self = arg;
-    self->launch.host->fetch_cancel(self->launch.host, self->fetch);
+    rc_fetch_cancel(self->fetch);
     end_curl(self, 0, 28, "Operation timed out");
 }
 
@@ -182,7 +182,8 @@ static void run_curl(dk_process *self, const cJSON *args)
         return;
     }
     self->waits = CAIDO;
-    self->fetch = host->fetch(host, self->launch.container, &request, on_fetched, self);
+    self->fetch =
+        host->fetch(host, self->launch.container, RC_CAIDO_PORT, &request, on_fetched, self);
     if (self->curl.max_ms)
         rc_timer_start(&self->timer, host->loop, self->curl.max_ms, on_fetch_late, self);
 }
@@ -399,7 +400,7 @@ void dk_process_free(dk_process *process)
         return;
     process->launch.console->on_input = NULL;
     if (process->fetch)
-        process->launch.host->fetch_cancel(process->launch.host, process->fetch);
+        rc_fetch_cancel(process->fetch);
     rc_timer_cancel(&process->timer);
     rc_timer_cancel(&process->thaw);
     while (process->depth > 0)

@@ -5,8 +5,8 @@
 #ifndef RC_DOCKER_PROCESS_H
 #define RC_DOCKER_PROCESS_H
 
-#include "call/engine.h"
 #include "docker/console.h"
+#include "service/engine.h"
 
 typedef struct dk_process dk_process;
 

@@ -4,11 +4,11 @@
 #define RC_DOCKER_STATE_H
 
 #include "base/map.h"
-#include "call/engine.h"
 #include "docker/index.h"
 #include "docker/names.h"
 #include "docker/process.h"
 #include "ledger/ledger.h"
+#include "service/engine.h"
 
 #define DK_EVENTS_KEPT 256
 #define DK_MISSES_KEPT 32

@@ -1,8 +1,8 @@
 #include <stdlib.h>
 
 #include "explore/internal.h"
-#include "relay/relay.h"
 #include "scenario/rule.h"
+#include "stage/stage.h"
 
 static const rc_fault *last_fault(const rc_plan *plan)
 {
@@ -31,7 +31,8 @@ static bool can_be_relayed(const rc_fault *fault)
 {
     rc_scenario *scenario = rc_faults_scenario(&(rc_faults){1, {*fault}});
     rc_error ignored;
-    const bool accepted = rc_relay_accepts(scenario->rules.items[0], &ignored);
+    const bool accepted = rc_rule_suits_engine(scenario->rules.items[0],
+                                               rc_stage_engine(true)->capabilities, &ignored);
     rc_scenario_free(scenario);
     return accepted;
 }

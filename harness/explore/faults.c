@@ -75,7 +75,7 @@ static bool deletes(rc_call_type call)
 
 static bool finds(rc_call_type call)
 {
-    return rc_call_is(call, RC_CONTAINER) && call != RC_CALL_CONTAINER_CREATE;
+    return rc_call_is(call, RC_ON_CONTAINER) && call != RC_CALL_CONTAINER_CREATE;
 }
 
 static bool starts(rc_call_type call)
@@ -90,7 +90,7 @@ static bool finds_running(rc_call_type call)
 
 static bool ports(rc_call_type call)
 {
-    return rc_call_is(call, RC_PORTS);
+    return rc_call_is(call, RC_GIVES_PORTS);
 }
 
 static bool streams(rc_call_type call)

@@ -42,8 +42,10 @@ static bool has_happened(const rc_await *await)
     if (await->event)
         return rc_map_get(&await->injector->events, await->event) != NULL;
     unsigned count = 0;
-    for (rc_link *at = parked->next; at != parked; at = at->next)
-        count += await->awaited.calls.has[RC_OWNER(at, rc_injection, parked_link)->call.route.type];
+    for (rc_link *at = parked->next; at != parked; at = at->next) {
+        if (await->awaited.calls.has[RC_OWNER(at, rc_injection, parked_link)->call.route.type])
+            count++;
+    }
     return count >= await->awaited.count;
 }
 
@@ -88,7 +90,7 @@ static rc_note why_open(const rc_injection *injection, const rc_entry *ended)
 {
     const rc_injector *injector = injection->injector;
     const rc_gate *gate = injection->step->gate;
-    const rc_note at_the_end = {.code = injector->hurried ? RC_NOTE_GATE_RUN_OVER : RC_NOTE_NONE};
+    const rc_note at_the_end = {.code = injector->draining ? RC_NOTE_GATE_RUN_OVER : RC_NOTE_NONE};
     const char *event;
     if (injection->pause == RC_DELAYED)
         return at_the_end;
@@ -101,7 +103,7 @@ static rc_note why_open(const rc_injection *injection, const rc_entry *ended)
     return gate->on_exit && injector->program_ended ? RC_NOTE(GATE_PROGRAM_ENDED) : at_the_end;
 }
 
-static void open_gates(const rc_injector *injector, const rc_entry *ended)
+void rc_gates_check(const rc_injector *injector, const rc_entry *ended)
 {
     for (rc_link *at = injector->parked.next; at != &injector->parked;) {
         rc_injection *injection = RC_OWNER(at, rc_injection, parked_link);
@@ -140,29 +142,24 @@ void rc_gate_enter(rc_injection *injection)
     rc_injection_park(injection);
 }
 
-void rc_gates_call_ended(const rc_injector *injector, const rc_entry *entry)
-{
-    open_gates(injector, entry);
-}
-
 void rc_injector_raise(rc_injector *injector, const char *event)
 {
     rc_map_put(&injector->events, bare_name(event), injector);
-    open_gates(injector, NULL);
+    rc_gates_check(injector, NULL);
     check_awaits(injector);
 }
 
 void rc_injector_program_ended(rc_injector *injector)
 {
     injector->program_ended = true;
-    open_gates(injector, NULL);
+    rc_gates_check(injector, NULL);
 }
 
-void rc_injector_hurry(rc_injector *injector, bool hurried)
+void rc_injector_hurry(rc_injector *injector, bool draining)
 {
-    injector->hurried = hurried;
-    open_gates(injector, NULL);
-    for (rc_link *at = injector->injections.next; hurried && at != &injector->injections;
+    injector->draining = draining;
+    rc_gates_check(injector, NULL);
+    for (rc_link *at = injector->injections.next; draining && at != &injector->injections;
          at = at->next) {
         rc_injection *injection = RC_OWNER(at, rc_injection, link);
         if (injection->pause == RC_SIGNALLING)

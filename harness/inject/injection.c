@@ -1,5 +1,6 @@
 #include "inject/injection.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 void rc_injection_free(rc_injection *injection)
@@ -38,7 +39,7 @@ void rc_injection_end(rc_injection *injection, rc_outcome outcome, int status)
     entry->call.end_us = rc_trace_now_us(&injector->host.ledger->trace);
     entry->call.barred =
         !injection->served && rc_rules_bar(injector, entry->call.type, &injection->call.request, 0);
-    rc_gates_call_ended(injector, entry);
+    rc_gates_check(injector, entry);
 }
 
 static void note_departure(rc_injection *injection, const rc_conn *conn)
@@ -48,11 +49,12 @@ static void note_departure(rc_injection *injection, const rc_conn *conn)
 }
 
 /* Ends a call that its service has answered to the end, and frees what is over. */
-static void wind_up(rc_injection *injection)
+static void free_if_done(rc_injection *injection)
 {
     const rc_call *call = &injection->call;
-    if (injection->advancing || !injection->steps_over || injection->kept || call->conn ||
-        (injection->served && !call->finished))
+    const bool service_done = !injection->served || call->finished;
+    const bool has_client = injection->kept || call->conn;
+    if (injection->advancing || !injection->steps_over || !service_done || has_client)
         return;
     rc_injection_end(injection, call->answer.aborted ? RC_OUTCOME_ABORTED : RC_OUTCOME_ANSWERED,
                      call->answer.status);
@@ -78,6 +80,7 @@ static void run_next_step(rc_injection *injection)
 static void advance(void *arg)
 {
     rc_injection *injection = arg;
+    assert(!injection->advancing && !injection->steps_over);
     injection->pause = RC_NOT_PAUSED;
     injection->advancing = true;
     while (injection->pause == RC_NOT_PAUSED && injection->next_step < injection->step_count)
@@ -91,13 +94,14 @@ static void advance(void *arg)
     }
     injection->steps_over = injection->pause == RC_NOT_PAUSED;
     injection->advancing = false;
-    wind_up(injection);
+    free_if_done(injection);
 }
 
 void rc_injection_resume(rc_injection *injection, rc_note note)
 {
     if (injection->injector->stopped)
         return;
+    assert(injection->pause != RC_NOT_PAUSED && injection->pause != RC_RESUMING);
     if (injection->step_entry)
         rc_entry_amend(injection->step_entry, note);
     if (injection->injector->signalling == injection)
@@ -108,16 +112,21 @@ void rc_injection_resume(rc_injection *injection, rc_note note)
     rc_timer_start(&injection->timer, injection->injector->host.loop, 0, advance, injection);
 }
 
-void rc_injection_serve(rc_injection *injection, bool hold)
+void rc_injection_serve(rc_injection *injection, bool buffer)
 {
     const rc_injector_host *host = &injection->injector->host;
+    rc_engine *engine = *host->engine;
     rc_call *call = &injection->call;
     if (injection->served)
         return;
+    assert(!rc_injection_has_ended(injection));
     injection->served = injection->entry->call.applied = true;
-    call->buffered = hold;
-    host->serve(host->arg, call);
-    if (hold && !call->finished && !call->answer.is_stream)
+    call->buffered = buffer;
+    if (injection->service)
+        host->serve(host->arg, injection->service, call);
+    else
+        engine->ops->serve(engine, call);
+    if (buffer && !call->finished && !call->answer.is_stream)
         injection->pause = RC_AWAITING_ANSWER;
 }
 
@@ -130,7 +139,8 @@ rc_conn *rc_injection_take_client(rc_injection *injection)
 
 void rc_injection_keep(rc_injection *injection, rc_conn *conn, const rc_conn_events *events)
 {
-    static const rc_conn_events idle = {.left = rc_injection_let_go};
+    static const rc_conn_events idle = {.left = rc_injection_close_kept};
+    assert(conn && !injection->kept && !injection->call.conn);
     injection->kept = conn;
     rc_conn_watch(conn, events ? events : &idle, injection);
     rc_conn_want_input(conn, true);
@@ -141,7 +151,7 @@ static bool waits_for_hangup(const rc_injection *injection)
     return injection->pause == RC_AT_GATE && injection->step->gate->on_hangup;
 }
 
-void rc_injection_let_go(void *arg)
+void rc_injection_close_kept(void *arg)
 {
     rc_injection *injection = arg;
     note_departure(injection, injection->kept);
@@ -152,7 +162,7 @@ void rc_injection_let_go(void *arg)
         rc_injection_resume(injection, RC_NOTE(GATE_HANGUP));
     else if (injection->pause != RC_AT_GATE && injection->pause != RC_DELAYED)
         rc_list_remove(&injection->parked_link);
-    wind_up(injection);
+    free_if_done(injection);
 }
 
 static void on_began(void *arg)
@@ -172,7 +182,7 @@ static void on_finished(void *arg)
         rc_injection_resume(injection, RC_NOTE(NONE));
     else if (injection->call.conn && !injection->call.buffered)
         rc_injection_keep(injection, rc_call_take_conn(&injection->call), NULL);
-    wind_up(injection);
+    free_if_done(injection);
 }
 
 static void on_left(void *arg)
@@ -192,6 +202,7 @@ static void on_unsupported(void *arg, const char *what)
 void rc_injection_start(rc_injection *injection)
 {
     static const rc_call_hooks hooks = {on_began, on_finished, on_left, on_unsupported};
-    rc_call_set_hooks(&injection->call, &hooks, injection);
+    injection->call.hooks = &hooks;
+    injection->call.hooks_arg = injection;
     advance(injection);
 }

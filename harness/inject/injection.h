@@ -1,11 +1,7 @@
-/* One call's injection through the injector. For the injector's own files.
+/* One call on its way through the injector. For the injector's own files.
  *
- *   arrives -> its steps run, some of which wait -> it is served and answered, unless a step ended
- * it
- *
- * An injection is freed once its steps are over, the service is done and the client has been let
- * go.
- */
+ * It arrives, and its steps run, some of which pause. Unless one has ended it, it is then served
+ * and answered. It is freed once its steps are over, the service is done and no client is kept. */
 #ifndef RC_INJECT_INJECTION_H
 #define RC_INJECT_INJECTION_H
 
@@ -33,9 +29,9 @@ struct rc_injector {
     rc_link awaits;
     rc_map events;
     rc_reason shut_gate;                   /* at a time-out; its seq is 0 if there was none */
-    const struct rc_injection *signalling; /* the program has yet to settle after its signal */
+    const struct rc_injection *signalling; /* waits for the program to go idle */
     bool program_ended;
-    bool hurried;
+    bool draining;
     bool stopped;
 };
 
@@ -58,6 +54,7 @@ typedef struct rc_injection {
     rc_link link;
     rc_link parked_link;
     rc_injector *injector;
+    const rc_service *service; /* NULL for the engine */
     rc_call call;
     rc_entry *entry;
     rc_planned *plan;
@@ -84,28 +81,29 @@ void rc_injection_start(rc_injection *injection);
 void rc_injection_free(rc_injection *injection);
 /* Ends a pause: the steps go on from the loop. The note is for the trace. */
 void rc_injection_resume(rc_injection *injection, rc_note note);
-/* Hands the call to its service, once. With `hold`, it pauses until the answer is there. */
-void rc_injection_serve(rc_injection *injection, bool hold);
+/* Hands the call to its service, once. With `buffer`, it pauses until the answer is there. */
+void rc_injection_serve(rc_injection *injection, bool buffer);
 bool rc_injection_has_ended(const rc_injection *injection);
 /* Records how the call ended for its client. */
 void rc_injection_end(rc_injection *injection, rc_outcome outcome, int status);
 /* Takes the client from the call, to answer it here. */
 rc_conn *rc_injection_take_client(rc_injection *injection);
-/* Keeps a client until it leaves. `events` may be NULL; its `left` is rc_injection_let_go. */
+/* Keeps a client until it leaves. `events` may be NULL; its `left` is rc_injection_close_kept. */
 void rc_injection_keep(rc_injection *injection, rc_conn *conn, const rc_conn_events *events);
 /* Takes an injection. Closes the client that was kept, and may free the injection. */
-void rc_injection_let_go(void *arg);
+void rc_injection_close_kept(void *arg);
 
 /* perform.c */
 void rc_step_perform(rc_injection *injection, const rc_step *step);
 
-/* tamper.c: passes a held answer on, as the steps have changed it. */
+/* tamper.c: passes a buffered answer on, as the steps have changed it. */
 void rc_injection_deliver(rc_injection *injection);
 
 /* gates.c */
 void rc_injection_park(rc_injection *injection);
 void rc_gate_enter(rc_injection *injection);
-void rc_gates_call_ended(const rc_injector *injector, const rc_entry *entry);
+/* Resumes the calls whose gates are open now. `ended` is a call that has just ended, or NULL. */
+void rc_gates_check(const rc_injector *injector, const rc_entry *ended);
 void rc_awaits_end(rc_injector *injector);
 
 /* injector.c */

@@ -95,7 +95,7 @@ static bool fits_next(const rc_injection *injection, const rc_step *step)
 {
     const rc_call_type type = injection->call.route.type;
     if (step->type != RC_STEP_CONTAINER || type != RC_CALL_CONTAINER_CREATE)
-        return !rc_step_misfit(step, type);
+        return rc_step_fits(step, type);
     for (size_t i = 0; i < injection->step_count; i++) {
         if (injection->plan[i].step->type == RC_STEP_APPLY)
             return true;
@@ -109,8 +109,10 @@ static void plan_steps(const rc_injector *injector, rc_injection *injection)
     const rc_step *step;
     RC_EACH (i, armed, &injector->in_force) {
         const rc_rule *rule = armed->rule;
-        if (!rc_rule_matches(rule, injection->call.route.type, &injection->call.request) ||
-            ++armed->matches < rule->first || armed->matches > rule->last)
+        if (!rc_rule_matches(rule, injection->call.route.type, &injection->call.request))
+            continue;
+        armed->matches++;
+        if (armed->matches < rule->first || armed->matches > rule->last)
             continue;
         injection->plan = rc_realloc(injection->plan, (injection->step_count + rule->steps.count) *
                                                           sizeof *injection->plan);
@@ -124,12 +126,13 @@ static void plan_steps(const rc_injector *injector, rc_injection *injection)
 }
 
 void rc_injector_take(rc_injector *injector, rc_conn *conn, const rc_request *request,
-                      rc_route route, const char *container)
+                      rc_route route, const rc_service *service, const char *container)
 {
     rc_conn_label *label = rc_conn_get_label(conn);
     rc_injection *injection = rc_alloc(sizeof *injection);
     rc_call *call = &injection->call;
     injection->injector = injector;
+    injection->service = service;
     rc_list_append(&injector->injections, &injection->link);
     rc_call_init(call, injector->host.loop, conn, request, route);
     rc_call_set_container(call, container);
@@ -151,7 +154,7 @@ static bool lets_effect_land(const rc_rule *rule, rc_call_type type)
     RC_EACH (i, step, &rule->steps) {
         if (step->type == RC_STEP_APPLY)
             return true;
-        if (rc_step_ends_call(step) && !rc_step_misfit(step, type))
+        if (rc_step_ends_call(step) && rc_step_fits(step, type))
             return false;
     }
     return false;
@@ -183,7 +186,7 @@ bool rc_rules_bar(const rc_injector *injector, rc_call_type type, const rc_reque
             continue;
         }
         RC_EACH (j, step, &rule->steps) {
-            if (rc_step_misfit(step, type))
+            if (!rc_step_fits(step, type))
                 continue;
             if (step->type == RC_STEP_APPLY)
                 return false;

@@ -2,10 +2,10 @@
 #ifndef RC_INJECT_INJECTOR_H
 #define RC_INJECT_INJECTOR_H
 
-#include "call/engine.h"
 #include "ledger/ledger.h"
 #include "result/result.h"
 #include "scenario/rule.h"
+#include "service/service.h"
 #include "wire/conn.h"
 
 typedef struct rc_injector rc_injector;
@@ -24,11 +24,10 @@ typedef struct rc_injector_host {
     uv_loop_t *loop;
     rc_ledger *ledger;
     rc_signaller program;
+    rc_engine *const *engine; /* where it will be before the first call arrives */
     void *arg;
-    void (*serve)(void *arg, rc_call *call);
-    /* As in rc_engine_ops. */
-    void (*change_container)(void *arg, const rc_call *call, rc_container_change change, int code,
-                             rc_callback done, void *done_arg);
+    /* Hands a call to a service in its container. */
+    void (*serve)(void *arg, const rc_service *service, rc_call *call);
     void (*outage)(void *arg, uint64_t ms, bool restart);
     /* A port of its own on ::1 for one of a container's ports, or 0. */
     int (*second_port)(void *arg, const char *container, int container_port);
@@ -40,10 +39,10 @@ void rc_injector_stop(rc_injector *injector);
 /* Comes after rc_injector_stop, once the services have ended their calls. */
 void rc_injector_free(rc_injector *injector);
 
-/* Takes over the connection, the request's contents and the route's target. `container` is the one
- * that a Caido call went to, or NULL. */
+/* Takes over the connection, the request's contents and the route's target. `service` and
+ * `container` are where the call went, or NULL for the engine. */
 void rc_injector_take(rc_injector *injector, rc_conn *conn, const rc_request *request,
-                      rc_route route, const char *container);
+                      rc_route route, const rc_service *service, const char *container);
 
 /* Enters a request in the ledger. The entry is the trace's. `target` may be NULL. */
 rc_entry *rc_record_request(rc_ledger *ledger, rc_call_type type, const rc_request *request,
@@ -62,8 +61,8 @@ cJSON *rc_injector_rules_json(const rc_injector *injector);
 /* "go" and "event:go" are the same event. */
 void rc_injector_raise(rc_injector *injector, const char *event);
 void rc_injector_program_ended(rc_injector *injector);
-/* While hurried, nothing waits and no signal is sent. */
-void rc_injector_hurry(rc_injector *injector, bool hurried);
+/* During the final drain, nothing waits and no signal is sent. */
+void rc_injector_hurry(rc_injector *injector, bool draining);
 /* Whether some call is on its way to its next step, needing nothing from outside. */
 bool rc_injector_is_busy(const rc_injector *injector);
 

@@ -4,20 +4,16 @@
 #include <string.h>
 
 #include "base/json.h"
-#include "caido/caido.h"
 #include "inject/injection.h"
 
 #define DEFAULT_MESSAGE "fault injected by reapcheck"
 #define JSON_TYPE "application/json"
+#define LONGEST_POLL_MS 16
 
-enum {
-    LONGEST_LOOK_MS = 16
-};
-
-static cJSON *error_body(rc_call_type type, int status, const char *message)
+static cJSON *error_body(const rc_service *service, int status, const char *message)
 {
-    if (rc_call_is(type, RC_CAIDO))
-        return rc_caido_error(message);
+    if (service)
+        return service->error_body(message);
     cJSON *body = cJSON_CreateObject();
     if (status == 200) { /* a pull reports its error inside its progress */
         rc_json_add_text(cJSON_AddObjectToObject(body, "errorDetail"), "message", message);
@@ -30,8 +26,8 @@ static cJSON *error_body(rc_call_type type, int status, const char *message)
 
 static void fail(rc_injection *injection, const rc_step *step)
 {
-    cJSON *body = error_body(injection->call.route.type, step->number,
-                             step->text ? step->text : DEFAULT_MESSAGE);
+    cJSON *body =
+        error_body(injection->service, step->number, step->text ? step->text : DEFAULT_MESSAGE);
     rc_conn_reply_json(rc_injection_take_client(injection), step->number, body);
     rc_injection_end(injection, RC_OUTCOME_FAILED, step->number);
 }
@@ -84,7 +80,7 @@ static void abandon(rc_injection *injection)
     rc_injection_end(injection, RC_OUTCOME_ABANDONED, 0);
 }
 
-static void look_at_program(void *arg)
+static void poll_program(void *arg)
 {
     rc_injection *injection = arg;
     const rc_injector_host *host = &injection->injector->host;
@@ -95,29 +91,29 @@ static void look_at_program(void *arg)
         rc_injection_resume(injection, RC_NOTE(SIGNAL_STILL_BUSY));
     else
         rc_timer_start(&injection->timer, host->loop,
-                       waited_ms / 8 < LONGEST_LOOK_MS ? 1 + waited_ms / 8 : LONGEST_LOOK_MS,
-                       look_at_program, injection);
+                       waited_ms / 8 < LONGEST_POLL_MS ? 1 + waited_ms / 8 : LONGEST_POLL_MS,
+                       poll_program, injection);
 }
 
 /* Real signals take turns, also those of different calls, or they would merge. */
 static void send_signal(void *arg)
 {
-    static const int cancels[] = {SIGINT, SIGTERM, SIGHUP};
+    static const int cancels[] = {
+        [RC_CANCEL_INT] = SIGINT, [RC_CANCEL_TERM] = SIGTERM, [RC_CANCEL_HUP] = SIGHUP};
     rc_injection *injection = arg;
     rc_injector *injector = injection->injector;
     const rc_signaller *program = &injector->host.program;
     const rc_step *step = injection->step;
+    const int number = step->type == RC_STEP_KILL ? SIGKILL : cancels[step->variant];
     injection->pause = RC_SIGNALLING;
     if (injector->signalling && program->can_kill) {
         rc_timer_start(&injection->timer, injector->host.loop, 1, send_signal, injection);
-    } else if (injector->hurried ||
-               !program->signal(program->arg,
-                                step->type == RC_STEP_KILL ? SIGKILL : cancels[step->variant])) {
+    } else if (injector->draining || !program->signal(program->arg, number)) {
         rc_injection_resume(injection, RC_NOTE(SIGNAL_TOO_LATE));
     } else {
         injector->signalling = injection;
         injection->signalled_us = rc_now_us();
-        rc_timer_yield(&injection->timer, injector->host.loop, look_at_program, injection);
+        rc_timer_yield(&injection->timer, injector->host.loop, poll_program, injection);
     }
 }
 
@@ -158,8 +154,10 @@ void rc_step_perform(rc_injection *injection, const rc_step *step)
         break;
     case RC_STEP_CONTAINER:
         injection->pause = RC_CHANGING_CONTAINER;
-        host->change_container(host->arg, &injection->call, (rc_container_change)step->variant,
-                               step->number, on_changed, injection);
+        (*host->engine)
+            ->ops->change_container(*host->engine, &injection->call,
+                                    (rc_container_change)step->variant, step->number, on_changed,
+                                    injection);
         break;
     case RC_STEP_PORTS:
     case RC_STEP_PATCH:

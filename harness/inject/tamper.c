@@ -89,10 +89,8 @@ static void edit_reply(rc_injection *injection)
         return;
     RC_EACH (i, step, &injection->edits) {
         if (step->type == RC_STEP_PATCH) {
-            /* GraphQL never leaves out a field that was asked for: it gives null. */
-            json = rc_call_is(injection->call.route.type, RC_CAIDO)
-                       ? rc_json_overlay(json, step->patch)
-                       : rc_json_merge_patch(json, step->patch);
+            json = injection->service ? injection->service->patch(json, step->patch)
+                                      : rc_json_merge_patch(json, step->patch);
         } else if (cJSON_IsArray(json)) {
             cJSON_ArrayForEach (container, json)
                 edit_listed(injection, container, (rc_ports)step->variant);
@@ -133,7 +131,7 @@ static void flood(void *arg)
     if (injection->flooded < FLOOD_BYTES)
         rc_timer_yield(&injection->flood_timer, injection->injector->host.loop, flood, injection);
     else
-        rc_injection_let_go(injection);
+        rc_injection_close_kept(injection);
 }
 
 /* Takes the client, and sends it the stream's head and nothing of the service's output. */
@@ -145,9 +143,9 @@ static rc_conn *begin_own_stream(rc_injection *injection)
     return conn;
 }
 
-static void spoil_stream(rc_injection *injection)
+static void break_stream(rc_injection *injection)
 {
-    static const rc_conn_events flooding = {.drained = flood, .left = rc_injection_let_go};
+    static const rc_conn_events flooding = {.drained = flood, .left = rc_injection_close_kept};
     rc_call *call = &injection->call;
     if (injection->stream->variant == RC_STREAM_OPEN) {
         call->kept_open = true;
@@ -173,7 +171,7 @@ void rc_injection_deliver(rc_injection *injection)
     if (answer->is_stream)
         injection->entry->call.status = answer->status;
     if (answer->is_stream && injection->stream) {
-        spoil_stream(injection);
+        break_stream(injection);
         return;
     }
     if (!answer->is_stream && answer->status / 100 == 2 && injection->edits.count > 0)

@@ -1,4 +1,5 @@
 /* The `container` step, done to a real container, and only ever to one of the program's own. */
+#include <assert.h>
 #include <stdlib.h>
 
 #include "base/json.h"
@@ -9,7 +10,7 @@ typedef struct pending_change {
     rl_relay *relay;
     rc_container_change change;
     char *id;
-    rl_ask *ask;
+    rl_query *query;
     rl_wait wait;
     rc_callback done;
     void *arg;
@@ -36,10 +37,10 @@ static void act(void *arg)
 {
     pending_change *self = arg;
     if (rl_inventory_own(self->relay, RC_RESOURCE_CONTAINER, self->id)) {
-        rl_ask_start(&self->ask, &self->relay->engine,
-                     self->change == RC_CONTAINER_VANISH ? "DELETE /containers/*?force=1&v=1"
-                                                         : "POST /containers/*/kill",
-                     self->id, on_done, self);
+        rl_query_start(&self->query, &self->relay->engine,
+                       self->change == RC_CONTAINER_VANISH ? "DELETE /containers/*?force=1&v=1"
+                                                           : "POST /containers/*/kill",
+                       self->id, on_done, self);
         return;
     }
     rc_ledger_note(self->relay->ledger, (rc_note){RC_NOTE_CONTAINER_NOT_OURS, .subject = self->id});
@@ -63,6 +64,7 @@ void rl_change_container(rc_engine *engine, const rc_call *call, rc_container_ch
                          int code, rc_callback done, void *arg)
 {
     (void)code;
+    assert(change == RC_CONTAINER_EXIT || change == RC_CONTAINER_VANISH);
     const rc_call_type type = rc_call_type_of(call);
     const char *target = rc_call_container(call) ? rc_call_container(call) : rc_call_target(call);
     const bool of_exec =
@@ -75,7 +77,7 @@ void rl_change_container(rc_engine *engine, const rc_call *call, rc_container_ch
     *self =
         (pending_change){.relay = (rl_relay *)engine, .change = change, .done = done, .arg = arg};
     self->relay->changes++;
-    rl_ask_start(&self->ask, &self->relay->engine,
-                 of_exec ? "GET /exec/*/json" : rl_inspect_routes[RC_RESOURCE_CONTAINER], target,
-                 on_found, self);
+    rl_query_start(&self->query, &self->relay->engine,
+                   of_exec ? "GET /exec/*/json" : rl_inspect_routes[RC_RESOURCE_CONTAINER], target,
+                   on_found, self);
 }

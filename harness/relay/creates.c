@@ -1,4 +1,4 @@
-/* Follows the calls that make things.
+/* Follows the calls that make objects.
  *
  * A container or a network is the program's if the engine's answer gives its id. Volumes are
  * harder, because a create succeeds alike whether or not they existed. So each volume that the
@@ -12,31 +12,31 @@
 #include "relay/exchange.h"
 #include "relay/inventory.h"
 
-typedef enum standing {
-    UNASKED,
+typedef enum presence {
+    UNCHECKED,
     ABSENT,    /* named, and the program's if it exists afterwards */
     ANONYMOUS, /* the same, but named by the engine */
     PRESENT,
-    DOUBTFUL,
-} standing;
+    UNKNOWN,
+} presence;
 
 typedef struct volume {
-    standing standing;
+    presence presence;
     char name[];
 } volume;
 
-typedef struct making {
+typedef struct create_notes {
     const char *text; /* of the request */
     cJSON *request;
-    rc_vec donors;  /* names of the containers whose volumes it shares */
+    rc_vec sources; /* names of the containers whose volumes it shares */
     rc_vec volumes; /* volume */
     size_t next;    /* of either, in turn */
-    bool donor_unknown;
-    char *doubt; /* why a look-up failed */
+    bool source_unknown;
+    char *lookup_error; /* why a look-up failed */
     int status;
     char *id; /* of the container */
     cJSON *inspected;
-} making;
+} create_notes;
 
 /* The engine reads a request's keys in any letter case. */
 static const cJSON *field(const cJSON *object, const char *key)
@@ -49,8 +49,8 @@ static const char *text_of(const cJSON *item)
     return cJSON_IsString(item) ? item->valuestring : "";
 }
 
-/* One that is there already keeps its standing. */
-static volume *add_volume(making *self, const char *name, size_t length, standing first)
+/* One that is there already keeps its presence. */
+static volume *add_volume(create_notes *self, const char *name, size_t length, presence first)
 {
     volume *each;
     RC_EACH (i, each, &self->volumes) {
@@ -58,19 +58,19 @@ static volume *add_volume(making *self, const char *name, size_t length, standin
             return each;
     }
     each = rc_alloc(sizeof *each + length + 1);
-    each->standing = first;
+    each->presence = first;
     memcpy(each->name, name, length);
     rc_vec_push(&self->volumes, each);
     return each;
 }
 
-static void add_named(making *self, const char *name, size_t length)
+static void add_named(create_notes *self, const char *name, size_t length)
 {
     if (length > 0 && *name != '/')
-        add_volume(self, name, length, UNASKED);
+        add_volume(self, name, length, UNCHECKED);
 }
 
-static void read_host_config(making *self, const cJSON *config)
+static void read_host_config(create_notes *self, const cJSON *config)
 {
     const cJSON *item;
     cJSON_ArrayForEach (item, field(config, "Binds"))
@@ -81,37 +81,37 @@ static void read_host_config(making *self, const cJSON *config)
             add_named(self, source, strlen(source));
     }
     cJSON_ArrayForEach (item, field(config, "VolumesFrom"))
-        rc_vec_push(&self->donors, rc_strndup(text_of(item), strcspn(text_of(item), ":")));
+        rc_vec_push(&self->sources, rc_strndup(text_of(item), strcspn(text_of(item), ":")));
 }
 
 /* Guards against a name that the request gives in some way that we did not read. */
-static standing standing_of_new(const making *self, const char *name)
+static presence presence_of_new(const create_notes *self, const char *name)
 {
     const bool made_up = strspn(name, "0123456789abcdef") == 64 && !name[64];
-    return made_up && !self->donor_unknown && !strstr(self->text, name) ? ANONYMOUS : DOUBTFUL;
+    return made_up && !self->source_unknown && !strstr(self->text, name) ? ANONYMOUS : UNKNOWN;
 }
 
-static void add_mounted(making *self, const cJSON *container, bool is_donor)
+static void add_mounted(create_notes *self, const cJSON *container, bool is_source)
 {
     const cJSON *mount;
     cJSON_ArrayForEach (mount, rc_json_get(container, "Mounts")) {
         const char *name = rc_json_string(mount, "Name", "");
         if (strcmp(rc_json_string(mount, "Type", ""), "volume") == 0 && *name)
-            add_volume(self, name, strlen(name), is_donor ? PRESENT : standing_of_new(self, name));
+            add_volume(self, name, strlen(name), is_source ? PRESENT : presence_of_new(self, name));
     }
 }
 
-static void note_doubt(making *self, const rl_reply *reply)
+static void note_lookup_error(create_notes *self, const rl_reply *reply)
 {
-    if (!self->doubt)
-        self->doubt = rc_strdup(reply->problem);
+    if (!self->lookup_error)
+        self->lookup_error = rc_strdup(reply->problem);
 }
 
-static void ask_about(rl_exchange *exchange, rc_resource_kind kind, const char *name,
-                      rl_answered done)
+static void inspect(rl_exchange *exchange, rc_resource_kind kind, const char *name,
+                    rl_query_done done)
 {
-    rl_ask_start(&exchange->ask, &exchange->relay->engine, rl_inspect_routes[kind], name, done,
-                 exchange);
+    rl_query_start(&exchange->query, &exchange->relay->engine, rl_inspect_routes[kind], name, done,
+                   exchange);
 }
 
 static void look_before(rl_exchange *exchange);
@@ -119,27 +119,27 @@ static void look_before(rl_exchange *exchange);
 static void on_volume_before(void *arg, const rl_reply *reply)
 {
     rl_exchange *exchange = arg;
-    making *self = exchange->notes;
+    create_notes *self = exchange->notes;
     volume *asked = self->volumes.items[self->next++];
     /* One of its own may go before the create arrives, and so be made again. */
     if (reply->status == 404 || rl_inventory_own(exchange->relay, RC_RESOURCE_VOLUME, asked->name))
-        asked->standing = ABSENT;
+        asked->presence = ABSENT;
     else
-        asked->standing = reply->status == 200 ? PRESENT : DOUBTFUL;
-    if (asked->standing == DOUBTFUL)
-        note_doubt(self, reply);
+        asked->presence = reply->status == 200 ? PRESENT : UNKNOWN;
+    if (asked->presence == UNKNOWN)
+        note_lookup_error(self, reply);
     look_before(exchange);
 }
 
-static void on_donor(void *arg, const rl_reply *reply)
+static void on_source(void *arg, const rl_reply *reply)
 {
     rl_exchange *exchange = arg;
-    making *self = exchange->notes;
-    free(self->donors.items[--self->donors.count]);
+    create_notes *self = exchange->notes;
+    free(self->sources.items[--self->sources.count]);
     add_mounted(self, reply->json, true);
     if (reply->status != 200) {
-        self->donor_unknown = true;
-        note_doubt(self, reply);
+        self->source_unknown = true;
+        note_lookup_error(self, reply);
     }
     look_before(exchange);
 }
@@ -147,13 +147,13 @@ static void on_donor(void *arg, const rl_reply *reply)
 /* Volumes come last, so that little time passes between their look-up and the create. */
 static void look_before(rl_exchange *exchange)
 {
-    making *self = exchange->notes;
+    create_notes *self = exchange->notes;
     const volume *next = self->next < self->volumes.count ? self->volumes.items[self->next] : NULL;
-    if (self->donors.count > 0)
-        ask_about(exchange, RC_RESOURCE_CONTAINER, self->donors.items[self->donors.count - 1],
-                  on_donor);
-    else if (next && next->standing == UNASKED)
-        ask_about(exchange, RC_RESOURCE_VOLUME, next->name, on_volume_before);
+    if (self->sources.count > 0)
+        inspect(exchange, RC_RESOURCE_CONTAINER, self->sources.items[self->sources.count - 1],
+                on_source);
+    else if (next && next->presence == UNCHECKED)
+        inspect(exchange, RC_RESOURCE_VOLUME, next->name, on_volume_before);
     else
         rl_exchange_send(exchange);
 }
@@ -161,7 +161,7 @@ static void look_before(rl_exchange *exchange)
 static void before(rl_exchange *exchange)
 {
     const rc_buf *body = &rc_call_request(exchange->call)->body;
-    making *self = exchange->notes = rc_alloc(sizeof *self);
+    create_notes *self = exchange->notes = rc_alloc(sizeof *self);
     self->text = rc_buf_text(body);
     self->request = rc_json_parse(self->text, body->length);
     if (rc_call_type_of(exchange->call) == RC_CALL_CONTAINER_CREATE) {
@@ -177,9 +177,9 @@ static void before(rl_exchange *exchange)
 
 static void enter_container(const rl_exchange *exchange)
 {
-    const making *self = exchange->notes;
+    const create_notes *self = exchange->notes;
     const char *name = rl_name_in(self->inspected);
-    rl_thing *container = rl_inventory_enter(
+    rl_object *container = rl_inventory_enter(
         exchange->relay,
         &(rc_birth){.kind = RC_RESOURCE_CONTAINER,
                     .id = self->id,
@@ -194,31 +194,32 @@ static void enter_container(const rl_exchange *exchange)
 
 static void look_after(rl_exchange *exchange);
 
-static void keep_in_doubt(const rl_exchange *exchange, const char *name)
+static void report_unknown_volume(const rl_exchange *exchange, const char *name)
 {
-    const making *self = exchange->notes;
-    rc_ledger_append_error(
-        exchange->relay->ledger,
-        "cannot tell whether call #%" PRIu64 " made the volume %.200s, so it was not removed%s%s",
-        rc_call_seq(exchange->call), name, self->doubt ? ": " : "", self->doubt ? self->doubt : "");
+    const create_notes *self = exchange->notes;
+    rc_ledger_append_error(exchange->relay->ledger,
+                           "cannot tell whether call #%" PRIu64
+                           " made the volume %.200s, so it was not removed%s%s",
+                           rc_call_seq(exchange->call), name, self->lookup_error ? ": " : "",
+                           self->lookup_error ? self->lookup_error : "");
 }
 
 static void on_volume_after(void *arg, const rl_reply *reply)
 {
     rl_exchange *exchange = arg;
-    making *self = exchange->notes;
+    create_notes *self = exchange->notes;
     const volume *asked = self->volumes.items[self->next++];
     const bool exists = reply->status == 200 || (reply->status != 404 && self->status / 100 == 2);
-    if (exists && asked->standing != DOUBTFUL) {
+    if (exists && asked->presence != UNKNOWN) {
         rl_inventory_enter(exchange->relay,
                            &(rc_birth){.kind = RC_RESOURCE_VOLUME,
                                        .id = asked->name,
                                        .name = asked->name,
                                        .labels = rc_json_get(reply->json, "Labels"),
-                                       .anonymous = asked->standing == ANONYMOUS,
+                                       .anonymous = asked->presence == ANONYMOUS,
                                        .seq = rc_call_seq(exchange->call)});
     } else if (exists && !rl_inventory_own(exchange->relay, RC_RESOURCE_VOLUME, asked->name)) {
-        keep_in_doubt(exchange, asked->name);
+        report_unknown_volume(exchange, asked->name);
     }
     look_after(exchange);
 }
@@ -226,11 +227,11 @@ static void on_volume_after(void *arg, const rl_reply *reply)
 /* The container is entered last: until then, a call that would remove it waits for this one. */
 static void look_after(rl_exchange *exchange)
 {
-    making *self = exchange->notes;
+    create_notes *self = exchange->notes;
     for (; self->next < self->volumes.count; self->next++) {
         const volume *next = self->volumes.items[self->next];
-        if (next->standing != PRESENT) {
-            ask_about(exchange, RC_RESOURCE_VOLUME, next->name, on_volume_after);
+        if (next->presence != PRESENT) {
+            inspect(exchange, RC_RESOURCE_VOLUME, next->name, on_volume_after);
             return;
         }
     }
@@ -242,7 +243,7 @@ static void look_after(rl_exchange *exchange)
 static void on_inspected(void *arg, const rl_reply *reply)
 {
     rl_exchange *exchange = arg;
-    making *self = exchange->notes;
+    create_notes *self = exchange->notes;
     if (reply->status == 200) {
         self->inspected = cJSON_Duplicate(reply->json, true);
         add_mounted(self, reply->json, false);
@@ -272,7 +273,7 @@ static void on_looked_for(void *arg, const rl_reply *reply)
 }
 
 /* Labels are given only to a new volume, so one that lacks them was made by someone quicker. */
-static bool has_labels_asked_for(const making *self, const cJSON *made)
+static bool has_labels_asked_for(const create_notes *self, const cJSON *made)
 {
     const cJSON *label;
     cJSON_ArrayForEach (label, field(self->request, "Labels")) {
@@ -282,7 +283,7 @@ static bool has_labels_asked_for(const making *self, const cJSON *made)
     return true;
 }
 
-static void after_volume(making *self, const rl_reply *reply)
+static void after_volume(create_notes *self, const rl_reply *reply)
 {
     const char *name = rl_found_id(reply, RC_RESOURCE_VOLUME);
     if (!name) {
@@ -290,14 +291,14 @@ static void after_volume(making *self, const rl_reply *reply)
             rc_vec_free(&self->volumes, free);
         return;
     }
-    volume *made = add_volume(self, name, strlen(name), standing_of_new(self, name));
+    volume *made = add_volume(self, name, strlen(name), presence_of_new(self, name));
     if (!has_labels_asked_for(self, reply->json))
-        made->standing = PRESENT;
+        made->presence = PRESENT;
 }
 
 static void after(rl_exchange *exchange, const rl_reply *reply)
 {
-    making *self = exchange->notes;
+    create_notes *self = exchange->notes;
     const rc_call_type type = rc_call_type_of(exchange->call);
     const char *id = rl_found_id(reply, type == RC_CALL_VOLUME_CREATE ? RC_RESOURCE_VOLUME
                                                                       : RC_RESOURCE_CONTAINER);
@@ -321,14 +322,13 @@ static void after(rl_exchange *exchange, const rl_reply *reply)
                                            .seq = rc_call_seq(exchange->call)});
     } else if (id) {
         self->id = rc_strdup(id);
-        ask_about(exchange, RC_RESOURCE_CONTAINER, id, on_inspected);
+        inspect(exchange, RC_RESOURCE_CONTAINER, id, on_inspected);
         return;
     } else if (reply->status >= 500 && name && *name) {
-        ask_about(exchange, RC_RESOURCE_CONTAINER, name, on_looked_for);
+        inspect(exchange, RC_RESOURCE_CONTAINER, name, on_looked_for);
         return;
     } else if (reply->status == 409) {
-        /* A create that fails can leave named volumes, but one that loses its name has made none.
-         */
+        /* A failed create can leave named volumes, but one that lost its name has made none. */
         rc_vec_free(&self->volumes, free);
     }
     look_after(exchange);
@@ -336,12 +336,12 @@ static void after(rl_exchange *exchange, const rl_reply *reply)
 
 static void release(rl_exchange *exchange)
 {
-    making *self = exchange->notes;
+    create_notes *self = exchange->notes;
     cJSON_Delete(self->request);
     cJSON_Delete(self->inspected);
-    rc_vec_free(&self->donors, free);
+    rc_vec_free(&self->sources, free);
     rc_vec_free(&self->volumes, free);
-    free(self->doubt);
+    free(self->lookup_error);
     free(self->id);
     free(self);
 }

@@ -23,7 +23,7 @@ static void on_end(void *arg, const char *problem)
         rc_ledger_error(relay->ledger, "%s", problem);
     rc_ledger_error(relay->ledger, "the engine at %s went away: its stream of events has ended",
                     relay->engine.url);
-    relay->blind = true;
+    relay->missed_events = true;
     rl_events_stop(relay);
 }
 
@@ -44,8 +44,8 @@ static void take_event(rl_relay *relay)
     for (rc_resource_kind kind = 0; kind < RL_KINDS; kind++) {
         if (strcmp(rc_json_string(event, "Type", ""), rc_resource_names[kind]) == 0 &&
             strcmp(rc_json_string(event, "Action", ""), "destroy") == 0)
-            rl_inventory_announce(relay, kind,
-                                  rc_json_string(rc_json_get(event, "Actor"), "ID", ""));
+            rl_inventory_on_destroy(relay, kind,
+                                    rc_json_string(rc_json_get(event, "Actor"), "ID", ""));
     }
     cJSON_Delete(event);
     rc_buf_clear(&relay->event);

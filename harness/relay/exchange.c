@@ -1,5 +1,6 @@
 #include "relay/exchange.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,14 +8,13 @@
 
 #include "base/json.h"
 #include "base/text.h"
-#include "relay/link.h"
 
 /* A longer reply of known length is streamed, unless something has to read it. */
 #define SHORT_REPLY (64 * RC_KIB)
 
 enum {
     WAIT_STEP_MS = 2,
-    LOOK_MS = 100,
+    CONGESTION_POLL_MS = 100,
 };
 
 static bool has(const rl_exchange *self, unsigned flags)
@@ -28,9 +28,9 @@ static rc_call *release(rl_exchange *self)
     rc_call *call = self->call;
     if (self->follower)
         self->follower->release(self);
-    rl_ask_cancel(&self->ask);
+    rl_query_cancel(&self->query);
     rc_timer_cancel(&self->wait.timer);
-    rc_timer_cancel(&self->look);
+    rc_timer_cancel(&self->congestion_timer);
     rl_link_close(self->upstream);
     rc_list_remove(&self->link);
     rc_buf_free(&self->body);
@@ -41,6 +41,7 @@ static rc_call *release(rl_exchange *self)
 
 void rl_exchange_answer(rl_exchange *exchange)
 {
+    assert(exchange->phase == RL_ANSWERED);
     const int status = exchange->status;
     char *type = rc_strdup_maybe(exchange->type);
     const size_t length = exchange->body.length;
@@ -52,70 +53,72 @@ void rl_exchange_answer(rl_exchange *exchange)
 
 /* The engine's side of a call whose client has left is closed, as it would be with no relay, once
  * that can no longer lose an effect or the knowledge of one. */
-static void let_go(rl_exchange *self)
+static void close_if_abandoned(rl_exchange *self)
 {
     if (!self->left)
         return;
-    const bool only_watches = has(self, RC_READS) && !has(self, RC_JSON);
-    if (rl_link_uploading(self->upstream) || (only_watches && !self->streaming))
+    const bool only_watches = has(self, RC_READS) && !has(self, RC_GIVES_JSON);
+    if (rl_link_uploading(self->upstream) || (only_watches && self->phase != RL_STREAMING))
         rc_call_abort(release(self));
-    else if (self->streaming && rl_link_flushed(self->upstream))
+    else if (self->phase == RL_STREAMING && rc_socket_unsent(rl_link_socket(self->upstream)) == 0)
         rc_call_end(release(self));
 }
 
 static void on_client_input(void *arg, const char *data, size_t length)
 {
     const rl_exchange *self = arg;
-    if (self->answered)
+    if (self->phase == RL_ANSWERED)
         return;
     rl_link_write(self->upstream, data, length);
-    if (rl_link_congested(self->upstream))
+    if (rc_socket_congested(rl_link_socket(self->upstream)))
         rc_call_pause_input(self->call, true);
 }
 
 static void on_client_input_end(void *arg)
 {
     const rl_exchange *self = arg;
-    if (!self->answered)
+    if (self->phase != RL_ANSWERED)
         rl_link_finish(self->upstream);
 }
 
 /* A client that leaves with input unread is not heard of until that has been taken, which the
- * engine may not do while its output is held back. So congestion is also looked at now and then. */
-static void regulate(void *arg)
+ * engine may not do while its output is kept back. So congestion is also looked at now and then. */
+static void apply_backpressure(void *arg)
 {
     rl_exchange *self = arg;
     const bool congested = rc_call_congested(self->call);
-    rl_link_pause(self->upstream, congested);
-    if (congested && !self->look)
-        rc_timer_start(&self->look, self->relay->engine.loop, LOOK_MS, regulate, self);
+    rc_socket_pause(rl_link_socket(self->upstream), congested);
+    if (congested && !self->congestion_timer)
+        rc_timer_start(&self->congestion_timer, self->relay->engine.loop, CONGESTION_POLL_MS,
+                       apply_backpressure, self);
 }
 
 static void on_client_hangup(void *arg)
 {
     rl_exchange *self = arg;
     self->left = true;
-    if (!self->answered)
-        let_go(self);
+    if (self->phase != RL_ANSWERED)
+        close_if_abandoned(self);
 }
 
 static void on_engine_drained(void *arg)
 {
     rl_exchange *self = arg;
     rc_call_pause_input(self->call, false);
-    let_go(self);
+    close_if_abandoned(self);
 }
 
 static void begin_stream(rl_exchange *self, bool raw)
 {
-    self->streaming = true;
+    assert(self->phase == RL_SENT && !self->follower);
+    self->phase = RL_STREAMING;
     rc_call_begin(self->call, self->status, self->type, raw ? RC_HIJACKED : RC_CHUNKED);
     rc_call_write(self->call, rc_buf_text(&self->body), self->body.length);
     rc_buf_free(&self->body);
 }
 
 /* Such as a swarm's service, or a container made through another engine's own routes. */
-static void mind_unknown_create(const rl_exchange *self)
+static void report_unknown_create(const rl_exchange *self)
 {
     const rc_request *request = rc_call_request(self->call);
     if (rc_call_type_of(self->call) == RC_CALL_SYSTEM_OTHER && self->status / 100 == 2 &&
@@ -137,13 +140,13 @@ static void on_engine_head(void *arg, const rc_http_head *head, bool raw)
             (head->status == 101 && strcasecmp(header->name, "Upgrade") == 0))
             rc_call_header(self->call, header->name, header->value);
     }
-    mind_unknown_create(self);
+    report_unknown_create(self);
     const bool lengthy = raw || head->chunked || head->length > SHORT_REPLY;
-    if (self->follower || has(self, RC_JSON) || head->status >= 300 || !lengthy ||
+    if (self->follower || has(self, RC_GIVES_JSON) || head->status >= 300 || !lengthy ||
         strcmp(rc_call_request(self->call)->method, "HEAD") == 0)
         return;
     begin_stream(self, raw);
-    let_go(self);
+    close_if_abandoned(self);
 }
 
 static void on_engine_end(void *arg, const char *problem);
@@ -151,24 +154,25 @@ static void on_engine_end(void *arg, const char *problem);
 static void on_engine_body(void *arg, const char *data, size_t length)
 {
     rl_exchange *self = arg;
-    if (!self->streaming && rc_buf_add(&self->body, data, length))
+    const bool buffered = self->phase != RL_STREAMING && rc_buf_add(&self->body, data, length);
+    if (buffered)
         return;
     if (self->follower) {
         on_engine_end(self, "the engine's answer is larger than 16 MiB");
         return;
     }
-    if (!self->streaming)
+    if (self->phase != RL_STREAMING)
         begin_stream(self, false);
     rc_call_write(self->call, data, length);
-    regulate(self);
-    let_go(self);
+    apply_backpressure(self);
+    close_if_abandoned(self);
 }
 
 static void report_unanswered(const rl_exchange *self, const char *problem)
 {
     const rc_call_type type = rc_call_type_of(self->call);
     rc_ledger *ledger = self->relay->ledger;
-    if (has(self, RC_CREATES) && rl_link_connected(self->upstream)) {
+    if (has(self, RC_CREATES) && rl_link_socket(self->upstream)) {
         rc_ledger_error(ledger, "%s", problem);
         rc_ledger_append_error(
             ledger, "whatever call #%" PRIu64 " (%s) made is unknown, and was not removed",
@@ -182,17 +186,19 @@ static void report_unanswered(const rl_exchange *self, const char *problem)
 static void on_engine_end(void *arg, const char *problem)
 {
     rl_exchange *self = arg;
+    assert(self->phase == RL_SENT || self->phase == RL_STREAMING);
     if (problem) {
         report_unanswered(self, problem);
         rc_call_abort(release(self));
-    } else if (self->streaming) {
+    } else if (self->phase == RL_STREAMING) {
         rc_call_end(release(self));
     } else if (self->follower) {
         cJSON *json = rc_json_parse(rc_buf_text(&self->body), self->body.length);
-        self->answered = true;
+        self->phase = RL_ANSWERED;
         self->follower->after(self, &(rl_reply){self->status, json, ""});
         cJSON_Delete(json);
     } else {
+        self->phase = RL_ANSWERED;
         rl_exchange_answer(self);
     }
 }
@@ -201,12 +207,13 @@ void rl_exchange_send(rl_exchange *exchange)
 {
     static const rl_link_events engine_events = {on_engine_head, on_engine_body, on_engine_end,
                                                  on_engine_drained};
-    static const rc_call_events client_events = {on_client_input, on_client_input_end, regulate,
-                                                 on_client_hangup};
-    exchange->sent = true;
+    static const rc_call_events client_events = {on_client_input, on_client_input_end,
+                                                 apply_backpressure, on_client_hangup};
+    assert(exchange->phase == RL_PREPARING);
+    exchange->phase = RL_SENT;
     exchange->upstream = rl_link_open(&exchange->relay->engine, rc_call_request(exchange->call),
                                       &engine_events, exchange);
-    if (rl_link_connected(exchange->upstream))
+    if (rl_link_socket(exchange->upstream))
         rc_call_watch(exchange->call, &client_events, exchange);
 }
 
@@ -216,7 +223,7 @@ void rl_serve(rc_engine *engine, rc_call *call)
     rl_exchange *self = rc_alloc(sizeof *self);
     *self = (rl_exchange){.relay = relay,
                           .call = call,
-                          .ticket = ++relay->last_ticket,
+                          .serial = ++relay->last_serial,
                           .follower = rl_follower_of(call),
                           .body = RC_BUF(RC_BODY_MAX)};
     rc_list_append(&relay->exchanges, &self->link);
@@ -231,13 +238,13 @@ static void give_up_on(rl_exchange *self)
     const rl_address *engine = &self->relay->engine;
     rc_buf problem = RC_BUF(RC_MIB);
     rc_buf_printf(&problem, "the engine at %s did not answer within ", engine->url);
-    rc_put_duration(&problem, engine->patience_ms);
+    rc_put_duration(&problem, engine->timeout_ms);
     report_unanswered(self, rc_buf_text(&problem));
     rc_buf_free(&problem);
     self->overdue = true;
 }
 
-/* Only the engine's answer needs the deadline: a follower's questions have their own. */
+/* Only the engine's answer needs the deadline: a follower's queries have their own. */
 static void keep_waiting(void *arg)
 {
     rl_wait *wait = arg;
@@ -246,10 +253,11 @@ static void keep_waiting(void *arg)
     bool pending = false;
     for (rc_link *at = all->next; at != all; at = at->next) {
         rl_exchange *each = RC_OWNER(at, rl_exchange, link);
-        if (!each->follower || each->ticket > wait->ticket || (each->overdue && !each->answered) ||
-            (wait->flags && !has(each, wait->flags)))
+        const bool awaited = each->follower && each->serial <= wait->serial &&
+                             (!wait->flags || has(each, wait->flags));
+        if (!awaited || (each->overdue && each->phase == RL_SENT))
             continue;
-        if (late && each->sent && !each->answered)
+        if (late && each->phase == RL_SENT)
             give_up_on(each);
         else
             pending = true;
@@ -264,8 +272,8 @@ void rl_wait_start(rl_wait *wait, rl_relay *relay, unsigned flags, rc_callback d
 {
     *wait = (rl_wait){.relay = relay,
                       .flags = flags,
-                      .ticket = relay->last_ticket,
-                      .deadline_us = rc_now_us() + relay->engine.patience_ms * 1000,
+                      .serial = relay->last_serial,
+                      .deadline_us = rc_now_us() + relay->engine.timeout_ms * 1000,
                       .done = done,
                       .arg = arg};
     keep_waiting(wait);
@@ -276,7 +284,7 @@ void rl_exchanges_abort(rl_relay *relay, bool spare_creates)
     for (rc_link *at = relay->exchanges.next; at != &relay->exchanges;) {
         rl_exchange *each = RC_OWNER(at, rl_exchange, link);
         at = at->next;
-        if (!spare_creates || !each->sent || !has(each, RC_CREATES))
+        if (!spare_creates || each->phase == RL_PREPARING || !has(each, RC_CREATES))
             rc_call_abort(release(each));
     }
 }

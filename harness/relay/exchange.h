@@ -1,12 +1,12 @@
 /* One of the program's calls on its way through the relay.
  *
- * A call that can make, change or remove one of the engine's things has a follower, which looks at
+ * A call that can make, change or remove one of the engine's objects has a follower, which looks at
  * the engine before the call is sent and again before its answer is passed on. Such a call is seen
  * to its end even if its client leaves. */
 #ifndef RC_RELAY_EXCHANGE_H
 #define RC_RELAY_EXCHANGE_H
 
-#include "relay/ask.h"
+#include "relay/link.h"
 
 typedef struct rl_exchange rl_exchange;
 
@@ -19,37 +19,32 @@ typedef struct rl_follower {
     void (*release)(rl_exchange *exchange);
 } rl_follower;
 
-/* A wait for calls that are under way. It is all zeroes when idle. */
-typedef struct rl_wait {
-    rl_relay *relay;
-    unsigned flags;
-    uint64_t ticket;
-    uint64_t deadline_us;
-    rc_timer *timer;
-    rc_callback done;
-    void *arg;
-} rl_wait;
+/* An exchange only moves down this list. It streams or is answered, never both. */
+typedef enum rl_phase {
+    RL_PREPARING, /* the follower's `before` is at work */
+    RL_SENT,
+    RL_STREAMING, /* the reply is passed on as it comes; never with a follower */
+    RL_ANSWERED,  /* the whole reply is here */
+} rl_phase;
 
 struct rl_exchange {
     rl_relay *relay;
     rc_call *call;
     /* The follower's to use. */
     void *notes;
-    rl_ask *ask;
+    rl_query *query;
     rl_wait wait;
     /* The rest is private. */
     rc_link link;
-    uint64_t ticket;
+    uint64_t serial;
     const rl_follower *follower; /* may be NULL */
     rl_link *upstream;
-    rc_timer *look;
+    rc_timer *congestion_timer;
     int status;
     char *type;
     rc_buf body;
-    bool sent;
-    bool streaming;
+    rl_phase phase;
     bool left;
-    bool answered; /* by the engine */
     bool overdue;
 };
 
@@ -62,7 +57,7 @@ void rl_exchange_send(rl_exchange *exchange);
 void rl_exchange_answer(rl_exchange *exchange);
 
 /* Waits for the followed calls now under way that have one of these flags, or with 0 for all of
- * them. One that outlasts the engine's patience is error. `done` may come from inside. */
+ * them. One that outlasts the time-out is an error. `done` may come from inside. */
 void rl_wait_start(rl_wait *wait, rl_relay *relay, unsigned flags, rc_callback done, void *arg);
 
 /* Aborts every call, or with `spare_creates` all but the creates that the engine has been sent. */

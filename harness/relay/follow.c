@@ -1,4 +1,4 @@
-/* Follows the calls that change or remove a thing, and finds out whose it is. */
+/* Follows the calls that change or remove an object, and finds out whose it is. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +9,7 @@
 
 typedef struct action {
     rc_resource_kind kind;
-    const char *how;        /* for a call about one thing */
+    const char *how;        /* for a call about one object */
     const char *pruned_key; /* for a prune: the list in its reply */
 } action;
 
@@ -33,12 +33,12 @@ static const action actions[RC_CALL_TYPE_COUNT] = {
     [RC_CALL_VOLUME_PRUNE] = {RC_RESOURCE_VOLUME, NULL, "VolumesDeleted"},
 };
 
-/* What a call is about. With none of these, there is no such thing. */
+/* What a call is about. With none of these, there is no such object. */
 typedef struct subject {
-    rl_thing *own;
+    rl_object *own;
     char *id; /* with `name`, if it had to be looked up */
     char *name;
-    char *doubt; /* why the look-up failed */
+    char *lookup_error; /* why the look-up failed */
 } subject;
 
 static const action *action_of(const rl_exchange *exchange)
@@ -51,7 +51,7 @@ static void send_knowing(void *arg)
     rl_exchange *exchange = arg;
     subject *about = exchange->notes;
     about->own =
-        rl_thing_ref(rl_inventory_own(exchange->relay, action_of(exchange)->kind, about->id));
+        rl_object_ref(rl_inventory_own(exchange->relay, action_of(exchange)->kind, about->id));
     rl_exchange_send(exchange);
 }
 
@@ -63,7 +63,7 @@ static void on_looked_up(void *arg, const rl_reply *reply)
     about->id = rc_strdup_maybe(rl_found_id(reply, kind));
     about->name = rc_strdup_maybe(rl_name_in(reply->json));
     if (!about->id) {
-        about->doubt = reply->status == 404 ? NULL : rc_strdup(reply->problem);
+        about->lookup_error = reply->status == 404 ? NULL : rc_strdup(reply->problem);
         rl_exchange_send(exchange);
     } else if (rl_inventory_own(exchange->relay, kind, about->id)) {
         send_knowing(exchange);
@@ -85,16 +85,16 @@ static void before_change(rl_exchange *exchange)
         body = rc_json_parse(rc_buf_text(text), text->length);
         target = cJSON_GetStringValue(cJSON_GetObjectItem(body, "Container"));
     }
-    about->own = target ? rl_thing_ref(rl_inventory_own(exchange->relay, kind, target)) : NULL;
+    about->own = target ? rl_object_ref(rl_inventory_own(exchange->relay, kind, target)) : NULL;
     if (about->own || !target)
         rl_exchange_send(exchange);
     else
-        rl_ask_start(&exchange->ask, &exchange->relay->engine, rl_inspect_routes[kind], target,
-                     on_looked_up, exchange);
+        rl_query_start(&exchange->query, &exchange->relay->engine, rl_inspect_routes[kind], target,
+                       on_looked_up, exchange);
     cJSON_Delete(body);
 }
 
-static rl_thing *enter_bystander(const rl_exchange *exchange, const char *id, const char *name)
+static rl_object *enter_bystander(const rl_exchange *exchange, const char *id, const char *name)
 {
     return rl_inventory_enter(exchange->relay, &(rc_birth){.kind = action_of(exchange)->kind,
                                                            .origin = RC_BYSTANDER,
@@ -102,19 +102,19 @@ static rl_thing *enter_bystander(const rl_exchange *exchange, const char *id, co
                                                            .name = name});
 }
 
-static void record(const rl_exchange *exchange, rl_thing *thing)
+static void record(const rl_exchange *exchange, rl_object *object)
 {
     const rc_call *call = exchange->call;
     const rc_request *request = rc_call_request(call);
     const bool only_unlinks =
         rc_call_type_of(call) == RC_CALL_CONTAINER_DELETE && rc_request_flag(request, "link");
     if (rc_call_is(rc_call_type_of(call), RC_REMOVES) && !only_unlinks)
-        rl_inventory_strike(exchange->relay, thing, rc_call_seq(call));
-    else if (!thing->ours)
-        rc_ledger_touched(exchange->relay->ledger, thing->resource, rc_call_seq(call),
+        rl_inventory_mark_gone(exchange->relay, object, rc_call_seq(call));
+    else if (!object->ours)
+        rc_ledger_touched(exchange->relay->ledger, object->resource, rc_call_seq(call),
                           only_unlinks ? "unlinked" : action_of(exchange)->how);
     else if (rc_call_type_of(call) == RC_CALL_CONTAINER_RENAME)
-        rl_inventory_rename(exchange->relay, thing, rc_request_param(request, "name"));
+        rl_inventory_rename(exchange->relay, object, rc_request_param(request, "name"));
 }
 
 static void after_change(rl_exchange *exchange, const rl_reply *reply)
@@ -125,11 +125,11 @@ static void after_change(rl_exchange *exchange, const rl_reply *reply)
             record(exchange, about->own);
         else if (about->id)
             record(exchange, enter_bystander(exchange, about->id, about->name));
-        else if (about->doubt)
-            rc_ledger_error(exchange->relay->ledger,
-                            "cannot tell whose %s call #%" PRIu64 " %s: %s",
-                            rc_resource_names[action_of(exchange)->kind],
-                            rc_call_seq(exchange->call), action_of(exchange)->how, about->doubt);
+        else if (about->lookup_error)
+            rc_ledger_error(
+                exchange->relay->ledger, "cannot tell whose %s call #%" PRIu64 " %s: %s",
+                rc_resource_names[action_of(exchange)->kind], rc_call_seq(exchange->call),
+                action_of(exchange)->how, about->lookup_error);
     }
     rl_exchange_answer(exchange);
 }
@@ -137,10 +137,10 @@ static void after_change(rl_exchange *exchange, const rl_reply *reply)
 static void release_change(rl_exchange *exchange)
 {
     subject *about = exchange->notes;
-    rl_thing_unref(about->own);
+    rl_object_unref(about->own);
     free(about->id);
     free(about->name);
-    free(about->doubt);
+    free(about->lookup_error);
     free(about);
 }
 
@@ -163,9 +163,9 @@ static void record_pruned(void *arg)
         if (!key || rc_map_get(&relay->gone_in_prunes[kind], key) ||
             (kind == RC_RESOURCE_NETWORK && rl_inventory_own_named(relay, kind, key)))
             continue;
-        rl_thing *own = rl_inventory_own(relay, kind, key);
-        rl_inventory_strike(relay, own ? own : enter_bystander(exchange, key, NULL),
-                            rc_call_seq(exchange->call));
+        rl_object *own = rl_inventory_own(relay, kind, key);
+        rl_inventory_mark_gone(relay, own ? own : enter_bystander(exchange, key, NULL),
+                               rc_call_seq(exchange->call));
     }
     rl_exchange_answer(exchange);
 }

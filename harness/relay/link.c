@@ -6,8 +6,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "wire/socket.h"
-
 struct rl_link {
     const rl_address *engine;
     const rl_link_events *events;
@@ -174,9 +172,9 @@ rl_link *rl_link_open(const rl_address *engine, const rc_request *request,
     return link;
 }
 
-bool rl_link_connected(const rl_link *link)
+rc_socket *rl_link_socket(const rl_link *link)
 {
-    return link->socket != NULL;
+    return link->socket;
 }
 
 void rl_link_write(rl_link *link, const void *data, size_t length)
@@ -204,19 +202,4 @@ void rl_link_finish(rl_link *link)
 bool rl_link_uploading(const rl_link *link)
 {
     return link->uploading;
-}
-
-bool rl_link_congested(const rl_link *link)
-{
-    return rc_socket_congested(link->socket);
-}
-
-bool rl_link_flushed(const rl_link *link)
-{
-    return rc_socket_unsent(link->socket) == 0;
-}
-
-void rl_link_pause(rl_link *link, bool paused)
-{
-    rc_socket_pause(link->socket, paused);
 }

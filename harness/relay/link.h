@@ -5,6 +5,7 @@
 
 #include "relay/state.h"
 #include "wire/http.h"
+#include "wire/socket.h"
 
 /* They come from the loop, and any may close the link. Only `drained` may be NULL. */
 typedef struct rl_link_events {
@@ -21,19 +22,42 @@ rl_link *rl_link_open(const rl_address *engine, const rc_request *request,
                       const rl_link_events *events, void *arg);
 /* No event follows. Takes NULL. */
 void rl_link_close(rl_link *link);
-/* False if the request cannot have reached the engine. */
-bool rl_link_connected(const rl_link *link);
+/* For flow control. NULL if the request cannot have reached the engine. */
+rc_socket *rl_link_socket(const rl_link *link);
 
 /* A piece of the streamed body; or after that, raw bytes. */
 void rl_link_write(rl_link *link, const void *data, size_t length);
 /* Ends the streamed body; or after that, half-closes. */
 void rl_link_finish(rl_link *link);
 bool rl_link_uploading(const rl_link *link);
-bool rl_link_congested(const rl_link *link);
-bool rl_link_flushed(const rl_link *link);
-void rl_link_pause(rl_link *link, bool paused);
 
 /* Whether a header is about one connection's framing, and so must not be passed on. */
 bool rl_is_framing(const char *header);
+
+/* A query is a request of the relay's own, with its whole reply and a deadline. No rule or trace
+ * sees it. */
+typedef struct rl_query rl_query;
+
+/* It lives only during the callback. */
+typedef struct rl_reply {
+    int status;          /* 0 if there was no answer */
+    const cJSON *json;   /* may be NULL */
+    const char *problem; /* a sentence for one who expected another status */
+} rl_reply;
+
+typedef void (*rl_query_done)(void *arg, const rl_reply *reply);
+
+/* `route` is "METHOD /path", in which a `*` stands for `name`. `*slot` holds the query until it
+ * is cancelled or `done` runs, which it does from the loop. */
+void rl_query_start(rl_query **slot, const rl_address *engine, const char *route, const char *name,
+                    rl_query_done done, void *arg);
+/* Does nothing to an empty slot. */
+void rl_query_cancel(rl_query **slot);
+
+/* The routes that inspect an object, by kind. */
+extern const char *const rl_inspect_routes[RL_KINDS];
+
+/* The id, or a volume's name, in a reply that says success. Otherwise NULL. */
+const char *rl_found_id(const rl_reply *reply, rc_resource_kind kind);
 
 #endif

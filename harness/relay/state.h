@@ -1,51 +1,72 @@
 /* What the relay's files share.
  *
  *   link      one request to the engine, on a connection of its own
- *   ask       the relay's own questions, over a link
+ *   query     one of the relay's own requests, over a link
  *   exchange  one of the program's calls, over a link
- *   follow    what a call did to the engine's things; creates has the calls that make them
- *   inventory    those things, and their entries in the ledger; events strikes off those that go
- *   review    asks the engine what is left, and sweep removes it */
+ *   follow    what a call did to the engine's objects; creates has the calls that make them
+ *   inventory those objects, and their entries in the ledger; events marks those that go
+ *   review    asks the engine what is left, and at the end removes it */
 #ifndef RC_RELAY_STATE_H
 #define RC_RELAY_STATE_H
 
 #include "base/list.h"
 #include "base/map.h"
-#include "call/engine.h"
 #include "ledger/ledger.h"
+#include "service/engine.h"
 
 #define RL_KINDS (RC_RESOURCE_VOLUME + 1)
 
 typedef struct rl_link rl_link;
+typedef struct rl_relay rl_relay;
 
 /* How to reach the engine. */
 typedef struct rl_address {
     uv_loop_t *loop;
     const char *url; /* unix:///PATH */
     const char *path;
-    uint64_t patience_ms; /* how long it may take over one answer */
+    uint64_t timeout_ms; /* how long it may take over one answer */
 } rl_address;
 
-typedef struct rl_relay {
+/* A wait for calls that are under way. It is all zeroes when idle. */
+typedef struct rl_wait {
+    rl_relay *relay;
+    unsigned flags;
+    uint64_t serial;
+    uint64_t deadline_us;
+    rc_timer *timer;
+    rc_callback done;
+    void *arg;
+} rl_wait;
+
+struct rl_relay {
     rc_engine base;
     rl_address engine;
     rc_ledger *ledger;
     bool keep;
+    rl_wait closing;
+    rc_callback closed;
+    void *closed_arg;
     /* exchange.c and change.c */
     rc_link exchanges;
-    uint64_t last_ticket;
+    uint64_t last_serial;
     unsigned changes;
     /* inventory.c */
-    rc_link things;
+    rc_link objects;
     rc_map by_id[RL_KINDS];
-    rc_map unannounced; /* volumes that we saw go before the engine's event said so */
+    rc_map events_due; /* volumes that we saw go before the engine's event said so */
     unsigned prunes;
     rc_map gone_in_prunes[RL_KINDS]; /* the program's own, by what a prune's reply calls them */
     /* events.c */
     rl_link *events;
     rc_buf event;
-    bool blind; /* events may have been missed */
-} rl_relay;
+    bool missed_events; /* events may have been missed */
+};
+
+/* The engine lists a container's name after a slash, and clients pass it on so. */
+static inline const char *rl_without_slash(const char *name)
+{
+    return name && *name == '/' ? name + 1 : name;
+}
 
 /* events.c */
 void rl_events_start(rl_relay *relay);

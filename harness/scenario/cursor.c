@@ -15,8 +15,10 @@
 bool rc_cursor_fail(const rc_cursor *cursor, const char *format, ...)
 {
     size_t column = 1;
-    for (const char *c = cursor->text; c < cursor->token; c++)
-        column += (*c & 0xc0) != 0x80;
+    for (const char *c = cursor->text; c < cursor->token; c++) {
+        if ((*c & 0xc0) != 0x80) /* not a continuation byte of UTF-8 */
+            column++;
+    }
     va_list args;
     va_start(args, format);
     char *message = rc_vformat(format, args);
@@ -96,8 +98,8 @@ bool rc_cursor_choice(rc_cursor *cursor, int *index, const char *what, const cha
         return rc_cursor_fail(cursor, "unknown %s \"%s\"; did you mean \"%s\"?", what, word,
                               rc_nearest(word, words));
     char wanted[128];
-    snprintf(wanted, sizeof wanted, "a %s, such as \"%s\",", what, words[0]);
-    wanted[strlen(wanted) - (*cursor->at != '\0')] = '\0';
+    snprintf(wanted, sizeof wanted, "a %s, such as \"%s\"%s", what, words[0],
+             *cursor->at ? "" : ",");
     return rc_cursor_expected(cursor, wanted);
 }
 
@@ -177,10 +179,12 @@ char *rc_cursor_quoted(rc_cursor *cursor)
     const char quote = rc_cursor_peek(cursor);
     rc_buf text = RC_BUF(strlen(cursor->at));
     for (const char *at = cursor->at + 1; *at; at++) {
-        if (*at == quote && *++at != quote) {
-            cursor->at = at;
+        if (*at == quote && at[1] != quote) {
+            cursor->at = at + 1;
             return rc_buf_take(&text);
         }
+        if (*at == quote)
+            at++;
         rc_buf_add(&text, at, 1);
     }
     rc_buf_free(&text);

@@ -29,7 +29,7 @@ static bool check_word(const rc_doc *doc, const cJSON *value, const char *const 
 
 static bool check_count(const rc_doc *doc, const cJSON *value, rc_error *error)
 {
-    if (value && (value->valueint < 1 || value->valueint > RC_DRIVER_MAX_COUNT))
+    if (value && (value->valuedouble < 1 || value->valuedouble > RC_DRIVER_MAX_COUNT))
         return rc_doc_fail(doc, value, error, "\"%s\" must be from 1 to %d", value->string,
                            RC_DRIVER_MAX_COUNT);
     return true;

@@ -18,7 +18,7 @@ static void list_keys(rc_vec *keys, const rc_rule *rule)
         for (const char *at = rc_calls[type].keys; rule->calls.has[type] && *at;) {
             const size_t length = strcspn(at, " ");
             rc_vec_push(keys, rc_strndup(at, length));
-            at += length + (at[length] == ' ');
+            at += length + strspn(at + length, " ");
         }
     }
 }
@@ -33,10 +33,9 @@ static bool read_key(rc_cursor *cursor, const rc_rule *rule, rc_condition *condi
     RC_EACH (i, key, &marked)
         rc_vec_push(&keys, rc_strndup(key, strcspn(key, "?")));
     rc_vec_push(&keys, NULL);
-    const bool known =
-        marked.count > 0 ? rc_cursor_choice(cursor, &index, "key", (const char *const *)keys.items)
-                         : rc_cursor_fail(cursor, "this call has no query parameter to match");
-    if (known && marked.count > 0) {
+    if (marked.count == 0) {
+        rc_cursor_fail(cursor, "this call has no query parameter to match");
+    } else if (rc_cursor_choice(cursor, &index, "key", (const char *const *)keys.items)) {
         condition->key = rc_strdup(keys.items[index]);
         condition->is_flag = rc_ends_with(marked.items[index], "?");
     }
@@ -237,11 +236,37 @@ bool rc_rule_has_step(const rc_rule *rule, rc_step_type type)
     return false;
 }
 
-bool rc_rule_needs_caido(const rc_rule *rule)
+bool rc_call_mask_all(const rc_call_mask *set, unsigned flags)
 {
     for (rc_call_type type = 0; type < RC_CALL_TYPE_COUNT; type++) {
-        if (rule->calls.has[type] && !rc_call_is(type, RC_CAIDO))
+        if (set->has[type] && !rc_call_is(type, flags))
             return false;
     }
     return true;
+}
+
+static const char *why_lacking(unsigned capability)
+{
+    if (capability == RC_CAN_SERVICES)
+        return "calls to Caido do not pass through the relay";
+    if (capability == RC_CAN_SECOND_PORT)
+        return "the second port would not lead to the container";
+    if (capability == RC_CAN_RESTART)
+        return "an outage only cuts the relay, and never restarts the engine";
+    return "a real container can only be killed (\"container exit 137\") or removed "
+           "(\"container vanish\")";
+}
+
+bool rc_rule_suits_engine(const rc_rule *rule, unsigned capabilities, rc_error *error)
+{
+    unsigned lacking = 0;
+    const rc_step *step;
+    if (rc_call_mask_all(&rule->calls, RC_TO_SERVICE))
+        lacking = RC_CAN_SERVICES & ~capabilities;
+    RC_EACH (i, step, &rule->steps) {
+        if (!lacking)
+            lacking = step->needs & ~capabilities;
+    }
+    return !lacking || rc_fail(error, "the rule \"%.300s\" cannot work with --engine: %s",
+                               rule->spelling, why_lacking(lacking));
 }

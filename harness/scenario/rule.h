@@ -6,27 +6,51 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "call/capabilities.h"
 #include "call/types.h"
 
 #define RC_MAX_RULES 1000
 
-/* X(enum, word, arguments, what it does) */
+/* A step's variants: X(enum, word, usage of its argument, rc_capability that it needs). Where the
+ * word may be left out, the first is the default. */
 /* clang-format off */
+#define RC_DROPS(X, OR) \
+    X(RC_DROP_RESET, "reset", "", 0) OR X(RC_DROP_CLOSE, "close", "", 0) OR \
+    X(RC_DROP_TRUNCATE, "truncate", "", 0) OR X(RC_DROP_GARBAGE, "garbage", "", 0)
+#define RC_PORT_CHANGES(X, OR) \
+    X(RC_PORTS_NONE, "none", "", 0) OR X(RC_PORTS_NULL, "null", "", 0) OR \
+    X(RC_PORTS_SPLIT, "split", "", RC_CAN_SECOND_PORT)
+#define RC_STREAM_FAULTS(X, OR) \
+    X(RC_STREAM_OPEN, "open", "", 0) OR X(RC_STREAM_CUT, "cut", "", 0) OR \
+    X(RC_STREAM_FLOOD, "flood", "", 0)
+#define RC_CANCELS(X, OR) \
+    X(RC_CANCEL_INT, "INT", "", 0) OR X(RC_CANCEL_TERM, "TERM", "", 0) OR \
+    X(RC_CANCEL_HUP, "HUP", "", 0)
+
+typedef enum rc_drop { RC_DROPS(RC_VARIANT_ID, ) } rc_drop;
+typedef enum rc_ports { RC_PORT_CHANGES(RC_VARIANT_ID, ) } rc_ports;
+typedef enum rc_stream { RC_STREAM_FAULTS(RC_VARIANT_ID, ) } rc_stream;
+typedef enum rc_cancel { RC_CANCELS(RC_VARIANT_ID, ) } rc_cancel;
+
+#define RC_VARIANT_USAGE(id, word, argument, needs) word argument
+#define RC_ONE_OF(variants) variants(RC_VARIANT_USAGE, "|")
+
+/* X(enum, word, arguments, what it does). step.c has a row for each: its syntax and its needs. */
 #define RC_STEP_TYPES(X) \
     X(FAIL, "fail", "[STATUS] ['message']", "ends the call with an error (500 by default)") \
-    X(DROP, "drop", "[reset|close|truncate|garbage]", "ends it by breaking the connection") \
+    X(DROP, "drop", "[" RC_ONE_OF(RC_DROPS) "]", "ends it by breaking the connection") \
     X(HANG, "hang", "", "ends it with no answer, ever") \
     X(APPLY, "apply", "", "lets the effect land now, before the steps that follow") \
     X(DELAY, "delay", "TIME", "waits") \
     X(WAIT, "wait", "event:NAME|CALL|hangup|exit|TIME", "waits for the first of these") \
     X(OPEN, "open", "event:NAME", "raises an event, which stays raised") \
-    X(CANCEL, "cancel", "[INT|TERM|HUP]", "signals the program, and goes on once it has settled") \
+    X(CANCEL, "cancel", "[" RC_ONE_OF(RC_CANCELS) "]", "signals the program, and goes on once it has settled") \
     X(KILL, "kill", "", "sends SIGKILL to the program's process group") \
     X(ABANDON, "abandon", "", "if the client has hung up, ends the call with no effect") \
-    X(CONTAINER, "container", "exit N|vanish|dead|removing", "changes the container from outside") \
-    X(PORTS, "ports", "none|null|split", "changes the port bindings in the reply") \
+    X(CONTAINER, "container", RC_ONE_OF(RC_CONTAINER_CHANGES), "changes the container from outside") \
+    X(PORTS, "ports", RC_ONE_OF(RC_PORT_CHANGES), "changes the port bindings in the reply") \
     X(PATCH, "patch", "JSON", "merge-patches the reply") \
-    X(STREAM, "stream", "open|cut|flood", "the stream never ends, ends mid-frame, or floods") \
+    X(STREAM, "stream", RC_ONE_OF(RC_STREAM_FAULTS), "the stream never ends, ends mid-frame, or floods") \
     X(OUTAGE, "outage", "TIME [restart]", "drops all connections and refuses new ones")
 
 typedef enum rc_step_type {
@@ -39,28 +63,6 @@ typedef enum rc_step_type {
 
 /* By type, and NULL-terminated. */
 extern const char *const rc_step_words[];
-
-typedef enum rc_drop {
-    RC_DROP_RESET,
-    RC_DROP_CLOSE,
-    RC_DROP_TRUNCATE,
-    RC_DROP_GARBAGE
-} rc_drop;
-typedef enum rc_ports {
-    RC_PORTS_NONE,
-    RC_PORTS_NULL,
-    RC_PORTS_SPLIT
-} rc_ports;
-typedef enum rc_stream {
-    RC_STREAM_OPEN,
-    RC_STREAM_CUT,
-    RC_STREAM_FLOOD
-} rc_stream;
-typedef enum rc_cancel {
-    RC_CANCEL_INT,
-    RC_CANCEL_TERM,
-    RC_CANCEL_HUP
-} rc_cancel;
 
 typedef struct rc_call_mask {
     bool has[RC_CALL_TYPE_COUNT];
@@ -79,8 +81,8 @@ typedef struct rc_gate {
 typedef struct rc_step {
     rc_step_type type;
     char *spelling; /* canonical */
-    int variant;    /* rc_drop, rc_ports, rc_stream, rc_cancel, rc_container_change; 1 for `outage
-                       restart` */
+    unsigned needs; /* of the engine: one rc_capability, or 0 */
+    int variant;    /* one of the step's own enum; 1 for `outage restart` */
     int number;     /* a status or an exit code */
     uint64_t ms;
     char *text; /* a message or an event's name; may be NULL */
@@ -112,14 +114,15 @@ void rc_rule_free(void *rule);
 
 bool rc_rule_matches(const rc_rule *rule, rc_call_type type, const rc_request *request);
 bool rc_rule_has_step(const rc_rule *rule, rc_step_type type);
-/* Whether every call that it names goes to Caido. */
-bool rc_rule_needs_caido(const rc_rule *rule);
-/* Why a step cannot apply to a call, or NULL if it can. */
-const char *rc_step_misfit(const rc_step *step, rc_call_type type);
+/* Refuses a rule that needs more of an engine than these capabilities. */
+bool rc_rule_suits_engine(const rc_rule *rule, unsigned capabilities, rc_error *error);
+bool rc_step_fits(const rc_step *step, rc_call_type type);
 bool rc_step_ends_call(const rc_step *step);
 /* Whether it means nothing once the call has ended. */
 bool rc_step_needs_call(const rc_step *step);
 
+/* Whether each of the calls has one of these flags. */
+bool rc_call_mask_all(const rc_call_mask *set, unsigned flags);
 /* Reads a CALL, which may hold `*`. */
 bool rc_call_mask_parse(rc_call_mask *set, const char *pattern, rc_error *error);
 

@@ -7,7 +7,6 @@
 #include "base/doc.h"
 #include "base/json.h"
 #include "base/text.h"
-#include "call/engine.h"
 #include "scenario/cursor.h"
 
 const char *const rc_step_words[] = {
@@ -16,26 +15,45 @@ const char *const rc_step_words[] = {
 #undef X
         NULL};
 
+#define KILLED 137
+
 typedef struct reading {
     rc_cursor *cursor;
     rc_step *step;
     rc_buf spelling;
 } reading;
 
+/* A row of the table of steps. */
+typedef struct step_info {
+    bool (*read)(reading *r); /* its arguments; NULL if it has none */
+    const char *what;         /* what an error calls its variants */
+    const char *const *words; /* of the variants, NULL-terminated */
+    const unsigned *needs;    /* by variant */
+    bool optional;            /* the first variant is the default, and is not spelt */
+    bool ends_call;
+    bool needs_call;     /* it means nothing once the call has ended */
+    unsigned call_flag;  /* what a call must have for the step to apply, or 0 */
+    const char *why_not; /* said of a call to which it does not apply */
+} step_info;
+
+static const step_info steps[RC_STEP_TYPE_COUNT];
+
 static bool at_end(rc_cursor *cursor)
 {
     return rc_cursor_peek(cursor) == '\0' || *cursor->at == ',';
 }
 
-/* With `optional`, the first word is the default, and is left out of the spelling. */
-static bool read_variant(reading *r, const char *what, const char *const *words, bool optional)
+static bool read_variant(reading *r)
 {
-    if (optional && at_end(r->cursor))
+    rc_step *step = r->step;
+    const step_info *info = &steps[step->type];
+    if (info->optional && at_end(r->cursor))
         return true;
-    if (!rc_cursor_choice(r->cursor, &r->step->variant, what, words))
+    if (!rc_cursor_choice(r->cursor, &step->variant, info->what, info->words))
         return false;
-    if (!optional || r->step->variant > 0)
-        rc_buf_printf(&r->spelling, " %s", words[r->step->variant]);
+    step->needs = info->needs[step->variant];
+    if (!info->optional || step->variant > 0)
+        rc_buf_printf(&r->spelling, " %s", info->words[step->variant]);
     return true;
 }
 
@@ -54,6 +72,12 @@ static bool read_time(reading *r)
         return false;
     rc_put_duration(&r->spelling, r->step->ms);
     return true;
+}
+
+static bool read_delay(reading *r)
+{
+    rc_buf_puts(&r->spelling, " ");
+    return read_time(r);
 }
 
 static bool read_fail(reading *r)
@@ -105,8 +129,10 @@ static bool read_opener(reading *r)
         return read_time(r);
     }
     if (strpbrk(word, ".*")) {
+        const bool good = rc_cursor_calls(r->cursor, &gate->calls, &r->spelling);
         gate->on_call = true;
-        return rc_cursor_calls(r->cursor, &gate->calls, &r->spelling);
+        r->step->needs = rc_call_mask_all(&gate->calls, RC_TO_SERVICE) ? RC_CAN_SERVICES : 0;
+        return good;
     }
     int index;
     if (!*word)
@@ -120,7 +146,10 @@ static bool read_opener(reading *r)
             rc_vec_push(&gate->events, name);
         return name != NULL;
     }
-    *(index == 1 ? &gate->on_hangup : &gate->on_exit) = true;
+    if (index == 1)
+        gate->on_hangup = true;
+    else
+        gate->on_exit = true;
     return rc_buf_puts(&r->spelling, words[index]);
 }
 
@@ -149,22 +178,23 @@ static bool read_open(reading *r)
 
 static bool read_cancel(reading *r)
 {
-    static const char *const signals[] = {"INT", "TERM", "HUP", NULL};
     rc_cursor_peek(r->cursor);
     if (strncasecmp(r->cursor->at, "SIG", 3) == 0 && isalpha((unsigned char)r->cursor->at[3]))
         r->cursor->at += 3;
-    return read_variant(r, "signal", signals, true);
+    return read_variant(r);
 }
 
 static bool read_container(reading *r)
 {
-    static const char *const changes[] = {"exit", "vanish", "dead", "removing", NULL};
-    if (!read_variant(r, "change", changes, false))
+    if (!read_variant(r))
         return false;
     if (r->step->variant != RC_CONTAINER_EXIT)
         return true;
-    return read_number(r, "an exit code", 0, 255) &&
-           rc_buf_printf(&r->spelling, " %d", r->step->number);
+    if (!read_number(r, "an exit code", 0, 255))
+        return false;
+    if (r->step->number == KILLED)
+        r->step->needs = RC_CAN_KILL;
+    return rc_buf_printf(&r->spelling, " %d", r->step->number);
 }
 
 static bool is_shallow(const cJSON *json, int levels)
@@ -202,85 +232,67 @@ static bool read_patch(reading *r)
 
 static bool read_outage(reading *r)
 {
-    static const char *const words[] = {"restart", NULL};
-    rc_buf_puts(&r->spelling, " ");
-    if (!read_time(r))
+    if (!read_delay(r))
         return false;
     if (at_end(r->cursor))
         return true;
-    if (!read_variant(r, "word", words, false))
-        return false;
+    const bool good = read_variant(r);
     r->step->variant = 1;
-    return true;
+    return good;
 }
 
-static bool read_arguments(reading *r)
-{
-    static const char *const drops[] = {"reset", "close", "truncate", "garbage", NULL};
-    static const char *const ports[] = {"none", "null", "split", NULL};
-    static const char *const streams[] = {"open", "cut", "flood", NULL};
-    switch (r->step->type) {
-    case RC_STEP_FAIL:
-        return read_fail(r);
-    case RC_STEP_DROP:
-        return read_variant(r, "way to drop", drops, true);
-    case RC_STEP_DELAY:
-        return rc_buf_puts(&r->spelling, " ") && read_time(r);
-    case RC_STEP_WAIT:
-        return read_wait(r);
-    case RC_STEP_OPEN:
-        return read_open(r);
-    case RC_STEP_CANCEL:
-        return read_cancel(r);
-    case RC_STEP_CONTAINER:
-        return read_container(r);
-    case RC_STEP_PORTS:
-        return read_variant(r, "change of ports", ports, false);
-    case RC_STEP_PATCH:
-        return read_patch(r);
-    case RC_STEP_STREAM:
-        return read_variant(r, "kind of stream", streams, false);
-    case RC_STEP_OUTAGE:
-        return read_outage(r);
-    default:
-        return true;
+#define WORD(id, word, argument, needs) word,
+#define NEEDS(id, word, argument, needs) needs,
+#define VARIANTS(name, list)                                                                       \
+    .what = (name), .words = (const char *const[]){list(WORD, ) NULL}, .needs = (const unsigned[]) \
+    {                                                                                              \
+        list(NEEDS, )                                                                              \
     }
-}
+#define OUTAGES(X, OR) X(RESTART, "restart", "", RC_CAN_RESTART)
 
-const char *rc_step_misfit(const rc_step *step, rc_call_type type)
+/* clang-format off */
+static const step_info steps[RC_STEP_TYPE_COUNT] = {
+    [RC_STEP_FAIL] = {read_fail, .ends_call = true,
+        .why_not = "only Caido and image.pull can fail with status 200, and nothing else below 300"},
+    [RC_STEP_DROP] = {read_variant, VARIANTS("way to drop", RC_DROPS), .optional = true,
+        .ends_call = true},
+    [RC_STEP_HANG] = {.ends_call = true},
+    [RC_STEP_APPLY] = {.needs_call = true},
+    [RC_STEP_DELAY] = {.read = read_delay},
+    [RC_STEP_WAIT] = {.read = read_wait},
+    [RC_STEP_OPEN] = {.read = read_open},
+    [RC_STEP_CANCEL] = {read_cancel, VARIANTS("signal", RC_CANCELS), .optional = true},
+    [RC_STEP_ABANDON] = {.needs_call = true},
+    [RC_STEP_CONTAINER] = {read_container, VARIANTS("change", RC_CONTAINER_CHANGES),
+        .call_flag = RC_ON_CONTAINER, .why_not = "the call is not about one container"},
+    [RC_STEP_PORTS] = {read_variant, VARIANTS("change of ports", RC_PORT_CHANGES),
+        .needs_call = true, .call_flag = RC_GIVES_PORTS,
+        .why_not = "only container.inspect and container.list show ports"},
+    [RC_STEP_PATCH] = {read_patch, .needs_call = true, .call_flag = RC_GIVES_JSON,
+        .why_not = "the reply is not one JSON value"},
+    [RC_STEP_STREAM] = {read_variant, VARIANTS("kind of stream", RC_STREAM_FAULTS),
+        .needs_call = true, .call_flag = RC_STREAMS,
+        .why_not = "only exec.start, container.attach and container.logs stream output"},
+    [RC_STEP_OUTAGE] = {read_outage, VARIANTS("word", OUTAGES)},
+};
+/* clang-format on */
+
+bool rc_step_fits(const rc_step *step, rc_call_type type)
 {
-    switch (step->type) {
-    case RC_STEP_FAIL:
-        if (step->number >= 300 ||
-            (step->number == 200 && (rc_call_is(type, RC_CAIDO) || type == RC_CALL_IMAGE_PULL)))
-            return NULL;
-        return "only Caido and image.pull can fail with status 200, and nothing else below 300";
-    case RC_STEP_CONTAINER:
-        return rc_call_is(type, RC_CONTAINER) ? NULL : "the call is not about one container";
-    case RC_STEP_PORTS:
-        return rc_call_is(type, RC_PORTS) ? NULL
-                                          : "only container.inspect and container.list show ports";
-    case RC_STEP_PATCH:
-        return rc_call_is(type, RC_JSON) ? NULL : "the reply is not one JSON value";
-    case RC_STEP_STREAM:
-        return rc_call_is(type, RC_STREAMS)
-                   ? NULL
-                   : "only exec.start, container.attach and container.logs stream output";
-    default:
-        return NULL;
-    }
+    const unsigned flag = steps[step->type].call_flag;
+    if (step->type == RC_STEP_FAIL && step->number < 300)
+        return step->number == 200 && (rc_call_is(type, RC_CAIDO) || type == RC_CALL_IMAGE_PULL);
+    return !flag || rc_call_is(type, flag);
 }
 
 bool rc_step_ends_call(const rc_step *step)
 {
-    return step->type == RC_STEP_FAIL || step->type == RC_STEP_DROP || step->type == RC_STEP_HANG;
+    return steps[step->type].ends_call;
 }
 
 bool rc_step_needs_call(const rc_step *step)
 {
-    return rc_step_ends_call(step) || step->type == RC_STEP_APPLY ||
-           step->type == RC_STEP_ABANDON || step->type == RC_STEP_PORTS ||
-           step->type == RC_STEP_PATCH || step->type == RC_STEP_STREAM;
+    return steps[step->type].ends_call || steps[step->type].needs_call;
 }
 
 static const char *why_not(const rc_rule *rule, const rc_step *step)
@@ -294,7 +306,7 @@ static const char *why_not(const rc_rule *rule, const rc_step *step)
     for (rc_call_type type = 0; type < RC_CALL_TYPE_COUNT; type++) {
         if (!rule->calls.has[type])
             continue;
-        why = rc_step_misfit(step, type);
+        why = rc_step_fits(step, type) ? NULL : steps[step->type].why_not;
         if (step->type == RC_STEP_CONTAINER && type == RC_CALL_CONTAINER_CREATE &&
             !rc_rule_has_step(rule, RC_STEP_APPLY))
             why = "the container does not exist yet; put \"apply\" first";
@@ -306,14 +318,14 @@ static const char *why_not(const rc_rule *rule, const rc_step *step)
 
 bool rc_step_parse(rc_cursor *cursor, rc_rule *rule)
 {
-    int kind;
-    if (!rc_cursor_choice(cursor, &kind, "step", rc_step_words))
+    int type;
+    if (!rc_cursor_choice(cursor, &type, "step", rc_step_words))
         return false;
     const char *start = cursor->token;
     reading r = {cursor, rc_alloc(sizeof *r.step), RC_BUF(SIZE_MAX / 2)};
-    r.step->type = (rc_step_type)kind;
-    rc_buf_puts(&r.spelling, rc_step_words[kind]);
-    bool good = read_arguments(&r);
+    r.step->type = (rc_step_type)type;
+    rc_buf_puts(&r.spelling, rc_step_words[type]);
+    bool good = !steps[type].read || steps[type].read(&r);
     r.step->spelling = rc_buf_take(&r.spelling);
     const char *why = good ? why_not(rule, r.step) : NULL;
     if (why) {

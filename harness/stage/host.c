@@ -1,4 +1,5 @@
-/* What the stage offers an engine: containers' ports, and the Caido inside each. */
+/* What the stage offers an engine: containers' ports, and the services behind them. */
+#include <assert.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,12 +8,15 @@
 #include "caido/caido.h"
 #include "stage/internal.h"
 
-/* What a running container has. It is made when first needed. */
-typedef struct tenant {
-    rc_caido *caido;
-    rc_port *inside;
-    rc_vec second_ports;
-} tenant;
+static const rc_service *const services[] = {&rc_caido_service};
+
+/* A port inside a running container. It and its parts are made when first needed. */
+typedef struct inner_port {
+    int number;
+    void *state;     /* of its service */
+    rc_port *inside; /* where the container's own processes reach it */
+    rc_port *second; /* on ::1, for `ports split` */
+} inner_port;
 
 struct rc_port {
     rc_stage *stage;
@@ -22,40 +26,63 @@ struct rc_port {
     char container[];
 };
 
-static tenant *tenant_of(rc_stage *stage, const char *container)
+/* NULL if nothing listens there. */
+static const rc_service *service_at(int container_port)
 {
-    tenant *found = rc_map_get(&stage->tenants, container);
-    if (!found) {
-        found = rc_alloc(sizeof *found);
-        found->caido = rc_caido_new(stage->host.ledger);
-        rc_map_put(&stage->tenants, container, found);
+    for (size_t i = 0; i < RC_COUNT(services); i++) {
+        if (services[i]->port == container_port)
+            return services[i];
     }
-    return found;
+    return NULL;
 }
 
-static void on_caido_request(void *arg, rc_conn *conn, rc_request *request)
+static inner_port *inner_port_of(rc_stage *stage, const char *container, int number)
+{
+    rc_vec *ports = rc_map_get(&stage->inner_ports, container);
+    inner_port *port;
+    if (!ports) {
+        ports = rc_alloc(sizeof *ports);
+        rc_map_put(&stage->inner_ports, container, ports);
+    }
+    RC_EACH (i, port, ports) {
+        if (port->number == number)
+            return port;
+    }
+    port = rc_alloc(sizeof *port);
+    port->number = number;
+    rc_vec_push(ports, port);
+    return port;
+}
+
+static void on_request(void *arg, rc_conn *conn, rc_request *request)
 {
     const rc_port *port = arg;
+    const rc_service *service = service_at(port->container_port);
     rc_stage *stage = port->stage;
     if (!stage->engine) {
         rc_conn_close(conn, false);
         rc_request_free(request);
         return;
     }
-    tenant_of(stage, port->container);
-    rc_injector_take(stage->injector, conn, request, (rc_route){.type = rc_caido_classify(request)},
-                     port->container);
+    inner_port_of(stage, port->container, port->container_port);
+    rc_injector_take(stage->injector, conn, request, (rc_route){.type = service->classify(request)},
+                     service, port->container);
 }
 
-static const rc_handler caido_handler = {.request = on_caido_request};
+static const rc_handler service_handler = {.request = on_request};
 
-void rc_host_serve_caido(rc_stage *stage, rc_call *call)
+void rc_host_serve(void *arg, const rc_service *service, rc_call *call)
 {
-    const tenant *found = rc_map_get(&stage->tenants, rc_call_container(call));
-    if (found)
-        rc_caido_serve(found->caido, call);
-    else
+    rc_stage *stage = arg;
+    const char *container = rc_call_container(call);
+    if (!rc_map_get(&stage->inner_ports, container)) { /* it has stopped since the call arrived */
         rc_call_abort(call);
+        return;
+    }
+    inner_port *port = inner_port_of(stage, container, service->port);
+    if (!port->state)
+        port->state = service->open(&stage->host, container);
+    service->serve(port->state, call);
 }
 
 static rc_port *new_port(rc_stage *stage, const char *container, int container_port)
@@ -67,9 +94,9 @@ static rc_port *new_port(rc_stage *stage, const char *container, int container_p
     return port;
 }
 
-static void close_port(void *arg)
+static void unlisten(rc_host *host, rc_port *port)
 {
-    rc_port *port = arg;
+    (void)host;
     if (port)
         rc_listener_close(port->listener);
     free(port);
@@ -92,12 +119,12 @@ static rc_port *listen_for(rc_host *host, const char *container, int container_p
 {
     rc_stage *stage = (rc_stage *)host;
     rc_port *port = new_port(stage, container, container_port);
-    const bool is_caido = container_port == RC_CAIDO_PORT;
+    const rc_service *service = service_at(container_port);
     const int wanted = *number;
     char name[16];
-    snprintf(name, sizeof name, is_caido ? "caido" : "port %d", container_port);
-    port->listener =
-        rc_listen_tcp(stage->server, address, number, name, is_caido ? &caido_handler : NULL, port);
+    snprintf(name, sizeof name, "port %d", container_port);
+    port->listener = rc_listen_tcp(stage->server, address, number, service ? service->name : name,
+                                   service ? &service_handler : NULL, port);
     const int problem = port->listener ? 0 : errno;
     port->number = *number;
     if (wanted)
@@ -113,77 +140,62 @@ static rc_port *listen_for(rc_host *host, const char *container, int container_p
     return NULL;
 }
 
-static void unlisten(rc_host *host, rc_port *port)
-{
-    (void)host;
-    close_port(port);
-}
-
 int rc_host_second_port(void *stage, const char *container, int container_port)
 {
-    rc_vec *ports = &tenant_of(stage, container)->second_ports;
-    rc_port *port;
-    RC_EACH (i, port, ports) {
-        if (port->container_port == container_port)
-            return port->number;
-    }
-    int number = 0;
-    port = listen_for(stage, container, container_port, "::1", &number);
-    if (port)
-        rc_vec_push(ports, port);
-    return port ? number : 0;
+    inner_port *port = inner_port_of(stage, container, container_port);
+    if (!port->second)
+        port->second = listen_for(stage, container, container_port, "::1", &(int){0});
+    return port->second ? port->second->number : 0;
 }
 
-static void evict(void *arg)
+static void free_inner_port(void *arg)
 {
-    tenant *leaving = arg;
-    if (!leaving)
-        return;
-    close_port(leaving->inside);
-    rc_vec_free(&leaving->second_ports, close_port);
-    rc_caido_free(leaving->caido);
-    free(leaving);
+    inner_port *port = arg;
+    unlisten(NULL, port->inside);
+    unlisten(NULL, port->second);
+    if (port->state)
+        service_at(port->number)->close(port->state);
+    free(port);
+}
+
+static void free_inner_ports(void *ports)
+{
+    if (ports)
+        rc_vec_free(ports, free_inner_port);
+    free(ports);
 }
 
 static void stopped(rc_host *host, const char *container)
 {
-    evict(rc_map_remove(&((rc_stage *)host)->tenants, container));
+    free_inner_ports(rc_map_remove(&((rc_stage *)host)->inner_ports, container));
 }
 
-void rc_host_evict_all(rc_stage *stage)
+void rc_host_clear(rc_stage *stage)
 {
-    rc_map_free(&stage->tenants, evict);
+    rc_map_free(&stage->inner_ports, free_inner_ports);
     rc_map_free(&stage->fixed_ports, NULL);
 }
 
-static rc_fetch *fetch(rc_host *host, const char *container, rc_request *request,
+static rc_fetch *fetch(rc_host *host, const char *container, int number, rc_request *request,
                        rc_fetch_done done, void *arg)
 {
     rc_stage *stage = (rc_stage *)host;
-    tenant *found = tenant_of(stage, container);
-    if (!found->inside) {
-        found->inside = new_port(stage, container, RC_CAIDO_PORT);
-        found->inside->listener = rc_listen_inside(stage->server, &caido_handler, found->inside);
+    inner_port *port = inner_port_of(stage, container, number);
+    assert(service_at(number));
+    if (!port->inside) {
+        port->inside = new_port(stage, container, number);
+        port->inside->listener = rc_listen_inside(stage->server, &service_handler, port->inside);
     }
-    rc_fetch *started = rc_fetch_start(host->loop, found->inside->listener, request, done, arg);
+    rc_fetch *started = rc_fetch_start(host->loop, port->inside->listener, request, done, arg);
     rc_request_free(request);
     return started;
 }
 
-static void fetch_cancel(rc_host *host, rc_fetch *started)
-{
-    (void)host;
-    rc_fetch_cancel(started);
-}
-
 void rc_host_init(rc_host *host, uv_loop_t *loop)
 {
-    *host = (rc_host){
-        .loop = loop,
-        .listen = listen_for,
-        .unlisten = unlisten,
-        .stopped = stopped,
-        .fetch = fetch,
-        .fetch_cancel = fetch_cancel,
-    };
+    *host = (rc_host){.loop = loop,
+                      .listen = listen_for,
+                      .unlisten = unlisten,
+                      .stopped = stopped,
+                      .fetch = fetch};
 }

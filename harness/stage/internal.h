@@ -28,7 +28,7 @@ struct rc_stage {
     rc_injector *injector;
     rc_engine *engine; /* NULL meanwhile */
     rc_vec allow;
-    rc_map tenants; /* by container id */
+    rc_map inner_ports; /* an rc_vec of them for each container id */
     rc_map fixed_ports;
     rc_result *checkpoints; /* its survivors: what they have found */
     rc_map checkpointed;    /* the same, by id */
@@ -37,9 +37,9 @@ struct rc_stage {
 
 /* stage.c */
 /* Makes what a reset replaces, but for the ledger. */
-bool rc_scene_open(rc_stage *stage, rc_error *error);
+bool rc_stage_open_parts(rc_stage *stage, rc_error *error);
 /* Frees it, once the engine has closed. */
-void rc_scene_free(rc_stage *stage);
+void rc_stage_free_parts(rc_stage *stage);
 void rc_stage_end_outage(void *stage);
 void rc_stage_free(rc_stage *stage);
 
@@ -51,9 +51,9 @@ void rc_stage_reset(rc_stage *stage, rc_callback done, void *arg);
 
 /* host.c */
 void rc_host_init(rc_host *host, uv_loop_t *loop);
-void rc_host_serve_caido(rc_stage *stage, rc_call *call);
+void rc_host_serve(void *arg, const rc_service *service, rc_call *call);
 int rc_host_second_port(void *stage, const char *container, int container_port);
-void rc_host_evict_all(rc_stage *stage);
+void rc_host_clear(rc_stage *stage);
 
 /* examine.c */
 /* The connections that are held now, as the survivors of a new result. */

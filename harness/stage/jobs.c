@@ -146,13 +146,13 @@ static void begin_again(void *arg)
     rc_ledger *old = stage->host.ledger;
     rc_ledger *ledger = stage->host.ledger = rc_ledger_new();
     rc_error error;
-    rc_scene_free(stage);
+    rc_stage_free_parts(stage);
     /* Connections stay, and remember their calls by number. */
     stage->seq_at_reset = ledger->trace.last_seq = old->trace.last_seq;
     if (old->error)
         rc_ledger_error(ledger, "%s", old->error);
     rc_ledger_free(old);
-    if (!rc_scene_open(stage, &error))
+    if (!rc_stage_open_parts(stage, &error))
         rc_ledger_error(ledger, "%s", error.text);
     finish(stage);
 }

@@ -12,6 +12,11 @@
 
 static const rc_vec nothing;
 
+const rc_engine_ops *rc_stage_engine(bool real)
+{
+    return real ? &rc_relay_engine : &rc_docker_engine;
+}
+
 /* Clients that put the API version before every path can reach the control API too. */
 static bool is_control(const rc_request *request)
 {
@@ -62,7 +67,7 @@ static void on_request(void *arg, rc_conn *conn, rc_request *request)
         /* A checkpoint speaks only for a clean-up that came before it. */
         if (rc_call_is(route.type, RC_CREATES) && !stage->program_ended)
             stage->sockets_checked = false;
-        rc_injector_take(stage->injector, conn, request, route, NULL);
+        rc_injector_take(stage->injector, conn, request, route, NULL, NULL);
     }
 }
 
@@ -74,22 +79,6 @@ static void on_refused(void *arg, const char *why)
 static void on_error(void *arg, const char *why)
 {
     rc_ledger_error(rc_stage_ledger(arg), "%s", why);
-}
-
-static void serve(void *arg, rc_call *call)
-{
-    rc_stage *stage = arg;
-    if (rc_call_is(rc_call_type_of(call), RC_CAIDO))
-        rc_host_serve_caido(stage, call);
-    else
-        stage->engine->ops->serve(stage->engine, call);
-}
-
-static void change_container(void *arg, const rc_call *call, rc_container_change change, int code,
-                             rc_callback done, void *done_arg)
-{
-    rc_engine *engine = ((rc_stage *)arg)->engine;
-    engine->ops->change_container(engine, call, change, code, done, done_arg);
 }
 
 void rc_stage_end_outage(void *stage)
@@ -115,24 +104,31 @@ static void begin_outage(void *arg, uint64_t ms, bool restart)
         stage->engine->ops->restart(stage->engine);
 }
 
+static bool accepts(const rc_stage_options *options, const rc_rule *rule, rc_error *error)
+{
+    return rc_signaller_accepts(&options->program, rule, error) &&
+           rc_rule_suits_engine(rule, rc_stage_engine(options->engine != NULL)->capabilities,
+                                error);
+}
+
 static bool arm(rc_stage *stage, const rc_vec *texts, bool owed, rc_error *error)
 {
     rc_vec rules = {0};
     const char *text;
     rc_rule *rule;
-    bool good = rc_injector_count_rules(stage->injector) + texts->count <= RC_MAX_RULES ||
-                rc_fail(error, "there are more than %d rules", RC_MAX_RULES);
+    if (rc_injector_count_rules(stage->injector) + texts->count > RC_MAX_RULES)
+        return rc_fail(error, "there are more than %d rules", RC_MAX_RULES);
     RC_EACH (i, text, texts) {
-        rule = good ? rc_rule_parse(text, error) : NULL;
-        good = rule && rc_signaller_accepts(&stage->options.program, rule, error) &&
-               (!stage->options.engine || rc_relay_accepts(rule, error));
-        if (rule)
-            rc_vec_push(&rules, rule);
+        if (!rc_rules_add(&rules, text, error) ||
+            !accepts(&stage->options, rules.items[i], error)) {
+            rc_vec_free(&rules, rc_rule_free);
+            return false;
+        }
     }
-    RC_EACH (i, rule, good ? &rules : &nothing)
+    RC_EACH (i, rule, &rules)
         rc_injector_arm(stage->injector, rule, owed);
-    rc_vec_free(&rules, good ? NULL : rc_rule_free);
-    return good;
+    rc_vec_free(&rules, NULL);
+    return true;
 }
 
 bool rc_stage_add_rules(rc_stage *stage, const rc_vec *rules, rc_error *error)
@@ -167,7 +163,7 @@ static bool apply_options(rc_stage *stage, rc_error *error)
     return good;
 }
 
-bool rc_scene_open(rc_stage *stage, rc_error *error)
+bool rc_stage_open_parts(rc_stage *stage, rc_error *error)
 {
     const rc_stage_options *options = &stage->options;
     stage->checkpoints = rc_result_new("");
@@ -176,23 +172,22 @@ bool rc_scene_open(rc_stage *stage, rc_error *error)
         .loop = stage->host.loop,
         .ledger = stage->host.ledger,
         .program = options->program,
+        .engine = &stage->engine,
         .arg = stage,
-        .serve = serve,
-        .change_container = change_container,
+        .serve = rc_host_serve,
         .outage = begin_outage,
         .second_port = rc_host_second_port,
     });
     if (!apply_options(stage, error))
         return false;
-    stage->engine = options->engine
-                        ? rc_relay_open(&stage->host, options->engine, options->keep, error)
-                        : rc_docker_open(&stage->host, stage->world, error);
+    const rc_engine_options given = {options->engine, stage->world, options->keep};
+    stage->engine = rc_stage_engine(options->engine != NULL)->open(&stage->host, &given, error);
     return stage->engine != NULL;
 }
 
-void rc_scene_free(rc_stage *stage)
+void rc_stage_free_parts(rc_stage *stage)
 {
-    rc_host_evict_all(stage);
+    rc_host_clear(stage);
     if (stage->injector)
         rc_injector_free(stage->injector);
     stage->injector = NULL;
@@ -203,7 +198,7 @@ void rc_scene_free(rc_stage *stage)
 
 void rc_stage_free(rc_stage *stage)
 {
-    rc_scene_free(stage);
+    rc_stage_free_parts(stage);
     rc_timer_cancel(&stage->outage);
     rc_server_free(stage->server);
     rc_ledger_free(stage->host.ledger);
@@ -227,7 +222,7 @@ rc_stage *rc_stage_open(uv_loop_t *loop, const rc_stage_options *options, rc_err
     if (!stage->listener)
         rc_fail(error, "cannot listen on %s: %s", options->socket,
                 errno == ENAMETOOLONG ? "a socket's path may have 107 bytes" : strerror(errno));
-    else if (rc_scene_open(stage, error))
+    else if (rc_stage_open_parts(stage, error))
         return stage;
     rc_stage_free(stage);
     return NULL;

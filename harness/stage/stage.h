@@ -1,6 +1,6 @@
-/* One Docker socket with all that stands behind it: the injector, the engine, each container's
- * Caido, the ledger and the control API. `run`, `serve` and the C API each drive one. All of it
- * runs on one loop. */
+/* One Docker socket with all that stands behind it: the injector, the engine, the services in
+ * containers, the ledger and the control API. `run`, `serve` and the C API each drive one. All of
+ * it runs on one loop. */
 #ifndef RC_STAGE_STAGE_H
 #define RC_STAGE_STAGE_H
 
@@ -21,6 +21,9 @@ typedef struct rc_stage_options {
     bool remembers; /* what a reset wipes still counts in the verdict */
     rc_signaller program;
 } rc_stage_options;
+
+/* The relay to a real engine, or the fake. */
+const rc_engine_ops *rc_stage_engine(bool real);
 
 /* NULL on error. The loop must then still be run to its end. */
 rc_stage *rc_stage_open(uv_loop_t *loop, const rc_stage_options *options, rc_error *error);

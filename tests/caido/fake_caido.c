@@ -11,8 +11,7 @@
 
 #include "base/loop.h"
 #include "base/signals.h"
-#include "caido/routes.h"
-#include "call/engine.h"
+#include "caido/caido.h"
 #include "wire/server.h"
 
 static void answer(void *caido, rc_conn *conn, rc_request *request)

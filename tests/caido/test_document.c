@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/json.h"
-#include "caido/document.h"
+#include "caido/graphql.h"
 #include "support/cmocka_all.h"
 
 /* Parses a copy with no NUL after it, so that a memory checker sees any read past the end. */
@@ -144,7 +144,7 @@ static void several_operations_need_a_name(void **state)
     const char *text = "query A { a } mutation B { b }";
     rc_error error;
     rc_gql_document *document = parse_exactly(text, strlen(text), &error);
-    assert_string_equal(rc_gql_operation(document, "B", &error)->type, "MutationRoot");
+    assert_string_equal(rc_gql_operation(document, "B", &error)->type_name, "MutationRoot");
     assert_null(rc_gql_operation(document, "C", &error));
     assert_string_equal(error.text, "Unknown operation named \"C\"");
     assert_null(rc_gql_operation(document, NULL, &error));

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "caido/caido.h"
 #include "caido/instance.h"
-#include "caido/routes.h"
 #include "support/cmocka_all.h"
 
 #define LOGIN "mutation { loginAsGuest { token { accessToken } } }"
@@ -40,7 +40,7 @@ static void send_request(session *s, const char *method, const char *path, const
         rc_pairs_add(&request.headers, "authorization", s->authorization);
     rc_buf_puts(&request.body, body);
     forget_reply(s);
-    s->type = rc_caido_classify(&request);
+    s->type = rc_caido_service.classify(&request);
     s->reply = rc_caido_answer(s->caido, &request);
     rc_request_free(&request);
 }

@@ -137,12 +137,47 @@ static void keys_match_as_the_engine_reads_them(void **state)
     assert_false(matches("*[name=Web]: fail", RC_CALL_CONTAINER_CREATE, "/?name=web"));
 }
 
+static bool suits(const char *text, unsigned capabilities)
+{
+    rc_error error;
+    rc_rule *rule = rc_rule_parse(text, &error);
+    assert_non_null(rule);
+    const bool suited = rc_rule_suits_engine(rule, capabilities, &error);
+    rc_rule_free(rule);
+    return suited;
+}
+
+static void a_rule_needs_one_capability_and_no_other(void **state)
+{
+    static const struct {
+        const char *rule;
+        unsigned needs;
+    } cases[] = {
+        {"container.start: container exit 137", RC_CAN_KILL},
+        {"container.start: container exit 1", RC_CAN_EXIT},
+        {"container.start: delay 1s, container vanish", RC_CAN_VANISH},
+        {"container.start: container dead, fail", RC_CAN_DEAD},
+        {"container.start: container removing", RC_CAN_REMOVING},
+        {"container.inspect: ports split", RC_CAN_SECOND_PORT},
+        {"*: outage 1s restart", RC_CAN_RESTART},
+        {"caido.*: fail", RC_CAN_SERVICES},
+        {"*: wait caido.login|1s", RC_CAN_SERVICES},
+    };
+    (void)state;
+    for (size_t i = 0; i < RC_COUNT(cases); i++) {
+        assert_true(suits(cases[i].rule, cases[i].needs));
+        assert_false(suits(cases[i].rule, ~cases[i].needs));
+    }
+    assert_true(suits("*: ports null, outage 1s, wait caido.login|exec.start, drop close", 0));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rules_have_one_spelling),
         cmocka_unit_test(bad_rules_are_refused_with_cause_and_column),
         cmocka_unit_test(keys_match_as_the_engine_reads_them),
+        cmocka_unit_test(a_rule_needs_one_capability_and_no_other),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
