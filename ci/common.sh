@@ -16,7 +16,7 @@ fail() {
 build_packages=(
     gcc=cc libc6-dev=h:stdio.h cmake=cmake ninja-build=ninja pkg-config=pkg-config
     libcurl4-openssl-dev=pc:libcurl libcjson-dev=pc:libcjson libuv1-dev=pc:libuv
-    libarchive-dev=pc:libarchive libhttp-parser-dev=h:http_parser.h
+    libarchive-dev=pc:libarchive libhttp-parser-dev=h:http_parser.h libpcre2-dev=pc:libpcre2-8
 )
 test_packages=(
     "${build_packages[@]}" libcmocka-dev=pc:cmocka python3=py:http.client valgrind=valgrind

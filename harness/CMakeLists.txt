@@ -7,14 +7,15 @@ function(harness_sources variable)
 endfunction()
 
 # libarchive is loaded when a tar is first met, so only its headers are used here.
-harness_sources(core base wire call scenario result ledger service inject docker caido relay
-                stage report)
+harness_sources(core base wire call scenario result ledger service inject docker docker/* caido
+                relay stage report)
 add_library(reapcheck_core STATIC ${core})
 target_include_directories(reapcheck_core PUBLIC . include PRIVATE ${ARCHIVE_INCLUDE_DIRS})
 target_compile_definitions(reapcheck_core PUBLIC RC_VERSION="${PROJECT_VERSION}")
 target_compile_options(reapcheck_core PRIVATE ${PRODUCT_WARNINGS})
 target_link_libraries(reapcheck_core PUBLIC PkgConfig::UV PkgConfig::CJSON ${HTTP_PARSER}
-                                            Threads::Threads ${CMAKE_DL_LIBS})
+                                            PkgConfig::PCRE2 Threads::Threads ${CMAKE_DL_LIBS})
+
 harness_sources(api api)
 add_library(reapcheck SHARED ${api})
 set_target_properties(reapcheck PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)

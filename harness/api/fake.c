@@ -12,7 +12,7 @@
 #include "base/files.h"
 #include "base/loop.h"
 #include "base/processes.h"
-#include "docker/world.h"
+#include "scenario/world.h"
 
 enum {
     /* The test's other threads may never all be asleep. */

@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "docker/world.h"
 #include "scenario/rule.h"
+#include "scenario/world.h"
 
 #define SUFFIX ".json"
 

@@ -3,60 +3,21 @@
 #include <string.h>
 #include <sys/random.h>
 
-#include "base/json.h"
-#include "docker/container.h"
 #include "docker/docker.h"
-#include "docker/events.h"
-#include "docker/exec.h"
-#include "docker/files.h"
-#include "docker/image.h"
-#include "docker/network.h"
-#include "docker/reply.h"
-#include "docker/routes.h"
-#include "docker/system.h"
-#include "docker/volume.h"
+#include "docker/engine.h"
 
 #define KILLED 137
 
-static const struct {
-    void (*of_engine)(dk_engine *engine, rc_call *call);
-    void (*of_container)(dk_container *container, rc_call *call);
-} routes[RC_CALL_TYPE_COUNT] = {
-/* clang-format off */
-#define X(kind, function) [RC_CALL_##kind] = {function, NULL},
-    DK_ENGINE_ROUTES(X)
-#undef X
-#define X(kind, function) [RC_CALL_##kind] = {NULL, function},
-    DK_CONTAINER_ROUTES(X)
-#undef X
-    /* clang-format on */
-};
-
-int dk_api(const dk_engine *engine, const rc_call *call)
+static void serve_named(dk_engine *engine, rc_call *call,
+                        void (*function)(dk_container *container, rc_call *call))
 {
-    const char *version = call ? rc_call_version(call) : "";
-    return *version ? dk_api_parse(version) : engine->api_max;
-}
-
-int dk_bad_request(const dk_engine *engine)
-{
-    return engine->api_max < 42 ? 500 : 400;
-}
-
-uint64_t dk_seq(const rc_call *call)
-{
-    return call ? rc_call_seq(call) : 0;
-}
-
-static void serve_container(dk_engine *engine, rc_call *call)
-{
-    const rc_call_type type = rc_call_type_of(call);
     const char *target = rc_call_target(call);
-    if (type == RC_CALL_CONTAINER_INSPECT && !dk_container_find(engine, NULL, target))
-        dk_images_note_miss(engine, target);
-    dk_container *container = dk_container_find(engine, call, target);
+    if (rc_call_type_of(call) == RC_CALL_CONTAINER_INSPECT &&
+        !dk_container_find(&engine->containers, NULL, target))
+        dk_images_note_miss(&engine->images, target);
+    dk_container *container = dk_container_find(&engine->containers, call, target);
     if (container)
-        routes[type].of_container(container, call);
+        function(container, call);
 }
 
 static void serve_other(rc_call *call)
@@ -64,35 +25,53 @@ static void serve_other(rc_call *call)
     const rc_request *request = rc_call_request(call);
     char *what = rc_format("%s %s", request->method, request->path);
     /* `docker inspect` tries a plugin last. */
-    if (dk_glob("GET */plugins/*/json", what))
+    if (rc_glob("GET */plugins/*/json", what))
         dk_refuse(call, 404, "plugin not found");
     else
-        dk_lack(call, what);
+        dk_unsupported(call, what);
     free(what);
+}
+
+/* Hands a call to the function that its part has listed for it. */
+static void dispatch(dk_engine *engine, rc_call *call)
+{
+    dk_images *images = &engine->images;
+    dk_networks *networks = &engine->networks;
+    dk_volumes *volumes = &engine->volumes;
+    dk_containers *containers = &engine->containers;
+    switch (rc_call_type_of(call)) {
+/* clang-format off */
+#define X(type, subject, function) case RC_CALL_##type: function(subject, call); break;
+    X(SYSTEM_EVENTS, &engine->core, dk_serve_events)
+    DK_SYSTEM_ROUTES(X) DK_IMAGE_ROUTES(X) DK_NETWORK_ROUTES(X) DK_VOLUME_ROUTES(X)
+    DK_CONTAINERS_ROUTES(X)
+#undef X
+#define X(type, subject, function) case RC_CALL_##type: serve_named(engine, call, function); break;
+    DK_CONTAINER_ROUTES(X)
+#undef X
+    default: serve_other(call);
+        /* clang-format on */
+    }
 }
 
 static void serve(rc_engine *base, rc_call *call)
 {
     dk_engine *engine = (dk_engine *)base;
     const rc_call_type type = rc_call_type_of(call);
-    const int api = dk_api(engine, call);
+    const int api = dk_api(&engine->core, call);
     /* Clients read these from a ping alone, and they would be a tenth of every call's time. */
     if (type == RC_CALL_SYSTEM_PING || type == RC_CALL_SYSTEM_VERSION)
-        dk_introduce(engine, call);
-    if (api > engine->api_max) {
+        dk_add_version_headers(engine, call);
+    if (api > engine->core.api_max) {
         dk_refuse(call, 400, "client version %s is too new. Maximum supported API version is 1.%d",
-                  rc_call_version(call), engine->api_max);
-    } else if (api < engine->api_min) {
+                  rc_call_version(call), engine->core.api_max);
+    } else if (api < engine->core.api_min) {
         dk_refuse(call, 400,
                   "client version %s is too old. Minimum supported API version is 1.%d, please "
                   "upgrade your client to a newer version",
-                  rc_call_version(call), engine->api_min);
-    } else if (routes[type].of_engine) {
-        routes[type].of_engine(engine, call);
-    } else if (routes[type].of_container) {
-        serve_container(engine, call);
+                  rc_call_version(call), engine->core.api_min);
     } else {
-        serve_other(call);
+        dispatch(engine, call);
     }
 }
 
@@ -102,8 +81,8 @@ static dk_container *container_of(const dk_engine *engine, const rc_call *call)
     const char *id = rc_call_container(call);
     if (!id &&
         (type == RC_CALL_EXEC_START || type == RC_CALL_EXEC_RESIZE || type == RC_CALL_EXEC_INSPECT))
-        return dk_exec_container(engine, rc_call_target(call));
-    return dk_container_find(engine, NULL, id ? id : rc_call_target(call));
+        return dk_exec_container(&engine->containers, rc_call_target(call));
+    return dk_container_find(&engine->containers, NULL, id ? id : rc_call_target(call));
 }
 
 static void change_container(rc_engine *base, const rc_call *call, rc_container_change change,
@@ -117,7 +96,7 @@ static void change_container(rc_engine *base, const rc_call *call, rc_container_
     } else if (change == RC_CONTAINER_DEAD) {
         dk_container_halt(container, KILLED, DK_DEAD);
     } else if (change == RC_CONTAINER_REMOVING) {
-        container->doomed = true;
+        container->removing = true;
     } else if (container->process) {
         dk_container_exit(container, code);
     }
@@ -129,7 +108,8 @@ static void change_container(rc_engine *base, const rc_call *call, rc_container_
 static void restart(rc_engine *base)
 {
     dk_engine *engine = (dk_engine *)base;
-    for (rc_link *link = engine->containers.next, *next; link != &engine->containers; link = next) {
+    for (rc_link *link = engine->containers.list.next, *next; link != &engine->containers.list;
+         link = next) {
         next = link->next;
         dk_container *container = RC_OWNER(link, dk_container, link);
         const char *policy = dk_string(dk_get(container->host_config, "RestartPolicy"), "Name");
@@ -146,27 +126,27 @@ static void restart(rc_engine *base)
                  (container->exit_code != 0 || strcmp(policy, "on-failure") != 0))
             dk_container_start(container, NULL);
     }
-    dk_events_reset(engine);
+    dk_events_reset(&engine->core);
 }
 
-static void settle(rc_engine *base, bool final, rc_callback done, void *arg)
+static void sync_engine(rc_engine *base, bool final, rc_callback done, void *arg)
 {
     if (final)
-        dk_stops_hurry((dk_engine *)base);
+        dk_stops_expire(&((dk_engine *)base)->containers);
     done(arg);
 }
 
 static void engine_free(dk_engine *engine)
 {
-    dk_events_reset(engine);
-    dk_uploads_abort(engine);
-    for (rc_link *link; (link = rc_list_shift(&engine->containers));)
+    dk_events_reset(&engine->core);
+    dk_uploads_abort(&engine->containers);
+    for (rc_link *link; (link = rc_list_shift(&engine->containers.list));)
         dk_container_free(RC_OWNER(link, dk_container, link));
-    rc_map_free(&engine->container_names, NULL);
-    dk_networks_free(engine);
-    dk_volumes_free(engine);
-    dk_pulls_abort(engine);
-    dk_images_free(engine);
+    rc_map_free(&engine->containers.names, NULL);
+    dk_networks_free(&engine->networks);
+    dk_volumes_free(&engine->volumes);
+
+    dk_images_free(&engine->images);
     free(engine);
 }
 
@@ -181,25 +161,29 @@ static rc_engine *open_engine(rc_host *host, const rc_engine_options *options, r
     const cJSON *world = options->world;
     dk_engine *engine = rc_alloc(sizeof *engine);
     engine->base.ops = &rc_docker_engine;
-    engine->host = host;
-    engine->ledger = host->ledger;
-    engine->world = world;
-    rc_link *const lists[] = {&engine->containers, &engine->stops,       &engine->ended_execs,
-                              &engine->images,     &engine->pulls,       &engine->networks,
-                              &engine->volumes,    &engine->subscribers, &engine->uploads};
+    dk_core *core = &engine->core;
+    *core = (dk_core){.host = host, .ledger = host->ledger, .world = world, .clock = {host->loop}};
+    engine->volumes.core = core;
+    dk_containers *containers = &engine->containers;
+    *containers = (dk_containers){.core = core,
+                                  .images = &engine->images,
+                                  .networks = &engine->networks,
+                                  .volumes = &engine->volumes};
+    rc_link *const lists[] = {&core->subscribers, &engine->volumes.list,    &containers->list,
+                              &containers->stops, &containers->ended_execs, &containers->uploads};
     for (size_t i = 0; i < RC_COUNT(lists); i++)
         rc_list_init(lists[i]);
-    if (getrandom(&engine->random, sizeof engine->random, GRND_NONBLOCK) < 0)
-        engine->random = (uint64_t)dk_now() ^ (uintptr_t)engine;
+    if (getrandom(&core->random, sizeof core->random, GRND_NONBLOCK) < 0)
+        core->random = (uint64_t)dk_clock_now(&core->clock) ^ (uintptr_t)engine;
 
     const char *min = rc_json_string(rc_json_get(world, "api"), "min", NULL);
     const char *max = rc_json_string(rc_json_get(world, "api"), "max", NULL);
-    engine->api_min = min ? dk_api_parse(min) : DK_API_OLDEST;
-    engine->api_max = max ? dk_api_parse(max) : DK_API_NEWEST;
+    engine->core.api_min = min ? rc_api_parse(min) : RC_API_OLDEST;
+    engine->core.api_max = max ? rc_api_parse(max) : RC_API_NEWEST;
 
-    dk_networks_init(engine);
-    dk_images_init(engine);
-    if (engine->api_min > engine->api_max)
+    dk_networks_init(&engine->networks, core);
+    dk_images_init(&engine->images, core);
+    if (engine->core.api_min > engine->core.api_max)
         rc_fail(error, "the worlds leave no API version: 'min' is %s and 'max' is %s", min, max);
     else if (dk_populate(engine, error))
         return &engine->base;
@@ -214,6 +198,6 @@ const rc_engine_ops rc_docker_engine = {
     .serve = serve,
     .change_container = change_container,
     .restart = restart,
-    .sync = settle,
+    .sync = sync_engine,
     .close = close_engine,
 };

@@ -2,65 +2,55 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/json.h"
-#include "docker/container.h"
-#include "docker/events.h"
-#include "docker/image.h"
-#include "docker/network.h"
-#include "docker/volume.h"
+#include "docker/engine.h"
 
-static void copy(cJSON *to, const char *key, const cJSON *from, const char *from_key)
+static bool make_volume(dk_engine *engine, const cJSON *resource)
 {
-    if (rc_json_get(from, from_key))
-        cJSON_AddItemToObject(to, key, cJSON_Duplicate(rc_json_get(from, from_key), true));
+    return dk_volume_ensure(&engine->volumes, rc_json_string(resource, "name", ""),
+                            rc_json_get(resource, "labels"), NULL, 0) != NULL;
 }
 
-static bool make_volume(dk_engine *engine, const cJSON *thing)
-{
-    return dk_volume_provide(engine, rc_json_string(thing, "name", ""),
-                             rc_json_get(thing, "labels"), NULL, 0) != NULL;
-}
-
-static bool make_network(dk_engine *engine, const cJSON *thing)
+static bool make_network(dk_engine *engine, const cJSON *resource)
 {
     cJSON *config = cJSON_CreateObject();
-    copy(config, "Name", thing, "name");
-    copy(config, "Labels", thing, "labels");
-    return dk_network_create(engine, config, rc_json_string(thing, "id", ""), 0) != NULL;
+    dk_copy(config, "Name", rc_json_get(resource, "name"));
+    dk_copy(config, "Labels", rc_json_get(resource, "labels"));
+    return dk_network_create(&engine->networks, config, rc_json_string(resource, "id", ""), 0) !=
+           NULL;
 }
 
-static cJSON *body_of(const cJSON *thing, const char *image)
+static cJSON *body_of(const cJSON *resource, const char *image)
 {
     cJSON *body = cJSON_CreateObject();
     cJSON_AddStringToObject(body, "Image", image);
-    copy(body, "Labels", thing, "labels");
-    copy(body, "Cmd", thing, "command");
+    dk_copy(body, "Labels", rc_json_get(resource, "labels"));
+    dk_copy(body, "Cmd", rc_json_get(resource, "command"));
     cJSON *host_config = cJSON_AddObjectToObject(body, "HostConfig");
-    copy(host_config, "AutoRemove", thing, "auto_remove");
-    copy(host_config, "Binds", thing, "volumes");
-    const cJSON *first = cJSON_GetArrayItem(rc_json_get(thing, "networks"), 0);
+    dk_copy(host_config, "AutoRemove", rc_json_get(resource, "auto_remove"));
+    dk_copy(host_config, "Binds", rc_json_get(resource, "volumes"));
+    const cJSON *first = cJSON_GetArrayItem(rc_json_get(resource, "networks"), 0);
     if (first)
         cJSON_AddStringToObject(host_config, "NetworkMode", first->valuestring);
     return body;
 }
 
-static bool make_container(dk_engine *engine, const cJSON *thing)
+static bool make_container(dk_engine *engine, const cJSON *resource)
 {
     /* Its image is there, whatever the world says of that name. */
-    const char *image = rc_json_string(thing, "image", "busybox");
-    char *normal = dk_reference_normal(image);
-    dk_image_provide(engine, normal);
+    const char *image = rc_json_string(resource, "image", "busybox");
+    char *normal = rc_reference_normal(image);
+    dk_image_ensure(&engine->images, normal);
     free(normal);
-    dk_container *container =
-        dk_container_create(engine, NULL, body_of(thing, image), rc_json_string(thing, "name", ""),
-                            rc_json_string(thing, "id", ""));
+    dk_container *container = dk_container_create(
+        &engine->containers, NULL, body_of(resource, image), rc_json_string(resource, "name", ""),
+        rc_json_string(resource, "id", ""));
     if (!container)
         return false;
-    container->staged = true;
+    container->from_world = true;
     const cJSON *network;
-    cJSON_ArrayForEach (network, rc_json_get(thing, "networks"))
+    cJSON_ArrayForEach (network, rc_json_get(resource, "networks"))
         dk_endpoint_add(container, network->valuestring, NULL);
-    const char *state = rc_json_string(thing, "state", "running");
+    const char *state = rc_json_string(resource, "state", "running");
     if (strcmp(state, "created") == 0)
         return true;
     if (!dk_container_start(container, NULL))
@@ -68,8 +58,24 @@ static bool make_container(dk_engine *engine, const cJSON *thing)
     if (strcmp(state, "paused") == 0)
         dk_container_freeze(container, true);
     else if (strcmp(state, "running") != 0)
-        dk_container_halt(container, rc_json_int(thing, "exit", 0),
+        dk_container_halt(container, rc_json_int(resource, "exit", 0),
                           strcmp(state, "dead") == 0 ? DK_DEAD : DK_EXITED);
+    return true;
+}
+
+static bool make_all(dk_engine *engine, rc_origin origin, const char *list,
+                     bool (*make)(dk_engine *engine, const cJSON *resource), rc_error *error)
+{
+    const char *group = origin == RC_LEFTOVER ? "leftovers" : "bystanders";
+    engine->core.origin = origin;
+    const cJSON *resource;
+    cJSON_ArrayForEach (resource, rc_json_get(rc_json_get(engine->core.world, group), list)) {
+        if (!make(engine, resource))
+            return rc_fail(error,
+                           "'%s' in the world's %s cannot be made: it needs a command, and "
+                           "its volumes need a path each",
+                           rc_json_string(resource, "name", ""), group);
+    }
     return true;
 }
 
@@ -77,23 +83,15 @@ bool dk_populate(dk_engine *engine, rc_error *error)
 {
     static const struct {
         const char *list;
-        bool (*make)(dk_engine *engine, const cJSON *thing);
+        bool (*make)(dk_engine *engine, const cJSON *resource);
     } kinds[] = {
         {"volumes", make_volume}, {"networks", make_network}, {"containers", make_container}};
-    for (size_t i = 0; i < RC_COUNT(kinds) * 2; i++) {
-        const char *group = i % 2 ? "leftovers" : "bystanders";
-        engine->origin = i % 2 ? RC_LEFTOVER : RC_BYSTANDER;
-        const cJSON *thing;
-        cJSON_ArrayForEach (thing,
-                            rc_json_get(rc_json_get(engine->world, group), kinds[i / 2].list)) {
-            if (!kinds[i / 2].make(engine, thing))
-                return rc_fail(error,
-                               "'%s' in the world's %s cannot be made: it needs a command, and "
-                               "its volumes need a path each",
-                               rc_json_string(thing, "name", ""), group);
-        }
+    for (size_t i = 0; i < RC_COUNT(kinds); i++) {
+        if (!make_all(engine, RC_BYSTANDER, kinds[i].list, kinds[i].make, error) ||
+            !make_all(engine, RC_LEFTOVER, kinds[i].list, kinds[i].make, error))
+            return false;
     }
-    engine->origin = RC_MADE_BY_PROGRAM;
-    dk_events_reset(engine);
+    engine->core.origin = RC_MADE_BY_PROGRAM;
+    dk_events_reset(&engine->core);
     return true;
 }

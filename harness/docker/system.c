@@ -1,13 +1,9 @@
-#include "docker/system.h"
-
+/* What the engine says about itself. */
 #include <stdio.h>
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "base/json.h"
-#include "docker/body.h"
-#include "docker/reply.h"
-#include "docker/routes.h"
+#include "docker/engine.h"
 
 /* The release that goes with its newest API version. */
 static const char *release_of(const dk_engine *engine)
@@ -15,14 +11,14 @@ static const char *release_of(const dk_engine *engine)
     static const char *const releases[] = {"19.03.15", "20.10.24", "23.0.6", "24.0.9", "25.0.6",
                                            "26.1.4",   "27.1.2",   "27.5.1", "28.0.4", "28.1.1",
                                            "28.2.2",   "28.5.2",   "29.0.0"};
-    const size_t at = (size_t)(engine->api_max - DK_API_OLDEST);
+    const size_t at = (size_t)(engine->core.api_max - RC_API_OLDEST);
     return releases[at < RC_COUNT(releases) ? at : RC_COUNT(releases) - 1];
 }
 
-void dk_introduce(const dk_engine *engine, rc_call *call)
+void dk_add_version_headers(const dk_engine *engine, rc_call *call)
 {
     char text[32];
-    snprintf(text, sizeof text, "1.%d", engine->api_max);
+    snprintf(text, sizeof text, "1.%d", engine->core.api_max);
     rc_call_header(call, "Api-Version", text);
     rc_call_header(call, "Docker-Experimental", "false");
     rc_call_header(call, "Ostype", "linux");
@@ -30,18 +26,11 @@ void dk_introduce(const dk_engine *engine, rc_call *call)
     rc_call_header(call, "Server", text);
 }
 
-const char *dk_architecture(void)
-{
-    struct utsname system = {0};
-    uname(&system);
-    return strcmp(system.machine, "aarch64") == 0 ? "arm64" : "amd64";
-}
-
 void dk_serve_ping(dk_engine *engine, rc_call *call)
 {
     rc_call_header(call, "Cache-Control", "no-cache, no-store, must-revalidate");
     rc_call_header(call, "Pragma", "no-cache");
-    if (engine->api_max >= 42) {
+    if (dk_behaves(&engine->core, call, DK_PING_NAMES_BUILDER)) {
         rc_call_header(call, "Builder-Version", "2");
         rc_call_header(call, "Swarm", "inactive");
     }
@@ -68,14 +57,14 @@ void dk_serve_version(dk_engine *engine, rc_call *call)
            "'ApiVersion':'1.%d','MinAPIVersion':'1.%d','GitCommit':'0000000','GoVersion':'go1.24',"
            "'Os':'linux','Arch':%q,'KernelVersion':%q,"
            "'BuildTime':'2025-01-01T00:00:00.000000000+00:00'",
-           engine->api_max, engine->api_min, dk_architecture(), system.release);
+           engine->core.api_max, engine->core.api_min, dk_architecture(), system.release);
     rc_buf out = DK_TEXT;
     dk_put(&out,
            "{'Platform':{'Name':'reapcheck'},'Components':[{'Name':'Engine','Version':%q,"
            "'Details':{%s,'Experimental':'false'}}],'Version':%q,%s}",
            release_of(engine), details.data, release_of(engine), details.data);
     rc_buf_free(&details);
-    send_patched(call, &out, rc_json_get(engine->world, "version"));
+    send_patched(call, &out, rc_json_get(engine->core.world, "version"));
 }
 
 void dk_serve_info(dk_engine *engine, rc_call *call)
@@ -84,13 +73,16 @@ void dk_serve_info(dk_engine *engine, rc_call *call)
     int running = 0;
     int paused = 0;
     int images = 0;
-    for (rc_link *link = engine->containers.next; link != &engine->containers; link = link->next) {
+    for (rc_link *link = engine->containers.list.next; link != &engine->containers.list;
+         link = link->next) {
         const dk_state state = RC_OWNER(link, dk_container, link)->state;
         total++;
-        running += state == DK_RUNNING;
-        paused += state == DK_PAUSED;
+        if (state == DK_RUNNING)
+            running++;
+        else if (state == DK_PAUSED)
+            paused++;
     }
-    for (rc_link *link = engine->images.next; link != &engine->images; link = link->next)
+    for (rc_link *link = engine->images.list.next; link != &engine->images.list; link = link->next)
         images++;
     struct utsname system = {0};
     uname(&system);
@@ -116,15 +108,13 @@ void dk_serve_info(dk_engine *engine, rc_call *call)
            "'InitBinary':'docker-init','ContainerdCommit':{'ID':''},'RuncCommit':{'ID':''},"
            "'InitCommit':{'ID':''},'SecurityOptions':['name=seccomp,profile=builtin'],"
            "'Warnings':null}",
-           total, running, paused, total - running - paused, images, dk_now(), system.release,
-           system.machine, release_of(engine));
-    send_patched(call, &out, rc_json_get(engine->world, "info"));
+           total, running, paused, total - running - paused, images,
+           dk_clock_now(&engine->core.clock), system.release, system.machine, release_of(engine));
+    send_patched(call, &out, rc_json_get(engine->core.world, "info"));
 }
 
 void dk_serve_auth(dk_engine *engine, rc_call *call)
 {
     (void)engine;
-    rc_buf out = DK_TEXT;
-    dk_put(&out, "{'IdentityToken':'','Status':'Login Succeeded'}");
-    dk_send(call, 200, &out);
+    dk_reply(call, 200, "{'IdentityToken':'','Status':'Login Succeeded'}");
 }

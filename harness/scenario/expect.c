@@ -5,14 +5,10 @@
 #include <string.h>
 
 #include "base/json.h"
-#include "base/pattern.h"
 #include "base/text.h"
 #include "scenario/rule.h"
 
-enum {
-    LONGEST_PATTERN = 1024,
-    MOST_REPEATS = 10000,
-};
+#define LONGEST_PATTERN 1024
 
 const cJSON *rc_expect_first(const cJSON *value)
 {
@@ -44,30 +40,11 @@ static bool read_range(const cJSON *value, uint64_t *least, uint64_t *most)
                      *most >= *least));
 }
 
-/* regcomp copies what is repeated, so nested repeats could take all memory. */
-static bool repeats_too_much(const char *pattern)
-{
-    unsigned long copies = 1;
-    for (const char *at = pattern; *at && copies <= MOST_REPEATS; at++) {
-        char *end;
-        if (at[0] == '+' && at > pattern && strchr(")+*?}", at[-1]))
-            copies *= 2;
-        if (at[0] != '{')
-            continue;
-        unsigned long count = strtoul(at + 1, &end, 10);
-        if (*end == ',' && strtoul(end + 1, NULL, 10) > count)
-            count = strtoul(end + 1, NULL, 10);
-        copies *= (count > MOST_REPEATS ? MOST_REPEATS : count) + 1;
-    }
-    return copies > MOST_REPEATS;
-}
-
 static bool compile(regex_t *regex, const char *pattern, rc_error *error)
 {
     char why[200];
-    if (strlen(pattern) > LONGEST_PATTERN || repeats_too_much(pattern) ||
-        rc_pattern_explodes(pattern))
-        return rc_fail(error, "it is longer than %d bytes, or repeats too much", LONGEST_PATTERN);
+    if (strlen(pattern) > LONGEST_PATTERN)
+        return rc_fail(error, "it is longer than %d bytes", LONGEST_PATTERN);
     const int problem = regcomp(regex, pattern, REG_EXTENDED | REG_NOSUB | REG_NEWLINE);
     if (!problem)
         return true;

@@ -6,11 +6,11 @@
 
 #include "base/json.h"
 #include "base/text.h"
-#include "docker/world.h"
 #include "scenario/allow.h"
 #include "scenario/driver.h"
 #include "scenario/expect.h"
 #include "scenario/rule.h"
+#include "scenario/world.h"
 
 static const rc_field fields[] = {
     {"format", RC_JSON_COUNT, true},

@@ -5,9 +5,9 @@
 
 #include "base/text.h"
 #include "docker/docker.h"
-#include "docker/world.h"
 #include "relay/relay.h"
 #include "scenario/allow.h"
+#include "scenario/world.h"
 #include "stage/internal.h"
 
 static const rc_vec nothing;

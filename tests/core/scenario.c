@@ -48,7 +48,6 @@ static void mistakes_are_placed(void **state)
         {"\"expect\": {\"exit\": []}", "lists no status"},
         {"\"expect\": {\"exit\": \"non-zero\"}", "did you mean \"nonzero\"?"},
         {"\"expect\": {\"output\": \"(\"}", "no extended regular expression"},
-        {"\"expect\": {\"output\": \"a{99}{99}{99}\"}", "repeats too much"},
         {"\"expect\": {\"calls\": {\"exec.strat\": 1}}", "did you mean \"exec.start\"?"},
         {"\"expect\": {\"calls\": {\"*\": \"3..2\"}}", "a count of calls"},
         {"\"expect\": {\"calls\": {\"*\": -1}}", "a count of calls"},

@@ -3,12 +3,12 @@
 #include <string.h>
 
 #include "base/json.h"
-#include "docker/curl.h"
-#include "docker/filters.h"
-#include "docker/index.h"
-#include "docker/names.h"
-#include "docker/process.h"
-#include "docker/reply.h"
+#include "docker/common/index.h"
+#include "docker/common/regex.h"
+#include "docker/common/reply.h"
+#include "docker/process/curl.h"
+#include "docker/process/process.h"
+#include "scenario/names.h"
 #include "support/cmocka_all.h"
 
 #define DIGEST "@sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
@@ -49,12 +49,12 @@ static void references_get_their_short_form(void **state)
         {"-h.test/a", NULL},
         {"a/", NULL}};
     for (size_t i = 0; i < RC_COUNT(rows); i++)
-        assert_made(dk_reference_normal(rows[i][0]), rows[i][1]);
-    assert_true(dk_reference_fits("docker.io/library/alpine", "alpine:3"));
-    assert_true(dk_reference_fits("*", "host.test:5000/a/b:1"));
-    assert_true(dk_reference_fits("alpine:3.*", "alpine:3.20"));
-    assert_false(dk_reference_fits("alpine:3.*", "alpine:latest"));
-    assert_false(dk_reference_fits("alp", "alpine:3"));
+        assert_made(rc_reference_normal(rows[i][0]), rows[i][1]);
+    assert_true(rc_reference_fits("docker.io/library/alpine", "alpine:3"));
+    assert_true(rc_reference_fits("*", "host.test:5000/a/b:1"));
+    assert_true(rc_reference_fits("alpine:3.*", "alpine:3.20"));
+    assert_false(rc_reference_fits("alpine:3.*", "alpine:latest"));
+    assert_false(rc_reference_fits("alp", "alpine:3"));
 }
 
 static void paths_are_cleaned(void **state)
@@ -66,10 +66,10 @@ static void paths_are_cleaned(void **state)
                                           {"/../..", "/"},
                                           {"/a/.../..b", "/a/.../..b"}};
     for (size_t i = 0; i < RC_COUNT(rows); i++)
-        assert_made(dk_path_clean(rows[i][0]), rows[i][1]);
-    assert_true(dk_path_within("/a", "/"));
-    assert_true(dk_path_within("/a/b", "/a"));
-    assert_false(dk_path_within("/ab", "/a"));
+        assert_made(rc_path_clean(rows[i][0]), rows[i][1]);
+    assert_true(rc_path_within("/a", "/"));
+    assert_true(rc_path_within("/a/b", "/a"));
+    assert_false(rc_path_within("/ab", "/a"));
 }
 
 static void ports_and_signals_are_read(void **state)
@@ -77,16 +77,16 @@ static void ports_and_signals_are_read(void **state)
     (void)state;
     int first;
     int last;
-    assert_true(dk_port_range_parse(&first, &last, "8000-8010"));
+    assert_true(rc_port_range_parse(&first, &last, "8000-8010"));
     assert_int_equal(first, 8000);
     assert_int_equal(last, 8010);
     static const char *const bad[] = {"-1", "9-8", "1-", "65536", "1x", "123456"};
     for (size_t i = 0; i < RC_COUNT(bad); i++)
-        assert_false(dk_port_range_parse(&first, &last, bad[i]));
-    dk_port_key port;
-    assert_true(dk_port_parse(&port, "53/UDP"));
+        assert_false(rc_port_range_parse(&first, &last, bad[i]));
+    rc_port_key port;
+    assert_true(rc_port_parse(&port, "53/UDP"));
     assert_string_equal(port.protocol, "udp");
-    assert_false(dk_port_parse(&port, "53/icmp"));
+    assert_false(rc_port_parse(&port, "53/icmp"));
     assert_int_equal(dk_signal_parse("sigwinch"), 28);
     assert_int_equal(dk_signal_parse("SYS"), 31);
     assert_int_equal(dk_signal_parse("RTMIN+3"), 37);
@@ -108,15 +108,15 @@ static void times_are_read_and_written(void **state)
     int64_t time;
     for (size_t i = 0; i < RC_COUNT(rows); i++) {
         char text[DK_TIME_SIZE];
-        assert_true(dk_moment_parse(&time, rows[i][0]));
+        assert_true(dk_moment_parse(&time, rows[i][0], 0));
         dk_time_format(text, time);
         assert_string_equal(text, rows[i][1]);
     }
-    const int64_t before = dk_now();
-    assert_true(dk_moment_parse(&time, "1h0.5m"));
-    assert_in_range(time + 3630 * DK_SECOND, before, dk_now());
-    assert_false(dk_moment_parse(&time, "3 days"));
-    assert_false(dk_moment_parse(&time, "2024-02-29Tnoon"));
+    const int64_t now = 1700000000 * DK_SECOND;
+    assert_true(dk_moment_parse(&time, "1h0.5m", now));
+    assert_int_equal(time + 3630 * DK_SECOND, now);
+    assert_false(dk_moment_parse(&time, "3 days", now));
+    assert_false(dk_moment_parse(&time, "2024-02-29Tnoon", now));
     uint64_t ms;
     assert_true(dk_seconds_parse(&ms, ".5m"));
     assert_int_equal(ms, 30000);
@@ -136,7 +136,7 @@ static void the_index_agrees_with_a_scan(void **state)
     for (int i = 0; i < COUNT; i++) {
         dk_id_make(ids[i], &seed);
         if (i % 100 == 1)
-            memcpy(ids[i], ids[i - 1], DK_ID_LENGTH - 2);
+            memcpy(ids[i], ids[i - 1], RC_ID_LENGTH - 2);
         dk_index_add(&index, ids[i]);
     }
     for (int gone = 0; gone < COUNT; dk_index_remove(&index, ids[gone++])) {
@@ -259,19 +259,35 @@ static void arguments_are_put_into_text(void **state)
     cJSON_Delete(argv);
 }
 
-static void a_costly_pattern_matches_nothing(void **state)
+static void a_pattern_matches_or_fails_or_is_undecided(void **state)
 {
     (void)state;
-    dk_filters filters;
-    rc_error error;
-    assert_true(dk_filters_parse(
-        &filters,
-        "{\"a\":[\"((x{99}){99}){99}|y\",\"y{999}|y\",\"(y)\\\\1\"],\"b\":[\"y{1,9}\\\\.\"]}", NULL,
-        &error));
-    assert_false(dk_filters_search(&filters, "a", "yy"));
-    assert_true(dk_filters_search(&filters, "b", "yy."));
-    assert_false(dk_filters_search(&filters, "b", "yyy"));
-    dk_filters_free(&filters);
+    char deep[1001] = "";
+    memset(deep, '(', 500);
+    memset(deep + 500, ')', 500);
+    const struct {
+        const char *pattern;
+        const char *text;
+        bool matches;
+        bool undecided;
+    } rows[] = {{"y{1,9}\\.", "yy.", true, false},
+                {"y{1,9}\\.", "yyy", false, false},
+                {"y{999}|y", "y", true, false},
+                {"y$", "y\n", false, false},
+                {"((x{99}){99}){99}|y", "y", false, false},
+                {"(y)\\1", "yy", false, false},
+                {"y\\x6?", "y", false, false},
+                {"^(y+)+$", "yyyyyyyyyyyyyyyyyyyyyyyyyyyyyy-", false, true},
+                {"(?i)\\p{Lu}", "y", false, true},
+                {"[:y:]", "y", false, true},
+                {deep, "y", false, true}};
+    for (size_t i = 0; i < RC_COUNT(rows); i++) {
+        dk_regex *regex = dk_regex_new(rows[i].pattern);
+        if (dk_regex_search(regex, rows[i].text) != rows[i].matches ||
+            dk_regex_undecided(regex) != rows[i].undecided)
+            fail_msg("%s on %s", rows[i].pattern, rows[i].text);
+        dk_regex_free(regex);
+    }
 }
 
 int main(void)
@@ -287,7 +303,7 @@ int main(void)
         cmocka_unit_test(an_expansion_is_bounded),
         cmocka_unit_test(curl_is_read),
         cmocka_unit_test(arguments_are_put_into_text),
-        cmocka_unit_test(a_costly_pattern_matches_nothing),
+        cmocka_unit_test(a_pattern_matches_or_fails_or_is_undecided),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

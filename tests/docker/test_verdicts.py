@@ -3,7 +3,7 @@
 import sys
 
 import suite
-from common import FakeCase
+from common import FakeCase, filters
 from engine import Connection
 from waiting import until
 
@@ -66,6 +66,17 @@ class Survivors(FakeCase):
         run = self.verdict()
         self.assertEqual(run["verdict"], "unreached")
         self.assertRegex(str(run["unsupported"]), "GET /swarm.*importing an image")
+
+    def test_a_pattern_that_cannot_be_decided_is_named(self):
+        name = "y" * 40 + "-z"
+        for path in ("/containers/json?all=1&", "/networks?", "/volumes?"):
+            for pattern in ("^(y+)+$", "[:y:]"):
+                with self.subTest(path=path, pattern=pattern):
+                    self.serve({"bystanders": {kind: [{"name": name}] for kind in NEIGHBOURS}})
+                    self.assertEqual(self.status("GET", path + filters(name=[pattern])), 501)
+                    run = self.verdict()
+                    self.assertEqual(run["verdict"], "unreached")
+                    self.assertIn(pattern, str(run["unsupported"]))
 
 
 class Bystanders(FakeCase):

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "docker/world.h"
+#include "scenario/world.h"
 #include "support/cmocka_all.h"
 
 #define ID "'0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef'"

@@ -8,8 +8,6 @@ set(parts fuzz_harness fuzz_sandman sandman_archive)
 add_cmocka_test(fuzz-seeds SOURCES seeds.c LIBRARIES ${parts})
 set_tests_properties(fuzz-seeds PROPERTIES WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 
-add_cmocka_test(pattern SOURCES test_pattern.c LIBRARIES reapcheck_core)
-
 # ci/fuzz builds this one, with clang.
 if(REAPCHECK_SANITIZE MATCHES fuzzer-no-link)
   add_executable(fuzz)

@@ -61,15 +61,35 @@ bool fuzz_rule(const input *in)
     return true;
 }
 
+/* glibc's regcomp takes time and memory that multiply with counts and with optional parts. The
+ * fuzzer would find only that, so it gets no count and few operators. */
+static bool has_costly_pattern(const cJSON *output)
+{
+    const cJSON *item;
+    cJSON_ArrayForEach (item, output) {
+        if (has_costly_pattern(item))
+            return true;
+    }
+    int operators = 0;
+    const char *pattern = cJSON_IsString(output) ? output->valuestring : "";
+    for (const char *at = pattern; *at; at++) {
+        if (strchr("*+?|^$\\", *at))
+            operators++;
+    }
+    return operators > 4 || strchr(pattern, '{');
+}
+
 bool fuzz_scenario(const input *in)
 {
     rc_error error = {""};
     rc_doc *doc = rc_doc_parse("input.json", in->bytes, in->length, &error);
+    const cJSON *root = doc ? rc_doc_root(doc) : NULL;
     rc_scenario *scenario = NULL;
     const rc_rule *rule;
 
     /* A world given as a path would have the fuzzer open files of its own choosing. */
-    if (doc && cJSON_IsString(rc_json_get(rc_doc_root(doc), "world"))) {
+    if (cJSON_IsString(rc_json_get(root, "world")) ||
+        has_costly_pattern(rc_json_get(rc_json_get(root, "expect"), "output"))) {
         rc_doc_free(doc);
         return false;
     }

@@ -4,9 +4,9 @@
 
 #include "base/json.h"
 #include "caido/caido.h"
-#include "docker/curl.h"
-#include "docker/filters.h"
-#include "docker/shell.h"
+#include "docker/common/filters.h"
+#include "docker/process/curl.h"
+#include "docker/process/shell.h"
 #include "fuzz.h"
 #include "wire/http.h"
 
@@ -77,7 +77,6 @@ bool fuzz_filters(const input *in)
 {
     cJSON *labels = cJSON_Parse("{\"team\": \"red\", \"empty\": \"\"}");
     dk_filters filters;
-    dk_prune prune;
     rc_error error;
     int dangling;
 
@@ -89,11 +88,9 @@ bool fuzz_filters(const input *in)
         dk_filters_labels(&filters, "label", labels);
         if (dk_filters_bool(&dangling, &filters, "dangling", &error))
             REQUIRE((dangling == -1) == !dk_filters_value(&filters, "dangling", 0));
+        if (dk_prune_until(&filters, 1700000000 * DK_SECOND, &error))
+            dk_prune_takes(&filters, labels, 1700000000);
         dk_filters_free(&filters);
-    }
-    if (dk_prune_parse(&prune, in->text, " label label! until ", &error)) {
-        dk_prune_takes(&prune, labels, 1700000000);
-        dk_filters_free(&prune.filters);
     }
     cJSON_Delete(labels);
     return taken;

@@ -10,9 +10,9 @@
 
 #include "base/files.h"
 #include "base/loop.h"
-#include "docker/world.h"
 #include "fuzz.h"
 #include "report/report.h"
+#include "scenario/world.h"
 #include "stage/internal.h"
 
 enum {

@@ -130,7 +130,7 @@ class DebianPackage(Installed, unittest.TestCase):
 
     def test_it_depends_on_the_libraries_that_it_loads(self):
         depends = run("dpkg-deb", "--field", *SCRATCH.glob("packages/*.deb"), "Depends")
-        for library in ("libarchive", "libcjson", "libcurl", "libhttp-parser", "libuv"):
+        for library in ("libarchive", "libcjson", "libcurl", "libhttp-parser", "libpcre2", "libuv"):
             self.assertIn(library, depends)
         self.assertNotIn("reapcheck", depends)
 

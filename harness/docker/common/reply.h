@@ -1,0 +1,45 @@
+/* Writes JSON straight into a buffer, which is several times as fast as building a tree. */
+#ifndef RC_DOCKER_COMMON_REPLY_H
+#define RC_DOCKER_COMMON_REPLY_H
+
+#include <string.h>
+
+#include "call/call.h"
+
+/* A buffer for one reply. What it holds is bounded by the state that it describes. */
+#define DK_TEXT RC_BUF(SIZE_MAX / 2)
+
+/* Appends `format`, in which ' stands for " and these take arguments:
+ *   %q  a string, quoted; NULL as ""      %d  an int           %t  a time, quoted
+ *   %e  the same without the quotes       %l  an int64_t       %j  a cJSON; NULL as null
+ *   %s  JSON text, as it is               %b  a bool           %o  a cJSON; NULL as {}
+ *   %,  a comma, unless an array or object has just been opened
+ * `out` is a DK_TEXT, which refuses nothing: a piece left out would be a wrong reply. */
+void dk_put(rc_buf *out, const char *format, ...);
+void dk_vput(rc_buf *out, const char *format, va_list *args);
+
+/* rc_buf_add for the many short pieces of a reply: most fit, and then need no call. */
+static inline void dk_add(rc_buf *out, const char *data, size_t length)
+{
+    if (out->length + length < out->capacity && out->length + length <= out->limit) {
+        memcpy(out->data + out->length, data, length);
+        out->length += length;
+        out->data[out->length] = '\0';
+    } else {
+        rc_buf_add(out, data, length);
+    }
+}
+
+/* Sends the buffer as a JSON reply, and frees it. */
+void dk_send(rc_call *call, int status, rc_buf *out);
+/* The same for a reply that one dk_put can write. */
+void dk_reply(rc_call *call, int status, const char *format, ...);
+void dk_send_empty(rc_call *call, int status);
+/* Writes the buffer to a stream, and frees it. */
+void dk_stream(rc_call *call, rc_buf *out);
+/* Replies with an error, unless `call` is NULL, and returns false. */
+RC_PRINTF(3, 4) bool dk_refuse(rc_call *call, int status, const char *format, ...);
+/* Replies 501, and has the report name what is lacking. */
+void dk_unsupported(rc_call *call, const char *what);
+
+#endif

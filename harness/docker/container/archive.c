@@ -1,0 +1,278 @@
+/* The calls on a container's files: stat, download and upload. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "docker/container/internal.h"
+
+#define FILES_MAX 200000
+/* Go's bits for a file's type. */
+#define GO_FOLDER (INT64_C(1) << 31)
+#define GO_LINK (INT64_C(1) << 27)
+
+/* libarchive pulls its input, so the body is first written to a file that has no name. */
+typedef struct upload {
+    rc_link link;
+    dk_containers *store;
+    rc_call *call;
+    dk_id container_id;
+    dk_container *container; /* set once the body is complete */
+    char *folder;
+    int fd;
+    int write_error;
+} upload;
+
+static void put_base64(rc_buf *out, const rc_buf *in)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    for (size_t at = 0; at < in->length; at += 3) {
+        unsigned group = 0;
+        for (size_t i = 0; i < 3; i++)
+            group = group << 8 | (at + i < in->length ? (unsigned char)in->data[at + i] : 0);
+        for (size_t i = 0; i < 4; i++)
+            rc_buf_add(out, at + i <= in->length ? &digits[group >> (18 - 6 * i) & 63] : "=", 1);
+    }
+}
+
+/* The file that the call's path names, described in a header of the reply. Or refuses. */
+static const dk_file *describe(dk_container *container, rc_call *call)
+{
+    const char *path = dk_param(call, "path");
+    char *clean = rc_path_clean(path);
+    const dk_file *file = *path ? dk_files_find(container, clean) : NULL;
+    free(clean);
+    if (!file) {
+        dk_refuse(call, *path ? 404 : 400, "Could not find the file %s in container %s", path,
+                  rc_call_target(call));
+        return NULL;
+    }
+    int64_t type = S_ISDIR(file->mode) ? GO_FOLDER : 0;
+    if (S_ISLNK(file->mode))
+        type = GO_LINK;
+    const char *name = file->path[1] ? strrchr(file->path, '/') + 1 : "/";
+    if (rc_ends_with(path, "/."))
+        name = ".";
+    const bool datable = file->modified > 0 && file->modified < INT64_MAX / DK_SECOND;
+    rc_buf json = DK_TEXT;
+    rc_buf header = DK_TEXT;
+    dk_put(&json, "{'name':%q,'size':%l,'mode':%l,'mtime':%t,'linkTarget':%q}", name, file->size,
+           type | (file->mode & 0777), datable ? file->modified * DK_SECOND : 1, file->target);
+    put_base64(&header, &json);
+    rc_call_header(call, "X-Docker-Container-Path-Stat", rc_buf_text(&header));
+    rc_buf_free(&header);
+    rc_buf_free(&json);
+    return file;
+}
+
+void dk_serve_stat(dk_container *container, rc_call *call)
+{
+    if (describe(container, call))
+        dk_send_empty(call, 200);
+}
+
+static bool load_library(const dk_containers *containers, rc_call *call)
+{
+    rc_error error;
+    if (dk_tar_load(&error))
+        return true;
+    rc_ledger_error(containers->core->ledger, "%s", error.text);
+    return dk_refuse(call, 500, "%s", error.text);
+}
+
+void dk_serve_download(dk_container *container, rc_call *call)
+{
+    const dk_file *top = describe(container, call);
+    if (!top || !load_library(container->store, call))
+        return;
+    rc_vec files = {0};
+    bool kept = true;
+    dk_file *file;
+    RC_EACH (i, file, &container->files) {
+        if (!rc_path_within(file->path, top->path))
+            continue;
+        rc_vec_push(&files, file);
+        kept = kept && (file->content || !file->size);
+    }
+    /* "folder/." asks for what is in the folder. */
+    const bool inside = !top->path[1] || rc_ends_with(dk_param(call, "path"), "/.");
+    rc_buf out = DK_TEXT;
+    if (!kept) {
+        dk_unsupported(call, "downloading more than the first 16 MiB that were uploaded");
+    } else if (dk_tar_write(&out, &files, top->path[1] ? strlen(top->path) : 0,
+                            inside ? "." : strrchr(top->path, '/') + 1)) {
+        dk_container_event(container, "archive-path", NULL);
+        rc_call_begin(call, 200, "application/x-tar", RC_CHUNKED);
+        dk_stream(call, &out);
+        rc_call_end(call);
+    } else {
+        dk_refuse(call, 500, "cannot write the archive of %s", top->path);
+    }
+    rc_buf_free(&out);
+    rc_vec_free(&files, NULL);
+}
+
+static rc_call *upload_free(upload *self)
+{
+    rc_call *call = self->call;
+    rc_list_remove(&self->link);
+    close(self->fd);
+    free(self->folder);
+    free(self);
+    return call;
+}
+
+static char *path_in(const upload *self, const char *name)
+{
+    char *joined = rc_format("%s/%s", self->folder, name);
+    char *path = rc_path_clean(joined);
+    free(joined);
+    return path;
+}
+
+/* A hard link becomes a copy. */
+static void copy_linked(const upload *self, dk_file *file)
+{
+    char *path = path_in(self, file->target);
+    const dk_file *original = dk_files_find(self->container, path);
+    free(path);
+    free(file->target);
+    free(file->content);
+    file->target = file->content = NULL;
+    file->size = original ? original->size : 0;
+    if (original && original->content &&
+        self->store->file_bytes + (size_t)file->size <= DK_FILE_BYTES_MAX)
+        file->content = rc_strndup(original->content, (size_t)file->size);
+}
+
+static bool on_file(void *arg, dk_file *file, rc_error *error)
+{
+    const upload *self = arg;
+    char *path = path_in(self, file->path);
+    free(file->path);
+    file->path = path;
+    const dk_file *old = dk_files_find(self->container, path);
+    if (!rc_path_within(path, self->folder))
+        return rc_fail(error, "\"%s\" is outside of \"%s\"", path, self->folder);
+    if (old && S_ISDIR(old->mode) != S_ISDIR(file->mode) &&
+        (!path[1] || dk_param_flag(self->call, "noOverwriteDirNonDir")))
+        return rc_fail(error, "cannot overwrite \"%s\" with a file of another type", path);
+    if (self->container->files.count >= FILES_MAX)
+        return rc_fail(error, "a container can hold %d files", FILES_MAX);
+    if (file->target && !S_ISLNK(file->mode))
+        copy_linked(self, file);
+    dk_files_put(self->container, file);
+    return true;
+}
+
+static void on_body(void *arg, const char *data, size_t length)
+{
+    upload *self = arg;
+    if (!self->write_error && !rc_write_all(self->fd, data, length))
+        self->write_error = errno;
+}
+
+static void refuse_for_space(const dk_containers *containers, rc_call *call, int cause)
+{
+    rc_ledger_error(containers->core->ledger,
+                    "cannot keep an uploaded archive in a temporary file: %s", strerror(cause));
+    dk_refuse(call, 500, "cannot keep the archive: %s", strerror(cause));
+}
+
+static void on_body_end(void *arg)
+{
+    upload *self = arg;
+    dk_containers *containers = self->store;
+    rc_call *call = self->call;
+    const size_t used =
+        containers->file_bytes < DK_FILE_BYTES_MAX ? containers->file_bytes : DK_FILE_BYTES_MAX;
+    rc_error error;
+    if (self->write_error)
+        refuse_for_space(containers, call, self->write_error);
+    else
+        self->container = dk_container_find(containers, call, self->container_id);
+    if (self->container) {
+        dk_container_touch(self->container, call, "written into");
+        lseek(self->fd, 0, SEEK_SET);
+        if (dk_tar_read(self->fd, DK_FILE_BYTES_MAX - used, on_file, self, &error)) {
+            dk_container_event(self->container, "extract-to-dir", NULL);
+            dk_send_empty(call, 200);
+        } else {
+            dk_refuse(call, 500, "Error processing tar file: %s", error.text);
+        }
+    }
+    upload_free(self);
+}
+
+static void on_hangup(void *arg)
+{
+    rc_call_abort(upload_free(arg));
+}
+
+void dk_uploads_abort(dk_containers *containers)
+{
+    for (rc_link *link; (link = rc_list_shift(&containers->uploads));)
+        on_hangup(RC_OWNER(link, upload, link));
+}
+
+/* -1 once it has refused the call. */
+static int open_nameless(const dk_containers *containers, rc_call *call)
+{
+    const char *folder = getenv("TMPDIR");
+    const char *const folders[] = {folder && *folder ? folder : "/tmp", "/tmp"};
+    int fd = -1;
+    for (size_t i = 0; fd < 0 && i < RC_COUNT(folders); i++) {
+        char *path = rc_format("%s/reapcheck-upload-XXXXXX", folders[i]);
+        fd = mkostemp(path, O_CLOEXEC);
+        if (fd >= 0)
+            unlink(path);
+        free(path);
+    }
+    if (fd < 0)
+        refuse_for_space(containers, call, errno);
+    return fd;
+}
+
+static bool check_writable(dk_container *container, rc_call *call, const char *folder)
+{
+    const dk_file *file = dk_files_find(container, folder);
+    if (file && S_ISREG(file->mode))
+        return dk_refuse(call, dk_bad_request(container->core),
+                         "extraction point is not a directory");
+    const dk_mount *nearest = NULL;
+    const dk_mount *mount;
+    RC_EACH (i, mount, &container->mounts) {
+        if (rc_path_within(folder, mount->target) &&
+            (!nearest || strlen(mount->target) > strlen(nearest->target)))
+            nearest = mount;
+    }
+    const bool read_only =
+        nearest ? nearest->read_only : dk_flag(container->host_config, "ReadonlyRootfs");
+    return !read_only || dk_refuse(call, dk_bad_request(container->core), "%s is marked read-only",
+                                   nearest ? "mounted volume" : "container rootfs");
+}
+
+void dk_serve_upload(dk_container *container, rc_call *call)
+{
+    static const rc_call_events events = {on_body, on_body_end, NULL, on_hangup};
+    dk_containers *containers = container->store;
+    const char *path = dk_param(call, "path");
+    char *folder = rc_path_clean(path);
+    int fd = -1;
+    if (!*path || strlen(folder) > DK_PATH_MAX)
+        dk_refuse(call, 400, "bad parameter: path cannot be empty or that long");
+    else if (check_writable(container, call, folder) && load_library(containers, call))
+        fd = open_nameless(containers, call);
+    if (fd < 0) {
+        free(folder);
+        return;
+    }
+    upload *self = rc_alloc(sizeof *self);
+    *self = (upload){.store = containers, .call = call, .folder = folder, .fd = fd};
+    memcpy(self->container_id, container->id, sizeof container->id);
+    rc_list_append(&containers->uploads, &self->link);
+    rc_call_watch(call, &events, self);
+}

@@ -1,0 +1,315 @@
+/* Execs: created -> running -> ended, or created -> ended if the command does not exist. One that
+ * has ended can be inspected until its container goes, or until many more have ended. */
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "docker/container/internal.h"
+
+#define ENDED_KEPT 4096
+#define KILLED 137
+#define CANNOT_RUN 126
+
+static const dk_field create_fields[] = {
+    {"Cmd", DK_STRINGS, NULL},       {"Env", DK_STRINGS, NULL},
+    {"AttachStdin", DK_BOOL, NULL},  {"AttachStdout", DK_BOOL, NULL},
+    {"AttachStderr", DK_BOOL, NULL}, {"Tty", DK_BOOL, NULL},
+    {"User", DK_STRING, NULL},       {"Privileged", DK_BOOL, NULL},
+    {"WorkingDir", DK_STRING, NULL}, {0}};
+static const dk_field start_fields[] = {{"Detach", DK_BOOL, NULL}, {"Tty", DK_BOOL, NULL}, {0}};
+
+typedef struct exec {
+    dk_id id;
+    dk_container *container;
+    rc_link link;
+    rc_link among_ended;
+    cJSON *config; /* its Env has the container's too, until it ends */
+    dk_console console;
+    dk_process *process;
+    int pid;
+    int exit_code;
+    bool ended;
+} exec;
+
+static exec *find(const dk_containers *containers, rc_call *call, const char *id)
+{
+    exec *self = strlen(id) == RC_ID_LENGTH ? dk_index_find(&containers->exec_ids, id, NULL) : NULL;
+    if (!self)
+        dk_refuse(call, 404, "No such exec instance: %s", id);
+    return self;
+}
+
+dk_container *dk_exec_container(const dk_containers *containers, const char *id)
+{
+    const exec *self = find(containers, NULL, id);
+    return self ? self->container : NULL;
+}
+
+static void exec_free(exec *self)
+{
+    dk_containers *containers = self->container->store;
+    if (self->ended)
+        containers->ended_exec_count--;
+    rc_list_remove(&self->link);
+    rc_list_remove(&self->among_ended);
+    dk_index_remove(&containers->exec_ids, self);
+    dk_process_free(self->process);
+    dk_console_free(&self->console);
+    cJSON_Delete(self->config);
+    free(self);
+}
+
+static void emit(const exec *self, const char *what)
+{
+    char *line = dk_join(dk_get(self->config, "Cmd"));
+    char *action = rc_format("%s: %s", what, line);
+    dk_container_event(self->container, action, "'execID':'%s'", self->id);
+    free(action);
+    free(line);
+}
+
+static void on_ended(void *arg, int code)
+{
+    exec *self = arg;
+    dk_containers *containers = self->container->store;
+    assert(!self->ended);
+    dk_process_free(self->process);
+    self->process = NULL;
+    self->ended = true;
+    self->exit_code = code;
+    cJSON_DeleteItemFromObject(self->config, "Env");
+    rc_list_remove(&self->link);
+    rc_list_append(&self->container->ended_execs, &self->link);
+    rc_list_append(&containers->ended_execs, &self->among_ended);
+    dk_container_event(self->container, "exec_die", "'execID':'%s','exitCode':'%d'", self->id,
+                       code);
+    dk_console_end(&self->console);
+    containers->ended_exec_count++;
+    if (containers->ended_exec_count > ENDED_KEPT)
+        exec_free(RC_OWNER(containers->ended_execs.next, exec, among_ended));
+}
+
+void dk_execs_end(dk_container *container)
+{
+    for (rc_link *link; (link = rc_list_shift(&container->execs));) {
+        exec *self = RC_OWNER(link, exec, link);
+        if (self->process)
+            on_ended(self, KILLED);
+        else
+            exec_free(self);
+    }
+}
+
+void dk_execs_freeze(dk_container *container, bool frozen)
+{
+    for (rc_link *link = container->execs.next; link != &container->execs; link = link->next) {
+        dk_process *process = RC_OWNER(link, exec, link)->process;
+        if (process)
+            dk_process_freeze(process, frozen);
+    }
+}
+
+void dk_execs_free(dk_container *container)
+{
+    for (rc_link *link; (link = rc_list_shift(&container->execs));)
+        exec_free(RC_OWNER(link, exec, link));
+    for (rc_link *link; (link = rc_list_shift(&container->ended_execs));)
+        exec_free(RC_OWNER(link, exec, link));
+}
+
+void dk_execs_put_ids(rc_buf *out, const dk_container *container)
+{
+    const bool none = rc_list_empty(&container->execs);
+    dk_put(out, none ? "null" : "[");
+    for (rc_link *link = container->execs.next; link != &container->execs; link = link->next)
+        dk_put(out, "%,'%s'", RC_OWNER(link, exec, link)->id);
+    dk_put(out, none ? "" : "]");
+}
+
+void dk_serve_exec_create(dk_container *container, rc_call *call)
+{
+    cJSON *config = dk_body(call, create_fields);
+    if (!config)
+        return;
+    const bool has_command = cJSON_GetArraySize(dk_get(config, "Cmd")) > 0;
+    if (!has_command)
+        dk_refuse(call, 400, "No exec command specified");
+    if (!has_command || !dk_container_need_running(container, call)) {
+        cJSON_Delete(config);
+        return;
+    }
+    if (!dk_get(config, "Env"))
+        cJSON_AddArrayToObject(config, "Env");
+    dk_env_inherit(dk_get(config, "Env"), dk_get(container->config, "Env"));
+    exec *self = rc_alloc(sizeof *self);
+    dk_id_make(self->id, &container->core->random);
+    self->container = container;
+    self->config = config;
+    dk_console_init(&self->console, container->core, dk_flag(config, "Tty"), false);
+    rc_list_append(&container->execs, &self->link);
+    dk_index_add(&container->store->exec_ids, self);
+    emit(self, "exec_create");
+    dk_reply(call, 201, "{'Id':'%s'}", self->id);
+}
+
+static bool argv_fits(const cJSON *globs, const cJSON *argv)
+{
+    const cJSON *arg = argv->child;
+    for (const cJSON *glob = globs->child; glob; glob = glob->next, arg = arg->next) {
+        if (!glob->next && strcmp(glob->valuestring, "...") == 0)
+            return true;
+        if (!arg || !rc_glob(glob->valuestring, arg->valuestring))
+            return false;
+    }
+    return !arg;
+}
+
+static bool line_fits(const exec *self, const char *glob)
+{
+    char *line = dk_join(dk_get(self->config, "Cmd"));
+    const bool fits = rc_glob(glob, line);
+    free(line);
+    return fits;
+}
+
+/* The world's answer to an exec, or NULL. */
+static const cJSON *answer_to(const exec *self)
+{
+    const cJSON *answer;
+    cJSON_ArrayForEach (answer, rc_json_get(self->container->core->world, "execs")) {
+        const cJSON *globs = rc_json_get(answer, "argv");
+        const char *line = rc_json_string(answer, "line", NULL);
+        const char *image = rc_json_string(answer, "image", NULL);
+        if ((!globs || argv_fits(globs, dk_get(self->config, "Cmd"))) &&
+            (!line || line_fits(self, line)) &&
+            (!image || dk_image_fits(self->container->image, image)))
+            return answer;
+    }
+    return NULL;
+}
+
+static void kill_others(const exec *self, const char *pattern)
+{
+    char *glob = dk_expand_arguments(pattern, dk_get(self->config, "Cmd")->child);
+    rc_link *const head = &self->container->execs;
+    for (rc_link *link = head->next, *next; link != head; link = next) {
+        next = link->next;
+        exec *other = RC_OWNER(link, exec, link);
+        if (!other->process)
+            continue;
+        bool fits = line_fits(other, glob);
+        const cJSON *variable;
+        cJSON_ArrayForEach (variable, dk_get(other->config, "Env"))
+            fits = fits || rc_glob(glob, variable->valuestring);
+        if (fits)
+            on_ended(other, KILLED);
+    }
+    free(glob);
+}
+
+/* `call` is the attached one, or NULL. False if the command does not exist. */
+static bool run(exec *self, rc_call *call)
+{
+    dk_container *container = self->container;
+    const cJSON *argv = dk_get(self->config, "Cmd")->child;
+    const cJSON *answer = answer_to(self);
+    const dk_view view = {.outputs = {false, dk_flag(self->config, "AttachStdout"),
+                                      dk_flag(self->config, "AttachStderr")},
+                          .input = call && dk_flag(self->config, "AttachStdin"),
+                          .closes_input = true};
+    assert(!self->process && !self->ended && container->state == DK_RUNNING);
+    emit(self, "exec_start");
+    if (rc_json_bool(answer, "not_found", false)) {
+        char *text = rc_format("OCI runtime exec failed: exec failed: unable to start container "
+                               "process: exec: \"%s\": executable file not found in $PATH: "
+                               "unknown\r\n",
+                               argv->valuestring);
+        on_ended(self, CANNOT_RUN);
+        if (call) {
+            dk_console_send(&self->console, call, DK_STDOUT, text);
+            rc_call_end(call);
+        }
+        free(text);
+        return false;
+    }
+    if (rc_json_get(answer, "kills"))
+        kill_others(self, rc_json_string(answer, "kills", ""));
+    if (call)
+        dk_console_attach(&self->console, call, &view);
+    self->pid = container->pid + 1 + (int)(dk_random(&container->core->random) % 10000);
+    const dk_launch launch = {.core = container->core,
+                              .container = container->id,
+                              .console = &self->console,
+                              .argv = argv,
+                              .env = dk_get(self->config, "Env"),
+                              .behaviour = answer,
+                              .has_input = view.input,
+                              .exited = on_ended,
+                              .arg = self};
+    dk_process_start(&self->process, &launch);
+    return true;
+}
+
+void dk_serve_exec_start(dk_containers *containers, rc_call *call)
+{
+    cJSON *body = dk_body(call, start_fields);
+    const bool detached = dk_flag(body, "Detach");
+    exec *self = body ? find(containers, call, rc_call_target(call)) : NULL;
+    cJSON_Delete(body);
+    if (!self || !dk_container_need_running(self->container, call))
+        return;
+    const bool used = self->ended || self->process;
+    char *problem = rc_format("exec command %s %s\r\n", self->id,
+                              self->ended ? "has already run" : "is already running");
+    if (!detached)
+        dk_console_begin(&self->console, call, RC_HIJACKED);
+    if (used && detached) {
+        dk_refuse(call, 409, "%s", problem);
+    } else if (used) {
+        dk_console_send(&self->console, call, DK_STDOUT, problem);
+        rc_call_end(call);
+    } else if (!detached) {
+        run(self, call);
+    } else if (run(self, NULL)) {
+        dk_send_empty(call, 200);
+    } else {
+        dk_refuse(call, 400, "OCI runtime exec failed: executable file not found in $PATH");
+    }
+    free(problem);
+}
+
+void dk_serve_exec_resize(dk_containers *containers, rc_call *call)
+{
+    uint64_t size;
+    if (!dk_param_size(call, &size, &size))
+        return;
+    const exec *self = find(containers, call, rc_call_target(call));
+    if (self && dk_container_need_running(self->container, call))
+        dk_send_empty(call, 200);
+}
+
+void dk_serve_exec_inspect(dk_containers *containers, rc_call *call)
+{
+    const exec *self = find(containers, call, rc_call_target(call));
+    if (!self)
+        return;
+    const cJSON *config = self->config;
+    const cJSON *argv = dk_get(config, "Cmd")->child;
+    const char *user = dk_string(config, "User");
+    user = *user ? user : dk_string(self->container->config, "User");
+    rc_buf out = DK_TEXT;
+    dk_put(&out, "{'ID':'%s','Running':%b,'ExitCode':", self->id, self->process != NULL);
+    dk_put(&out, self->ended ? "%d" : "null", self->exit_code);
+    dk_put(&out, ",'ProcessConfig':{'tty':%b,'entrypoint':%j,'arguments':[", self->console.tty,
+           argv);
+    for (const cJSON *word = argv->next; word; word = word->next)
+        dk_put(&out, "%,%j", word);
+    dk_put(&out, *user ? "],'privileged':%b,'user':%q}" : "],'privileged':%b}",
+           dk_flag(config, "Privileged"), user);
+    dk_put(&out,
+           ",'OpenStdin':%b,'OpenStderr':%b,'OpenStdout':%b,'CanRemove':false,'ContainerID':'%s',"
+           "'DetachKeys':'','Pid':%d}",
+           dk_flag(config, "AttachStdin"), dk_flag(config, "AttachStderr"),
+           dk_flag(config, "AttachStdout"), self->container->id, self->pid);
+    dk_send(call, 200, &out);
+}

@@ -1,0 +1,105 @@
+/* What the files of this folder share. Where a function takes a call, it may be NULL, and a failure
+ * has refused it. */
+#ifndef RC_DOCKER_CONTAINER_INTERNAL_H
+#define RC_DOCKER_CONTAINER_INTERNAL_H
+
+#include "docker/common/tar.h"
+#include "docker/container/container.h"
+
+/* By dk_state, and NULL-terminated. */
+extern const char *const dk_state_names[];
+
+/* A container's name without the slash that may lead it. */
+const char *dk_name_bare(const char *name);
+/* Whether a container may be given this name, which has no leading slash. */
+bool dk_container_name_check(const dk_containers *containers, rc_call *call, const char *name);
+/* Refuses unless it is running, and neither paused nor restarting. */
+bool dk_container_need_running(const dk_container *container, rc_call *call);
+/* "none" if it has no health check. */
+const char *dk_container_health(const dk_container *container);
+/* Tells the ledger that a call has changed it. */
+void dk_container_touch(const dk_container *container, const rc_call *call, const char *how);
+/* `more` is NULL, or further attributes as for dk_event. */
+void dk_container_event(const dk_container *container, const char *action, const char *more, ...);
+/* Starts it again, and answers the call. */
+void dk_container_restart(dk_container *container, rc_call *call);
+
+/* waits.c: the calls that wait for a container, which are wait, stop and restart. */
+typedef enum dk_wake {
+    DK_WAKE_EXIT,
+    DK_WAKE_REMOVAL,
+    DK_WAKE_SHUTDOWN
+} dk_wake;
+
+/* Answers those that this concerns, but for restarts. */
+void dk_waits_notify(dk_container *container, dk_wake cause);
+/* Takes a waiting restart's call, or gives NULL. */
+rc_call *dk_waits_take_restart(dk_container *container);
+
+/* exec.c. As the container stops, those that run are killed and those never started are forgotten.
+ */
+void dk_execs_end(dk_container *container);
+void dk_execs_freeze(dk_container *container, bool frozen);
+void dk_execs_free(dk_container *container);
+void dk_execs_put_ids(rc_buf *out, const dk_container *container);
+
+/* mounts.c */
+typedef struct dk_mount {
+    const char *type; /* a literal */
+    char *source;     /* of a bind */
+    char *target;
+    char *mode;
+    dk_volume *volume;
+    dk_user user;
+    bool named; /* the volume was asked for by name, so a delete never takes it along */
+    bool read_only;
+} dk_mount;
+
+/* Works out a new container's mounts, and makes nothing. */
+bool dk_mounts_plan(dk_container *container, rc_call *call);
+/* Makes or takes their volumes. */
+void dk_mounts_create(dk_container *container, uint64_t seq);
+/* Sends the events of a start or a stop. */
+void dk_mounts_event(const dk_container *container, bool mounted);
+/* Lets go of the volumes, and perhaps removes the anonymous ones that nothing else uses. */
+void dk_mounts_release(dk_container *container, uint64_t seq, bool with_volumes);
+void dk_mounts_free(dk_container *container);
+void dk_mounts_put(rc_buf *out, const dk_container *container);
+
+/* endpoint.c. Gives a new container the endpoints of its EndpointsConfig, none of them active. */
+bool dk_endpoints_plan(dk_container *container, rc_call *call, const cJSON *config);
+/* For a start. Gives 0, or the status of the failure, after which some may be active. */
+int dk_endpoints_activate(dk_container *container, rc_error *error);
+/* Does nothing to one that is not active. */
+void dk_endpoint_deactivate(dk_container *container, dk_endpoint *endpoint);
+/* Tells nobody. */
+void dk_endpoint_free(dk_container *container, dk_endpoint *self);
+dk_endpoint *dk_endpoint_named(const dk_container *container, const char *name);
+/* Writes the members that give its address. Takes NULL. */
+void dk_endpoint_put_address(rc_buf *out, const dk_endpoint *endpoint);
+void dk_endpoints_put(rc_buf *out, const dk_container *container, const rc_call *call);
+
+/* ports.c. Publishes them; its endpoints must be active. After a failure they must still be closed.
+ */
+bool dk_ports_open(dk_container *container, rc_error *error);
+void dk_ports_close(dk_container *container);
+/* Listens at an endpoint's address. False if some other process has a port there. */
+bool dk_ports_listen_at(const dk_container *container, dk_endpoint *endpoint,
+                        const dk_network *network);
+/* As an inspect shows them, and as a list does. */
+void dk_ports_put_map(rc_buf *out, const dk_container *container);
+void dk_ports_put_list(rc_buf *out, const dk_container *container);
+/* For dk_filters_any: "80", "80/udp" or "80-90/tcp", and a container. */
+bool dk_ports_expose(const char *value, const void *container);
+bool dk_ports_publish(const char *value, const void *container);
+
+/* files.c. Uploads keep this much content in one engine. Past it a file keeps only its name and
+ * size. */
+#define DK_FILE_BYTES_MAX (16 * RC_MIB)
+/* By a clean path, or NULL. It is good until the next change. */
+const dk_file *dk_files_find(dk_container *container, const char *path);
+/* Takes a file's strings over, replaces what had its path, and makes the folders above it. */
+void dk_files_put(dk_container *container, dk_file *file);
+void dk_files_free(dk_container *container);
+
+#endif

@@ -1,0 +1,162 @@
+/* The calls that wait for a container's process to end: wait, stop and restart. */
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "docker/container/internal.h"
+
+#define STOP_TIMEOUT_SECONDS 10
+
+typedef enum purpose {
+    FOR_EXIT,
+    FOR_REMOVAL,
+    TO_STOP,
+    TO_RESTART
+} purpose;
+
+typedef struct waiter {
+    rc_link link;
+    dk_container *container;
+    rc_call *call;
+    purpose purpose;
+    /* For a stop or restart with a time-out: */
+    rc_link among_stops;
+    rc_timer *timer;
+} waiter;
+
+static waiter *waiter_new(dk_container *container, rc_call *call, purpose why)
+{
+    waiter *self = rc_alloc(sizeof *self);
+    *self = (waiter){.container = container, .call = call, .purpose = why};
+    rc_list_append(&container->waits, &self->link);
+    return self;
+}
+
+static rc_call *waiter_free(waiter *self)
+{
+    rc_call *call = self->call;
+    rc_list_remove(&self->link);
+    rc_list_remove(&self->among_stops);
+    rc_timer_cancel(&self->timer);
+    free(self);
+    return call;
+}
+
+static void send_exit_code(const dk_container *container, rc_call *call)
+{
+    rc_buf out = DK_TEXT;
+    dk_put(&out,
+           dk_behaves(container->core, call, DK_WAIT_HAS_NULL_ERROR) ? "{'Error':null," : "{");
+    dk_put(&out, "'StatusCode':%d}\n", container->exit_code);
+    dk_stream(call, &out);
+    rc_call_end(call);
+}
+
+void dk_waits_notify(dk_container *container, dk_wake cause)
+{
+    for (rc_link *link = container->waits.next, *next; link != &container->waits; link = next) {
+        next = link->next;
+        waiter *self = RC_OWNER(link, waiter, link);
+        if (cause == DK_WAKE_SHUTDOWN) {
+            rc_call_abort(waiter_free(self));
+        } else if (self->purpose == TO_STOP) {
+            dk_container_event(container, "stop", NULL);
+            dk_send_empty(waiter_free(self), 204);
+        } else if (self->purpose == FOR_EXIT || cause == DK_WAKE_REMOVAL) {
+            send_exit_code(container, waiter_free(self));
+        }
+    }
+}
+
+rc_call *dk_waits_take_restart(dk_container *container)
+{
+    for (rc_link *link = container->waits.next; link != &container->waits; link = link->next) {
+        waiter *self = RC_OWNER(link, waiter, link);
+        if (self->purpose == TO_RESTART)
+            return waiter_free(self);
+    }
+    return NULL;
+}
+
+static void on_hangup(void *arg)
+{
+    rc_call_end(waiter_free(arg));
+}
+
+void dk_serve_wait(dk_container *container, rc_call *call)
+{
+    static const rc_call_events events = {.hangup = on_hangup};
+    const char *condition = dk_param(call, "condition");
+    const bool removal = strcmp(condition, "removed") == 0;
+    const bool next = removal || strcmp(condition, "next-exit") == 0;
+    if (!next && *condition && strcmp(condition, "not-running") != 0 &&
+        dk_behaves(container->core, call, DK_WAIT_CHECKS_CONDITION)) {
+        dk_refuse(call, 400, "invalid condition: \"%s\"", condition);
+        return;
+    }
+    rc_call_begin(call, 200, "application/json", RC_CHUNKED);
+    if (next || dk_container_live(container))
+        rc_call_watch(call, &events, waiter_new(container, call, removal ? FOR_REMOVAL : FOR_EXIT));
+    else
+        send_exit_code(container, call);
+}
+
+static void on_timeout(void *arg)
+{
+    waiter *self = arg;
+    rc_list_remove(&self->among_stops);
+    dk_container_signal(self->container, SIGKILL);
+}
+
+void dk_stops_expire(dk_containers *containers)
+{
+    for (rc_link *link; (link = rc_list_shift(&containers->stops));)
+        on_timeout(RC_OWNER(link, waiter, among_stops));
+}
+
+/* The stop goes on when its client has left, so nothing watches the call. */
+static void stop(dk_container *container, rc_call *call, purpose why)
+{
+
+    const char *text = dk_param(call, "t");
+    const char *name =
+        dk_behaves(container->core, call, DK_STOP_TAKES_SIGNAL) ? dk_param(call, "signal") : "";
+    const int signal = *name ? dk_signal_parse(name) : dk_container_stop_signal(container);
+    const cJSON *configured = dk_get(container->config, "StopTimeout");
+    long seconds = configured ? configured->valueint : STOP_TIMEOUT_SECONDS;
+    char *end = NULL;
+    if (*text)
+        seconds = strtol(text, &end, 10);
+    if (end && *end) {
+        dk_refuse(call, 500, "strconv.Atoi: parsing \"%s\": invalid syntax", text);
+    } else if (!dk_container_live(container) && why == TO_STOP) {
+        dk_send_empty(call, 304);
+    } else if (container->state == DK_DEAD) {
+        dk_refuse(call, 409, "container is marked for removal and cannot be started");
+    } else if (!dk_container_live(container)) {
+        dk_container_touch(container, call, "restarted");
+        dk_container_restart(container, call);
+    } else if (!signal) {
+        dk_refuse(call, 400, "invalid signal: %s", name);
+    } else {
+        dk_container_touch(container, call, why == TO_STOP ? "stopped" : "restarted");
+        waiter *self = waiter_new(container, call, why);
+        if (seconds >= 0) {
+            const uint64_t ms = (uint64_t)(seconds < INT32_MAX ? seconds : INT32_MAX) * 1000;
+            rc_list_append(&container->store->stops, &self->among_stops);
+            dk_clock_after(&container->core->clock, &self->timer, ms, on_timeout, self);
+        }
+        container->stay_stopped = true;
+        dk_container_signal(container, signal);
+    }
+}
+
+void dk_serve_stop(dk_container *container, rc_call *call)
+{
+    stop(container, call, TO_STOP);
+}
+
+void dk_serve_restart(dk_container *container, rc_call *call)
+{
+    stop(container, call, TO_RESTART);
+}
