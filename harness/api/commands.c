@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/descriptors.h"
 #include "api/fake.h"
 #include "base/json.h"
 #include "ledger/internal.h"
@@ -187,8 +186,7 @@ size_t reapcheck_result_leaks(const reapcheck_result *result, const char *kind)
     if (result == &no_memory)
         return SIZE_MAX;
     size_t count = 0;
-    const rc_survivor *survivor;
-    RC_EACH (i, survivor, &result->run->survivors) {
+    RC_EACH (i, const rc_survivor *, survivor, &result->run->survivors) {
         if (survivor->fate == RC_FATE_LEAKED &&
             (!kind || strcmp(rc_resource_names[survivor->kind], kind) == 0))
             count++;

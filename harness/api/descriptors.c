@@ -1,4 +1,4 @@
-#include "api/descriptors.h"
+#include "api/fake.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -71,7 +71,6 @@ static void compare(void *arg, const char *number, const char *target)
 void rc_descriptors_examine(const rc_map *then, rc_result *result)
 {
     comparison with = {then, NULL};
-    const rc_survivor *survivor;
     for (int look = 0; look < LOOKS && (look == 0 || with.found->survivors.count > 0); look++) {
         if (look > 0)
             nanosleep(&(struct timespec){.tv_nsec = LOOK_NS}, NULL);
@@ -79,7 +78,7 @@ void rc_descriptors_examine(const rc_map *then, rc_result *result)
         with.found = rc_result_new("");
         result->checked[RC_RESOURCE_DESCRIPTOR] = each_descriptor(compare, &with);
     }
-    RC_EACH (i, survivor, &with.found->survivors)
+    RC_EACH (i, const rc_survivor *, survivor, &with.found->survivors)
         rc_result_add_survivor(result, survivor);
     rc_result_free(with.found);
 }

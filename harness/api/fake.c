@@ -8,7 +8,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "api/descriptors.h"
 #include "base/files.h"
 #include "base/loop.h"
 #include "base/processes.h"

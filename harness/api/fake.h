@@ -1,13 +1,13 @@
 /* A stage on a thread of its own, and the commands that other threads send it. Only that thread
  * survives running out of memory, so nothing may call rc_alloc or cJSON outside a command. */
-#ifndef RC_API_FAKE_H
-#define RC_API_FAKE_H
+#pragma once
 
 #include <pthread.h>
 #include <reapcheck/reapcheck.h>
 
 #include "base/list.h"
 #include "base/map.h"
+#include "result/result.h"
 #include "stage/stage.h"
 
 #define RC_NO_MEMORY "the fake ran out of memory, and has stopped"
@@ -48,4 +48,10 @@ typedef struct rc_api_command {
 int rc_command_send(reapcheck *fake, rc_api_command *command, reapcheck_error *error);
 void rc_command_finish(rc_api_command *command, bool good);
 
-#endif
+/* The descriptors that this process has opened since some moment. */
+
+/* Adds what each descriptor that is not the harness's refers to, by its number. The values are to
+ * be freed. False if /proc cannot be read. */
+bool rc_descriptors_list(rc_map *open_fds);
+/* Adds as leaks the descriptors that are open now and were not then. */
+void rc_descriptors_examine(const rc_map *then, rc_result *result);

@@ -1,7 +1,6 @@
 /* Allocation for the harness. None of these returns NULL: a verdict reached with part of the record
  * missing could be a false "clean", so they call rc_out_of_memory instead. Release with free(). */
-#ifndef RC_BASE_ALLOC_H
-#define RC_BASE_ALLOC_H
+#pragma once
 
 #include <stdarg.h>
 #include <stddef.h>
@@ -31,5 +30,3 @@ RC_NEVER_NULL char *rc_strdup(const char *text);
 char *rc_strdup_maybe(const char *text);
 RC_NEVER_NULL RC_PRINTF(1, 2) char *rc_format(const char *format, ...);
 RC_NEVER_NULL RC_PRINTF(1, 0) char *rc_vformat(const char *format, va_list args);
-
-#endif

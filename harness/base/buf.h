@@ -1,6 +1,5 @@
 /* A growing byte buffer with a ceiling: `rc_buf text = RC_BUF(4096);`. */
-#ifndef RC_BASE_BUF_H
-#define RC_BASE_BUF_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -33,5 +32,3 @@ void rc_buf_clear(rc_buf *buf);
 RC_NEVER_NULL char *rc_buf_take(rc_buf *buf);
 /* Leaves the buffer empty and usable. */
 void rc_buf_free(rc_buf *buf);
-
-#endif

@@ -1,6 +1,5 @@
 /* The harness's descriptors: how many it may have, and which they are in a test's process. */
-#ifndef RC_BASE_DESCRIPTORS_H
-#define RC_BASE_DESCRIPTORS_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -11,5 +10,3 @@ bool rc_descriptor_is_claimed(int fd);
 /* Raises the limit on open descriptors as far as it goes, or puts it back for a program that is
  * about to start. For the command alone. */
 void rc_descriptors_raise_limit(bool raised);
-
-#endif

@@ -338,8 +338,7 @@ bool rc_doc_check(const rc_doc *doc, const cJSON *node, const rc_field *fields, 
 {
     if (!cJSON_IsObject(node))
         return rc_doc_fail(doc, node, error, "an object {...} is needed here");
-    const cJSON *value;
-    cJSON_ArrayForEach (value, node) {
+    RC_JSON_EACH (value, node) {
         const rc_field *field = fields;
         while (field->key && strcmp(field->key, value->string) != 0)
             field++;

@@ -2,8 +2,7 @@
  *
  * It may be UTF-8 or UTF-16, with a byte-order mark, CRLF, comments and trailing commas. It may be
  * 1 MiB long and 64 deep. A key that stands twice in one object is refused. */
-#ifndef RC_BASE_DOC_H
-#define RC_BASE_DOC_H
+#pragma once
 
 #include <cJSON.h>
 
@@ -49,5 +48,3 @@ bool rc_doc_check(const rc_doc *doc, const cJSON *node, const rc_field *fields, 
 /* Checks that a string node is one of a NULL-terminated list of words. */
 bool rc_doc_check_word(const rc_doc *doc, const cJSON *node, const char *const *words,
                        rc_error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* An error's text, kept in the caller's own object. */
-#ifndef RC_BASE_ERROR_H
-#define RC_BASE_ERROR_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -14,5 +13,3 @@ typedef struct rc_error {
  * point into error->text, which is how a caller puts its own place in front. It does not allocate.
  */
 RC_PRINTF(2, 3) bool rc_fail(rc_error *error, const char *format, ...);
-
-#endif

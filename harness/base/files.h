@@ -1,6 +1,5 @@
 /* Files and folders. */
-#ifndef RC_BASE_FILES_H
-#define RC_BASE_FILES_H
+#pragma once
 
 #include "base/buf.h"
 #include "base/error.h"
@@ -17,5 +16,3 @@ bool rc_write_all(int fd, const void *data, size_t length);
 char *rc_folder_make_private(rc_error *error);
 /* Removes a folder and all in it. Follows no link and crosses into no other file system. */
 void rc_folder_remove(const char *path);
-
-#endif

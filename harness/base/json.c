@@ -105,8 +105,7 @@ static cJSON *merge(cJSON *target, const cJSON *patch, bool null_removes)
             return cJSON_Duplicate(patch, true);
         target = cJSON_CreateObject();
     }
-    const cJSON *change;
-    cJSON_ArrayForEach (change, patch) {
+    RC_JSON_EACH (change, patch) {
         cJSON *old = cJSON_DetachItemFromObjectCaseSensitive(target, change->string);
         if (null_removes && cJSON_IsNull(change))
             cJSON_Delete(old);

@@ -1,12 +1,15 @@
 /* Shorthands over cJSON. Readers match keys by exact case, and take NULL for the object. */
-#ifndef RC_BASE_JSON_H
-#define RC_BASE_JSON_H
+#pragma once
 
 #include <cJSON.h>
 #include <stdbool.h>
 #include <stddef.h>
 
 #include "base/alloc.h"
+
+/* Declares `item`, and sets it to each member of an array or object, or of NULL to none. */
+#define RC_JSON_EACH(item, json)                                                                   \
+    for (const cJSON *item = cJSON_GetArrayItem(json, 0); (item); (item) = (item)->next)
 
 const cJSON *rc_json_get(const cJSON *object, const char *key);
 /* Each gives `otherwise` for a key that is absent or of another type. */
@@ -32,5 +35,3 @@ cJSON *rc_json_parse(const char *text, size_t length);
 cJSON *rc_json_merge_patch(cJSON *target, const cJSON *patch);
 /* The same, except that a null in the patch is set, and removes nothing. */
 cJSON *rc_json_overlay(cJSON *target, const cJSON *patch);
-
-#endif

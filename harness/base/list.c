@@ -35,3 +35,8 @@ rc_link *rc_list_shift(rc_link *head)
     rc_list_remove(first);
     return first;
 }
+
+void *rc_list_after(const rc_link *head, const rc_link *link, size_t offset)
+{
+    return link->next == head ? NULL : (char *)link->next - offset;
+}

@@ -8,9 +8,7 @@
 
 #include "base/descriptors.h"
 
-enum {
-    LOOP_DESCRIPTORS = 8
-};
+#define LOOP_DESCRIPTORS 8
 
 /* libuv aborts if it cannot make its first pipe. Returns 0 or an errno value. */
 static int probe_descriptors(int count)

@@ -1,6 +1,5 @@
 /* libuv's event loop, with its failures checked. */
-#ifndef RC_BASE_LOOP_H
-#define RC_BASE_LOOP_H
+#pragma once
 
 #include <uv.h>
 
@@ -11,5 +10,3 @@ bool rc_loop_open(uv_loop_t *loop, rc_error *error);
 void rc_loop_finish(uv_loop_t *loop);
 /* Watches a descriptor for input. If the kernel has no room for that, memory has run out. */
 void rc_poll_start(uv_poll_t *poll, uv_loop_t *loop, int fd, uv_poll_cb on_readable, void *data);
-
-#endif

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/alloc.h"
+#include "base/text.h"
 
 typedef struct rc_map_entry {
     struct rc_map_entry *next;
@@ -13,12 +13,9 @@ typedef struct rc_map_entry {
     char key[];
 } entry;
 
-/* FNV-1a. */
 static uint64_t hash_of(const char *key)
 {
-    uint64_t hash = 0xcbf29ce484222325U;
-    for (; *key; key++)
-        hash = (hash ^ (unsigned char)*key) * 0x100000001b3U;
+    const uint64_t hash = rc_hash(RC_HASH_START, key);
     return hash ^ (hash >> 32);
 }
 

@@ -1,6 +1,5 @@
 /* A hash map from strings to pointers. All zeroes is an empty one. Keys are copied. */
-#ifndef RC_BASE_MAP_H
-#define RC_BASE_MAP_H
+#pragma once
 
 #include <stddef.h>
 
@@ -16,5 +15,3 @@ void *rc_map_put(rc_map *map, const char *key, void *value);
 void *rc_map_remove(rc_map *map, const char *key);
 /* Calls `release`, unless it is NULL, on each value, and leaves the map empty and usable. */
 void rc_map_free(rc_map *map, void (*release)(void *value));
-
-#endif

@@ -98,8 +98,7 @@ static void add_listed_children(rc_vec *found, pid_t parent)
 static void move_children(rc_vec *found, rc_vec *all, pid_t parent)
 {
     size_t kept = 0;
-    rc_process *process;
-    RC_EACH (i, process, all) {
+    RC_EACH (i, rc_process *, process, all) {
         if (process->parent == parent)
             rc_vec_push(found, process);
         else
@@ -162,9 +161,8 @@ static bool descendants_sleep_now(uint64_t *activity)
 {
     rc_vec below = {0};
     bool asleep = true;
-    const rc_process *process;
     rc_processes_below(&below, getpid());
-    RC_EACH (i, process, &below)
+    RC_EACH (i, const rc_process *, process, &below)
         asleep = asleep && threads_sleep(process->pid, 0, activity);
     rc_vec_free(&below, free);
     return asleep;

@@ -1,6 +1,5 @@
 /* What /proc says about processes. */
-#ifndef RC_BASE_PROCESSES_H
-#define RC_BASE_PROCESSES_H
+#pragma once
 
 #include <stdint.h>
 #include <sys/types.h>
@@ -30,5 +29,3 @@ bool rc_other_threads_sleep(void);
 bool rc_socket_inode_is_open(uint32_t inode);
 /* Marks as the harness's an epoll descriptor, all that it watches, and such a pipe's other end. */
 void rc_claim_epoll(int epoll_fd);
-
-#endif

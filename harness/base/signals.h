@@ -1,6 +1,5 @@
 /* Signals as a descriptor to read. For the command alone: the library handles none. */
-#ifndef RC_BASE_SIGNALS_H
-#define RC_BASE_SIGNALS_H
+#pragma once
 
 #include <signal.h>
 #include <stdbool.h>
@@ -10,5 +9,3 @@
 int rc_signals_open(bool children, sigset_t *before);
 /* The next signal that has come, or 0. */
 int rc_signals_next(int fd);
-
-#endif

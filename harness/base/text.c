@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/param.h>
@@ -200,4 +199,46 @@ void rc_put_shell_word(rc_buf *out, const char *word)
         word += length ? length : 1;
     }
     rc_buf_puts(out, "'");
+}
+
+/* Linux's numbers, from 1. */
+static const char *const signal_names[] = {
+    "HUP",  "INT",  "QUIT", "ILL",    "TRAP",   "ABRT",  "BUS",  "FPE",  "KILL", "USR1", "SEGV",
+    "USR2", "PIPE", "ALRM", "TERM",   "STKFLT", "CHLD",  "CONT", "STOP", "TSTP", "TTIN", "TTOU",
+    "URG",  "XCPU", "XFSZ", "VTALRM", "PROF",   "WINCH", "IO",   "PWR",  "SYS"};
+
+const char *rc_signal_name(int number)
+{
+    return number > 0 && (size_t)number <= RC_COUNT(signal_names) ? signal_names[number - 1] : NULL;
+}
+
+int rc_signal_parse(const char *text)
+{
+    enum {
+        REAL_TIME_FIRST = 34,
+        REAL_TIME_LAST = 64
+    };
+    uint64_t number = 0;
+    if (rc_parse_number(&number, text, REAL_TIME_LAST))
+        return (int)number;
+    if (strncasecmp(text, "SIG", 3) == 0)
+        text += 3;
+    for (size_t i = 0; i < RC_COUNT(signal_names); i++) {
+        if (strcasecmp(text, signal_names[i]) == 0)
+            return (int)i + 1;
+    }
+    const bool from_first = strncasecmp(text, "RTMIN", 5) == 0;
+    if (!from_first && strncasecmp(text, "RTMAX", 5) != 0)
+        return 0;
+    number = 0;
+    if (text[5] && (text[5] != (from_first ? '+' : '-') || !rc_parse_number(&number, text + 6, 15)))
+        return 0;
+    return from_first ? REAL_TIME_FIRST + (int)number : REAL_TIME_LAST - (int)number;
+}
+
+uint64_t rc_hash(uint64_t sum, const char *text)
+{
+    for (; *text; text++)
+        sum = (sum ^ (unsigned char)*text) * 0x100000001b3U;
+    return sum;
 }

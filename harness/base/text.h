@@ -1,6 +1,5 @@
 /* Words, times, and text from outside made safe to show. */
-#ifndef RC_BASE_TEXT_H
-#define RC_BASE_TEXT_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -19,6 +18,15 @@ void rc_put_duration(rc_buf *out, uint64_t ms);
 /* Decimal digits and nothing else, at most `max`. */
 bool rc_parse_number(uint64_t *number, const char *text, uint64_t max);
 
+/* "TERM", "sigterm" or "15". 0 if it is none. */
+int rc_signal_parse(const char *text);
+/* "TERM", or NULL if it has no such name. */
+const char *rc_signal_name(int number);
+
+/* FNV-1a, which goes on from `sum`. */
+#define RC_HASH_START 0xcbf29ce484222325U
+uint64_t rc_hash(uint64_t sum, const char *text);
+
 bool rc_starts_with(const char *text, const char *prefix);
 bool rc_ends_with(const char *text, const char *suffix);
 
@@ -30,5 +38,3 @@ RC_NEVER_NULL char *rc_utf8_copy(const char *data, size_t length);
 void rc_put_printable(rc_buf *out, const char *text);
 /* Adds one shell word, quoted if it needs to be. */
 void rc_put_shell_word(rc_buf *out, const char *word);
-
-#endif

@@ -1,6 +1,5 @@
 /* The clock, and one-shot timers that free themselves. */
-#ifndef RC_BASE_TIMER_H
-#define RC_BASE_TIMER_H
+#pragma once
 
 #include <stdint.h>
 #include <uv.h>
@@ -23,5 +22,3 @@ void rc_timer_cancel(rc_timer **slot);
 
 /* A close callback for a handle that is the first member of its own allocation. */
 void rc_handle_free(uv_handle_t *handle);
-
-#endif

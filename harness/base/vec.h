@@ -1,6 +1,5 @@
 /* A growing array of pointers. All zeroes is an empty one. */
-#ifndef RC_BASE_VEC_H
-#define RC_BASE_VEC_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -11,15 +10,14 @@ typedef struct rc_vec {
     size_t capacity;
 } rc_vec;
 
-/* Counts a new size_t `index` from 0, and sets the pointer `item` to each item in turn. */
-#define RC_EACH(index, item, vec)                                                                  \
-    for (size_t index = 0; (index) < (vec)->count && ((item) = (vec)->items[index], true);         \
-         (index)++)
+/* Declares a size_t `index` and a `type` `item`, and sets them to each item in turn. The outer loop
+ * runs once. */
+#define RC_EACH(index, type, item, vec)                                                            \
+    for (size_t index = 0; (index) == 0; (index) = 1)                                              \
+        for (type item; (index) < (vec)->count && ((item) = (vec)->items[index], true); (index)++)
 
 void rc_vec_push(rc_vec *vec, void *item);
 /* Removes the first occurrence, keeping the order. False if there is none. */
 bool rc_vec_remove(rc_vec *vec, const void *item);
 /* Calls `release`, unless it is NULL, on each item, and leaves the array empty and usable. */
 void rc_vec_free(rc_vec *vec, void (*release)(void *item));
-
-#endif

@@ -1,6 +1,5 @@
 /* The fake Caido of one running container. */
-#ifndef RC_CAIDO_CAIDO_H
-#define RC_CAIDO_CAIDO_H
+#pragma once
 
 #include "ledger/ledger.h"
 #include "service/service.h"
@@ -21,5 +20,3 @@ typedef struct rc_caido_reply {
 } rc_caido_reply;
 
 rc_caido_reply rc_caido_answer(rc_caido *caido, const rc_request *request);
-
-#endif

@@ -296,8 +296,7 @@ void rc_gql_free(rc_gql_document *document)
 
 static const rc_gql_node *find_named(const rc_vec *nodes, const char *name)
 {
-    const rc_gql_node *node;
-    RC_EACH (i, node, nodes)
+    RC_EACH (i, const rc_gql_node *, node, nodes)
         if (node->name && strcmp(node->name, name) == 0)
             return node;
     return NULL;

@@ -34,8 +34,7 @@ static cJSON *bind_variables(const runner *r, const cJSON *value)
             return cJSON_CreateStringReference(value->valuestring);
     }
     cJSON *copy = cJSON_Duplicate(value, false);
-    const cJSON *item;
-    cJSON_ArrayForEach (item, value) {
+    RC_JSON_EACH (item, value) {
         if (cJSON_IsObject(value))
             rc_json_set(copy, item->string, bind_variables(r, item));
         else
@@ -70,9 +69,8 @@ static const cJSON *resolve_root(runner *r, const rc_gql_node *field, const char
 static cJSON *outline(const cJSON *value)
 {
     cJSON *copy = value ? cJSON_Duplicate(value, false) : cJSON_CreateNull();
-    const cJSON *item;
     if (cJSON_IsArray(value))
-        cJSON_ArrayForEach (item, value)
+        RC_JSON_EACH (item, value)
             cJSON_AddItemToArray(copy, outline(item));
     return copy;
 }
@@ -113,8 +111,7 @@ static bool select_field(runner *r, cJSON *out, const cJSON *object, const rc_gq
 static bool select_fields(runner *r, cJSON *out, const cJSON *object, const rc_gql_node *parent)
 {
     const char *type = rc_json_string(object, "__typename", "");
-    const rc_gql_node *node;
-    RC_EACH (i, node, &parent->selections) {
+    RC_EACH (i, const rc_gql_node *, node, &parent->selections) {
         const rc_gql_node *target = rc_gql_follow(r->job->document, node);
         if (!target || !included(r, node) || !rc_gql_applies(target->type_name, type))
             continue;

@@ -1,6 +1,5 @@
 /* GraphQL: parsing a document from bytes, checking an operation, and running it. */
-#ifndef RC_CAIDO_GRAPHQL_H
-#define RC_CAIDO_GRAPHQL_H
+#pragma once
 
 #include <cJSON.h>
 
@@ -77,5 +76,3 @@ typedef struct rc_gql_execution {
 
 /* The reply's "data", with exactly what is selected, for the caller to delete, or NULL on error. */
 cJSON *rc_gql_execute(const rc_gql_execution *execution, rc_error *error);
-
-#endif

@@ -7,9 +7,6 @@
 #include <sys/random.h>
 #include <time.h>
 
-#include "base/json.h"
-#include "base/timer.h"
-
 #define UUID_SIZE 37
 #define TOKEN_LIFE ((time_t)7 * 24 * 60 * 60)
 

@@ -1,6 +1,5 @@
 /* One Caido's state, and the root fields that read and change it. */
-#ifndef RC_CAIDO_INSTANCE_H
-#define RC_CAIDO_INSTANCE_H
+#pragma once
 
 #include "base/error.h"
 #include "caido/caido.h"
@@ -16,5 +15,3 @@ bool rc_caido_authorized(const rc_caido *caido, const char *authorization);
 /* The whole value of a root field, for the caller to delete. NULL on error. */
 cJSON *rc_caido_resolve(rc_caido *caido, const char *field, const cJSON *arguments,
                         rc_error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* The tokens of a GraphQL document. It takes bytes, which need not end in NUL. */
-#ifndef RC_CAIDO_LEXER_H
-#define RC_CAIDO_LEXER_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -33,5 +32,3 @@ bool rc_gql_at(const rc_gql_lexer *lexer, const char *text);
 char *rc_gql_string_value(const rc_gql_lexer *lexer);
 /* Sets "line L, column C: expected WHAT" for the current token, and returns false. */
 bool rc_gql_expected(const rc_gql_lexer *lexer, const char *what, rc_error *error);
-
-#endif

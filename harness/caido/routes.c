@@ -63,8 +63,7 @@ static void release_query(query *q)
 /* The first root field that is a call of its own. `budget` bounds fragments that form a cycle. */
 static rc_call_type first_call(const query *q, const rc_gql_node *parent, int *budget)
 {
-    const rc_gql_node *node;
-    RC_EACH (i, node, &parent->selections) {
+    RC_EACH (i, const rc_gql_node *, node, &parent->selections) {
         const rc_gql_node *target = rc_gql_follow(q->document, node);
         rc_call_type type = RC_CALL_CAIDO_OTHER;
         if (node->type == RC_GQL_FIELD) {

@@ -129,8 +129,7 @@ static bool check_variables(const checker *c, const cJSON *value)
 {
     if (cJSON_IsRaw(value) && !rc_json_get(c->operation->arguments, value->valuestring))
         return rc_fail(c->error, "Variable \"$%s\" is not defined", value->valuestring);
-    const cJSON *item;
-    cJSON_ArrayForEach (item, value)
+    RC_JSON_EACH (item, value)
         if (!check_variables(c, item))
             return false;
     return true;
@@ -138,8 +137,7 @@ static bool check_variables(const checker *c, const cJSON *value)
 
 static bool check_arguments(const checker *c, const rc_gql_node *node, const field_row *field)
 {
-    const cJSON *argument;
-    cJSON_ArrayForEach (argument, node->arguments)
+    RC_JSON_EACH (argument, node->arguments)
         if (!field->argument || strcmp(argument->string, field->argument) != 0)
             return rc_fail(c->error, "Unknown argument \"%s\" on field \"%s\"", argument->string,
                            field->name);
@@ -180,8 +178,7 @@ static bool check_selections(checker *c, const rc_gql_node *parent, const type_r
     if (depth > RC_GQL_MAX_DEPTH)
         return rc_fail(c->error, "fragments are nested more than %d deep, or form a cycle",
                        RC_GQL_MAX_DEPTH);
-    const rc_gql_node *node;
-    RC_EACH (i, node, &parent->selections) {
+    RC_EACH (i, const rc_gql_node *, node, &parent->selections) {
         c->selections++;
         if (c->selections > RC_GQL_MAX_SELECTIONS)
             return rc_fail(c->error, "the operation has more than %d selections",

@@ -9,8 +9,7 @@
  * The service must end every call, now or later, with reply, end or abort, and must not use it
  * afterwards. That holds also when the client has left: writes then go nowhere. Events come from
  * the loop, never from inside a function declared here. */
-#ifndef RC_CALL_CALL_H
-#define RC_CALL_CALL_H
+#pragma once
 
 #include <cJSON.h>
 #include <stdint.h>
@@ -75,5 +74,3 @@ typedef struct rc_call_events {
 /* Starts the events, and with them the input. `events` must outlive the call. */
 void rc_call_watch(rc_call *call, const rc_call_events *events, void *arg);
 void rc_call_pause_input(rc_call *call, bool paused);
-
-#endif

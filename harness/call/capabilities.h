@@ -1,6 +1,5 @@
 /* What a rule or an option can ask of an engine. Each engine says which of these it has. */
-#ifndef RC_CALL_CAPABILITIES_H
-#define RC_CALL_CAPABILITIES_H
+#pragma once
 
 typedef enum rc_capability {
     RC_CAN_KILL = 1 << 0,        /* end a container's process with 137 */
@@ -26,5 +25,3 @@ typedef enum rc_capability {
 #define RC_VARIANT_ID(id, word, argument, needs) id,
 typedef enum rc_container_change { RC_CONTAINER_CHANGES(RC_VARIANT_ID, ) } rc_container_change;
 /* clang-format on */
-
-#endif

@@ -1,6 +1,5 @@
 /* A call as seen from between the client and the service, which is where faults are injected. */
-#ifndef RC_CALL_HANDLING_H
-#define RC_CALL_HANDLING_H
+#pragma once
 
 #include "base/timer.h"
 #include "call/call.h"
@@ -60,5 +59,3 @@ void rc_call_release(rc_call *call);
 /* Takes the connection away, to answer in the service's place. To a service that is still at work,
  * the client has left. */
 rc_conn *rc_call_take_conn(rc_call *call);
-
-#endif

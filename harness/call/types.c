@@ -1,6 +1,5 @@
 #include "call/types.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 

@@ -1,7 +1,6 @@
 /* Every call that has a name. The rule parser, the router, `list calls` and `explore` all read this
  * one table. */
-#ifndef RC_CALL_TYPES_H
-#define RC_CALL_TYPES_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -124,5 +123,3 @@ typedef struct rc_route {
 
 /* Names a request to the engine. */
 rc_route rc_route_request(const rc_request *request);
-
-#endif

@@ -1,4 +1,4 @@
-#include "cli/catalogue.h"
+#include "cli/cli.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -14,9 +14,7 @@
 
 #define SUFFIX ".json"
 
-enum {
-    DEEPEST = 16
-};
+#define DEEPEST 16
 
 static bool is_folder(const char *path)
 {
@@ -99,9 +97,8 @@ static bool add_folder(rc_vec *scenarios, const char *folder, const char *catalo
 {
     const size_t before = scenarios->count;
     rc_vec paths = {0};
-    const char *path;
     bool good = walk(&paths, folder, 0, error);
-    RC_EACH (i, path, &paths)
+    RC_EACH (i, const char *, path, &paths)
         good = good && add_file(scenarios, path, folder, catalogue, error);
     rc_vec_free(&paths, free);
     return good && (scenarios->count > before ||
@@ -114,12 +111,11 @@ static bool add_shipped(rc_vec *scenarios, bool *is_group, const char *operand,
 {
     rc_vec paths = {0};
     rc_vec names = {0};
-    const char *path;
     size_t found = 0;
     char *wanted = rc_strndup(operand, stem_length(operand) - rc_ends_with(operand, "/"));
     bool good = !catalogue || walk(&paths, catalogue, 0, error);
     *is_group = false;
-    RC_EACH (i, path, &paths) {
+    RC_EACH (i, const char *, path, &paths) {
         char *name = name_from(path, strlen(catalogue));
         const size_t slash = strcspn(name, "/");
         char *class = rc_strndup(name, slash);
@@ -177,8 +173,7 @@ bool rc_catalogue_find(rc_vec *scenarios, bool *is_group, const char *operand,
 
 bool rc_scenario_needs_caido(const rc_scenario *scenario)
 {
-    const rc_rule *rule;
-    RC_EACH (i, rule, &scenario->rules) {
+    RC_EACH (i, const rc_rule *, rule, &scenario->rules) {
         if (rc_call_mask_all(&rule->calls, RC_CAIDO))
             return true;
     }

@@ -1,10 +1,10 @@
 /* The reapcheck command: what its subcommands share. */
-#ifndef RC_CLI_CLI_H
-#define RC_CLI_CLI_H
+#pragma once
 
 #include "report/report.h"
 #include "result/verdict.h"
 #include "run/run.h"
+#include "scenario/scenario.h"
 
 #define RC_STDOUT "/dev/stdout"
 
@@ -48,4 +48,11 @@ rc_console rc_args_console(const rc_args *args);
 /* Writes the reports that were asked for, and returns `status`, or RC_EXIT_USAGE if it cannot. */
 int rc_write_reports(const rc_args *args, const cJSON *report, int status);
 
-#endif
+/* Finds scenarios: files, folders of them, and the shipped ones by name. */
+
+/* Appends the rc_scenario that an operand names; all the shipped ones for NULL. `*is_group` says
+ * whether it named a folder or a class. `catalogue` may be NULL. */
+bool rc_catalogue_find(rc_vec *scenarios, bool *is_group, const char *operand,
+                       const char *catalogue, rc_error *error);
+/* Whether it has a rule that only a program with a Caido could meet. */
+bool rc_scenario_needs_caido(const rc_scenario *scenario);

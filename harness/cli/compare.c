@@ -7,9 +7,7 @@
 
 #define TEXT_LIMIT (1024 * RC_MIB)
 
-enum {
-    ITEMS_SHOWN = 10
-};
+#define ITEMS_SHOWN 10
 
 static const struct {
     const char *heading;
@@ -56,7 +54,6 @@ static void put_section(rc_buf *out, const cJSON *items, rc_change change, bool 
 {
     const size_t count = (size_t)cJSON_GetArraySize(items);
     size_t shown = 0;
-    const cJSON *item;
     if (count == 0 || (change >= RC_CHANGE_NEW && !verbose))
         return;
     rc_put_ink(out, colour, change == RC_CHANGE_BROKE ? RC_RED : RC_BOLD);
@@ -64,7 +61,7 @@ static void put_section(rc_buf *out, const cJSON *items, rc_change change, bool 
     rc_put_ink(out, colour, RC_PLAIN);
     rc_buf_puts(out, "\n");
     for (int pass = 0; pass < 2; pass++) {
-        cJSON_ArrayForEach (item, items) {
+        RC_JSON_EACH (item, items) {
             if (failed_before(item) == (pass == 0) && (verbose || shown++ < ITEMS_SHOWN))
                 put_item(out, item, change);
         }
@@ -78,11 +75,10 @@ static void put_counts(rc_buf *out, const cJSON *changes)
 {
     size_t matched = 0;
     for (rc_change change = 0; change < RC_CHANGE_COUNT; change++) {
-        const cJSON *item;
         const size_t count = rc_count(changes, rc_change_keys[change]);
         if (count > 0 || change <= RC_CHANGE_FIXED)
             rc_buf_printf(out, "%s%zu %s", change ? ", " : "", count, words[change].count);
-        cJSON_ArrayForEach (item, rc_json_get(changes, rc_change_keys[change]))
+        RC_JSON_EACH (item, rc_json_get(changes, rc_change_keys[change]))
             matched += rc_json_get(item, "before") && rc_json_get(item, "after");
     }
     rc_buf_puts(out, ".\n");

@@ -1,7 +1,5 @@
 /* reapcheck explore */
-#include <stdlib.h>
 
-#include "base/json.h"
 #include "base/timer.h"
 #include "cli/cli.h"
 #include "explore/save.h"

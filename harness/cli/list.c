@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "cli/catalogue.h"
 #include "cli/cli.h"
 #include "scenario/rule.h"
 
@@ -43,10 +42,9 @@ static int list_scenarios(const rc_args *args)
 {
     rc_vec scenarios = {0};
     rc_error error;
-    const rc_scenario *scenario;
     bool is_group;
     const bool good = rc_catalogue_find(&scenarios, &is_group, NULL, args->catalogue, &error);
-    RC_EACH (i, scenario, &scenarios) {
+    RC_EACH (i, const rc_scenario *, scenario, &scenarios) {
         rc_buf line = RC_BUF(8 * RC_MIB);
         rc_put_printable(&line, scenario->name);
         rc_buf_printf(&line, "%*s %-7s ", line.length < 44 ? (int)(44 - line.length) : 0, "",

@@ -10,9 +10,7 @@
 #include "base/text.h"
 #include "cli/options.h"
 
-enum {
-    BY_SIGNAL = 128
-};
+#define BY_SIGNAL 128
 
 static const rc_command commands[] = {
     {"run", RC_FOR_RUN, rc_command_run,

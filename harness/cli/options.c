@@ -4,8 +4,6 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "scenario/allow.h"
-#include "scenario/rule.h"
 
 #define PROGRAMS (RC_FOR_RUN | RC_FOR_EXPLORE)
 #define FAKES (PROGRAMS | RC_FOR_SERVE)

@@ -1,6 +1,5 @@
 /* The options of all commands, in one table that the parser and the help both read. */
-#ifndef RC_CLI_OPTIONS_H
-#define RC_CLI_OPTIONS_H
+#pragma once
 
 #include "cli/cli.h"
 
@@ -27,5 +26,3 @@ bool rc_args_parse(rc_args *args, const rc_command *command, char *const *words,
 bool rc_args_prepare(rc_args *args, const rc_command *command, rc_error *error);
 void rc_args_free(rc_args *args);
 void rc_options_print_help(const rc_command *command);
-
-#endif

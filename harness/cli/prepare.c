@@ -67,12 +67,11 @@ static bool prepare_program(rc_run_options *run, rc_error *error)
 static bool prepare_engine(const rc_run_options *run, rc_error *error)
 {
     const rc_engine_ops *engine = rc_stage_engine(run->engine != NULL);
-    const rc_rule *rule;
     if (run->keep && !(engine->capabilities & RC_CAN_KEEP))
         return rc_fail(error, "--keep needs --engine: the fake keeps nothing");
     if (run->world_reference && !(engine->capabilities & RC_CAN_WORLD))
         return rc_fail(error, "--world describes the fake, so it cannot go with --engine");
-    RC_EACH (i, rule, &run->faults) {
+    RC_EACH (i, const rc_rule *, rule, &run->faults) {
         if (!rc_rule_suits_engine(rule, engine->capabilities, error))
             return false;
     }

@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "base/timer.h"
-#include "cli/catalogue.h"
 #include "cli/cli.h"
 #include "stage/stage.h"
 
@@ -24,11 +23,10 @@ typedef struct batch {
 static bool suits_engine(const rc_scenario *scenario, rc_error *error)
 {
     const unsigned capabilities = rc_stage_engine(true)->capabilities;
-    const rc_rule *rule;
     if (scenario->world && !(capabilities & RC_CAN_WORLD))
         return rc_fail(error, "%s: its world describes the fake, so it cannot go with --engine",
                        scenario->reference);
-    RC_EACH (i, rule, &scenario->rules) {
+    RC_EACH (i, const rc_rule *, rule, &scenario->rules) {
         if (!rc_rule_suits_engine(rule, capabilities, error))
             return rc_fail(error, "%s: %s", scenario->reference, error->text);
     }
@@ -49,10 +47,9 @@ static bool suits(const rc_args *args, const rc_scenario *scenario)
 static bool gather(batch *self, const char *operand, rc_error *error)
 {
     rc_vec found = {0};
-    rc_scenario *scenario;
     bool is_group;
     const bool good = rc_catalogue_find(&found, &is_group, operand, self->args->catalogue, error);
-    RC_EACH (i, scenario, &found) {
+    RC_EACH (i, rc_scenario *, scenario, &found) {
         if (!is_group || suits(self->args, scenario)) {
             rc_vec_push(&self->scenarios, scenario);
         } else {
@@ -87,18 +84,16 @@ static bool check_subject(const rc_args *args, const rc_scenario *scenario, rc_e
 static bool choose(batch *self, rc_error *error)
 {
     const rc_args *args = self->args;
-    const char *operand;
-    const rc_scenario *scenario;
     if (args->operands.count == 0 && (args->run.argv || args->run.faults.count > 0))
         rc_vec_push(&self->scenarios,
                     rc_scenario_new(args->run.faults.count ? "command-line" : "fault-free"));
     else if (args->operands.count == 0 && !gather(self, NULL, error))
         return false;
-    RC_EACH (i, operand, &args->operands) {
+    RC_EACH (i, const char *, operand, &args->operands) {
         if (!gather(self, operand, error))
             return false;
     }
-    RC_EACH (i, scenario, &self->scenarios) {
+    RC_EACH (i, const rc_scenario *, scenario, &self->scenarios) {
         if (!check_subject(args, scenario, error) || !rc_check_scenario(args, scenario, error))
             return false;
     }

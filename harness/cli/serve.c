@@ -9,7 +9,6 @@
 #include "base/loop.h"
 #include "base/signals.h"
 #include "base/text.h"
-#include "cli/catalogue.h"
 #include "cli/cli.h"
 #include "result/judge.h"
 #include "stage/stage.h"

@@ -108,10 +108,7 @@ static void change_container(rc_engine *base, const rc_call *call, rc_container_
 static void restart(rc_engine *base)
 {
     dk_engine *engine = (dk_engine *)base;
-    for (rc_link *link = engine->containers.list.next, *next; link != &engine->containers.list;
-         link = next) {
-        next = link->next;
-        dk_container *container = RC_OWNER(link, dk_container, link);
+    RC_LIST_EACH_SAFE (dk_container, container, next, &engine->containers.list, link) {
         const char *policy = dk_string(dk_get(container->host_config, "RestartPolicy"), "Name");
         const bool again = strcmp(policy, "always") == 0 ||
                            (!container->stay_stopped && (strcmp(policy, "unless-stopped") == 0 ||

@@ -1,6 +1,5 @@
 /* The fake as a whole. Each part is a folder, and knows only those above it in this struct. */
-#ifndef RC_DOCKER_ENGINE_H
-#define RC_DOCKER_ENGINE_H
+#pragma once
 
 #include "docker/container/container.h"
 
@@ -24,5 +23,3 @@ DK_SYSTEM_ROUTES(DK_DECLARE_ROUTE)
 void dk_add_version_headers(const dk_engine *engine, rc_call *call);
 /* Makes the world's bystanders and leftovers. */
 bool dk_populate(dk_engine *engine, rc_error *error);
-
-#endif

@@ -47,8 +47,7 @@ static bool make_container(dk_engine *engine, const cJSON *resource)
     if (!container)
         return false;
     container->from_world = true;
-    const cJSON *network;
-    cJSON_ArrayForEach (network, rc_json_get(resource, "networks"))
+    RC_JSON_EACH (network, rc_json_get(resource, "networks"))
         dk_endpoint_add(container, network->valuestring, NULL);
     const char *state = rc_json_string(resource, "state", "running");
     if (strcmp(state, "created") == 0)
@@ -68,8 +67,7 @@ static bool make_all(dk_engine *engine, rc_origin origin, const char *list,
 {
     const char *group = origin == RC_LEFTOVER ? "leftovers" : "bystanders";
     engine->core.origin = origin;
-    const cJSON *resource;
-    cJSON_ArrayForEach (resource, rc_json_get(rc_json_get(engine->core.world, group), list)) {
+    RC_JSON_EACH (resource, rc_json_get(rc_json_get(engine->core.world, group), list)) {
         if (!make(engine, resource))
             return rc_fail(error,
                            "'%s' in the world's %s cannot be made: it needs a command, and "

@@ -1,6 +1,5 @@
 /* What the engine says about itself. */
 #include <stdio.h>
-#include <string.h>
 #include <sys/utsname.h>
 
 #include "docker/engine.h"
@@ -73,13 +72,11 @@ void dk_serve_info(dk_engine *engine, rc_call *call)
     int running = 0;
     int paused = 0;
     int images = 0;
-    for (rc_link *link = engine->containers.list.next; link != &engine->containers.list;
-         link = link->next) {
-        const dk_state state = RC_OWNER(link, dk_container, link)->state;
+    RC_LIST_EACH (dk_container, each, &engine->containers.list, link) {
         total++;
-        if (state == DK_RUNNING)
+        if (each->state == DK_RUNNING)
             running++;
-        else if (state == DK_PAUSED)
+        else if (each->state == DK_PAUSED)
             paused++;
     }
     for (rc_link *link = engine->images.list.next; link != &engine->images.list; link = link->next)

@@ -189,7 +189,7 @@ static void run_command(job *self)
     rc_buf_free(&detail);
 }
 
-static void settle(job *self)
+static void finish_job(job *self)
 {
     if (!self->has_output)
         sem_post(&self->actor->busy_settled);
@@ -199,7 +199,7 @@ static void settle(job *self)
 static bool notice_output(void *data, sandman_stream stream, const void *bytes, size_t length)
 {
     (void)stream, (void)bytes, (void)length;
-    settle(data);
+    finish_job(data);
     return true;
 }
 
@@ -219,7 +219,7 @@ static void stay_busy(job *self)
         rc_say("busy, ended", &error, NULL);
     else
         conclude(self->actor, "busy", &error, NULL);
-    settle(self);
+    finish_job(self);
 }
 
 static void clean_scan(rc_actor *actor, scan *which)

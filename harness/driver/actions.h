@@ -1,8 +1,7 @@
 /* What the driver does with sandman. Each outcome is one line: "ACTION: CODE" and any details.
  *
  *     rc_actor_new    rc_actor_do...    rc_actor_finish    rc_actor_free */
-#ifndef RC_DRIVER_ACTIONS_H
-#define RC_DRIVER_ACTIONS_H
+#pragma once
 
 #include "driver/settings.h"
 
@@ -20,5 +19,3 @@ void rc_actor_free(rc_actor *actor);
 
 /* Prints an outcome. `detail` is shown for a success, and may be NULL. */
 void rc_say(const char *action, const sandman_error *error, const char *detail);
-
-#endif

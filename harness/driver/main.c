@@ -14,9 +14,7 @@
 
 #include "driver/actions.h"
 
-enum {
-    EXIT_USAGE = 2
-};
+#define EXIT_USAGE 2
 
 static sandman_cancel *signalled;
 static atomic_bool actions_done;

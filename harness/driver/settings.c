@@ -42,7 +42,6 @@ static void read_session(rc_settings *settings, const cJSON *driver)
     static const char content[] = "from the driver\n";
     sandman_session_options *session = &settings->session;
     const char *caido = rc_json_string(driver, "caido", "wait");
-    const cJSON *path;
 
     *session = (sandman_session_options)SANDMAN_SESSION_OPTIONS_INIT;
     session->image = rc_json_string(driver, "image", NULL);
@@ -52,7 +51,7 @@ static void read_session(rc_settings *settings, const cJSON *driver)
     else if (strcmp(caido, "none") == 0)
         session->caido = SANDMAN_CAIDO_NONE;
     session->files = settings->files;
-    cJSON_ArrayForEach (path, rc_json_get(driver, "files")) {
+    RC_JSON_EACH (path, rc_json_get(driver, "files")) {
         settings->files[session->file_count++] = (sandman_file){
             .path = path->valuestring, .bytes = content, .length = sizeof content - 1};
     }
@@ -61,9 +60,8 @@ static void read_session(rc_settings *settings, const cJSON *driver)
 /* Replaces the words at `out` if there is a list. */
 static void read_words(const char **out, const cJSON *list)
 {
-    const cJSON *word;
 
-    cJSON_ArrayForEach (word, list) {
+    RC_JSON_EACH (word, list) {
         *out++ = word->valuestring;
         *out = NULL;
     }

@@ -1,6 +1,5 @@
 /* A checked `driver` object, as sandman's options. */
-#ifndef RC_DRIVER_SETTINGS_H
-#define RC_DRIVER_SETTINGS_H
+#pragma once
 
 #include <sandman/sandman.h>
 
@@ -22,5 +21,3 @@ typedef struct rc_settings {
 } rc_settings;
 
 void rc_settings_read(rc_settings *settings, const cJSON *driver);
-
-#endif

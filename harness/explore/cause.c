@@ -11,9 +11,7 @@
 
 #define SET(field, ...) snprintf(field, sizeof(field), __VA_ARGS__)
 
-enum {
-    BY_SIGNAL = 128
-};
+#define BY_SIGNAL 128
 
 /* What the trace shows of the way in which the run went wrong. */
 typedef struct failure {
@@ -42,8 +40,7 @@ static bool is_good_start(const rc_entry *entry)
 static failure read_failure(const rc_result *result)
 {
     failure seen = {.result = result};
-    const rc_entry *entry;
-    RC_EACH (i, entry, &result->trace) {
+    RC_EACH (i, const rc_entry *, entry, &result->trace) {
         const rc_entry *call =
             entry->type == RC_ENTRY_STEP ? call_of_step(&result->trace, i) : NULL;
         if (entry->type == RC_ENTRY_STEP && entry->step.type == RC_STEP_CANCEL) {
@@ -146,8 +143,7 @@ static void blame_neglect(rc_cause *cause, const failure *seen, const rc_survivo
 static const rc_entry *last_attempt(size_t *at, const rc_survivor *survivor)
 {
     const rc_entry *last = NULL;
-    const rc_entry *attempt;
-    RC_EACH (i, attempt, &survivor->attempts) {
+    RC_EACH (i, const rc_entry *, attempt, &survivor->attempts) {
         if (rc_call_is(attempt->call.type, RC_REMOVES) ||
             attempt->call.outcome != RC_OUTCOME_ANSWERED) {
             last = attempt;
@@ -210,8 +206,7 @@ static rc_cause blame_reason(const failure *seen, const rc_reason *reason)
 
 static void add_cause(rc_vec *causes, rc_cause cause)
 {
-    const rc_cause *known;
-    RC_EACH (i, known, causes) {
+    RC_EACH (i, const rc_cause *, known, causes) {
         if (strcmp(known->key, cause.key) == 0)
             return;
     }
@@ -221,13 +216,12 @@ static void add_cause(rc_vec *causes, rc_cause cause)
 rc_vec rc_causes_of(const rc_result *result)
 {
     const failure seen = read_failure(result);
-    const rc_survivor *survivor;
     rc_vec causes = {0};
     bool on_engine = false;
     assert(rc_verdict_standing(result->verdict) == RC_FAILS);
     /* What a leaked container uses follows from it, as do the sockets and memory of a clean-up that
      * did not get to its end. */
-    RC_EACH (i, survivor, &result->survivors) {
+    RC_EACH (i, const rc_survivor *, survivor, &result->survivors) {
         if (survivor->fate != RC_FATE_LEAKED || survivor->in_use ||
             (on_engine && survivor->kind >= RC_ENGINE_KINDS))
             continue;

@@ -1,6 +1,5 @@
 /* Why a run failed, as far as its result shows. Runs with the same key count as one finding. */
-#ifndef RC_EXPLORE_CAUSE_H
-#define RC_EXPLORE_CAUSE_H
+#pragma once
 
 #include "result/result.h"
 
@@ -12,5 +11,3 @@ typedef struct rc_cause {
 /* Takes a run that failed, and gives at least one rc_cause, each with a key of its own and to be
  * released with free(). */
 rc_vec rc_causes_of(const rc_result *result);
-
-#endif

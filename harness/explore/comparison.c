@@ -36,14 +36,13 @@ typedef struct comparison {
 
 static const char *flaw_of(const cJSON *run)
 {
-    const cJSON *rule;
     if (!cJSON_IsString(rc_json_get(run, "name")))
         return "has no \"name\"";
     if (rc_verdict_of(run) == RC_VERDICT_COUNT)
         return "has no \"verdict\" that this version knows";
     if (!cJSON_IsArray(rc_json_get(run, "faults")))
         return "has no list of \"faults\"";
-    cJSON_ArrayForEach (rule, rc_json_get(run, "faults")) {
+    RC_JSON_EACH (rule, rc_json_get(run, "faults")) {
         if (!cJSON_IsString(rule))
             return "has a fault that is no string";
     }
@@ -54,8 +53,7 @@ bool rc_comparison_check(const cJSON *report, const char *path, rc_error *error)
 {
     for (size_t i = 0; i < RC_COUNT(lists); i++) {
         size_t at = 0;
-        const cJSON *run;
-        cJSON_ArrayForEach (run, rc_json_get(report, lists[i])) {
+        RC_JSON_EACH (run, rc_json_get(report, lists[i])) {
             if (flaw_of(run))
                 return rc_fail(error, "%s: %s[%zu] %s", path, lists[i], at, flaw_of(run));
             at++;
@@ -68,9 +66,8 @@ bool rc_comparison_check(const cJSON *report, const char *path, rc_error *error)
 static char *key_of(const char *name, const cJSON *run, size_t rules)
 {
     rc_buf key = RC_BUF(SIZE_MAX / 2);
-    const cJSON *rule;
     rc_buf_printf(&key, "%zu:%s", strlen(name), name);
-    cJSON_ArrayForEach (rule, rc_json_get(run, "faults")) {
+    RC_JSON_EACH (rule, rc_json_get(run, "faults")) {
         if (rules-- == 0)
             break;
         rc_buf_printf(&key, "%zu:%s", strlen(rule->valuestring), rule->valuestring);
@@ -143,11 +140,9 @@ static bool is_new_ground(const comparison *self, const cJSON *run)
 static const char *overlooked(const pair *both)
 {
     const cJSON *leaks = rc_json_get(both->side[BEFORE], "leaks");
-    const cJSON *leak;
-    const cJSON *kind;
     leaks = leaks ? leaks : rc_json_get(both->side[BEFORE], "leaked");
-    cJSON_ArrayForEach (kind, rc_json_get(both->side[AFTER], "unchecked")) {
-        cJSON_ArrayForEach (leak, leaks) {
+    RC_JSON_EACH (kind, rc_json_get(both->side[AFTER], "unchecked")) {
+        RC_JSON_EACH (leak, leaks) {
             if (strcmp(rc_json_string(leak, "kind", rc_text_of(leak)), rc_text_of(kind)) == 0)
                 return rc_text_of(kind);
         }
@@ -197,18 +192,16 @@ cJSON *rc_compare_reports(const cJSON *before, const cJSON *after)
         .same_search = is_same_search(rc_json_get(before, "search"), rc_json_get(after, "search"))};
     cJSON *result = cJSON_CreateObject();
     cJSON *by_change[RC_CHANGE_COUNT];
-    const cJSON *run;
-    const pair *both;
     /* Runs before plans, so that a search's findings lead each list. */
     for (size_t i = 0; i < RC_COUNT(lists); i++) {
-        cJSON_ArrayForEach (run, rc_json_get(before, lists[i]))
+        RC_JSON_EACH (run, rc_json_get(before, lists[i]))
             take(&self, run, BEFORE);
-        cJSON_ArrayForEach (run, rc_json_get(after, lists[i]))
+        RC_JSON_EACH (run, rc_json_get(after, lists[i]))
             take(&self, run, AFTER);
     }
     for (rc_change change = 0; change < RC_CHANGE_COUNT; change++)
         by_change[change] = cJSON_AddArrayToObject(result, rc_change_keys[change]);
-    RC_EACH (i, both, &self.pairs)
+    RC_EACH (i, const pair *, both, &self.pairs)
         describe(rc_json_append_object(by_change[classify(&self, both)]), both);
     rc_vec_free(&self.pairs, free);
     rc_map_free(&self.by_key, NULL);

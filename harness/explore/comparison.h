@@ -1,6 +1,5 @@
 /* What changed between two reports. */
-#ifndef RC_EXPLORE_COMPARISON_H
-#define RC_EXPLORE_COMPARISON_H
+#pragma once
 
 #include <cJSON.h>
 
@@ -32,5 +31,3 @@ bool rc_comparison_check(const cJSON *report, const char *path, rc_error *error)
 /* Takes two reports that have passed that check. The result, for the caller to delete, has a list
  * for each change; an item has `name`, `faults`, and the verdicts `before` and `after`. */
 cJSON *rc_compare_reports(const cJSON *before, const cJSON *after);
-
-#endif

@@ -1,7 +1,6 @@
 #include <stdlib.h>
 
 #include "explore/internal.h"
-#include "scenario/rule.h"
 #include "stage/stage.h"
 
 static const rc_fault *last_fault(const rc_plan *plan)
@@ -122,8 +121,7 @@ static bool are_alike(const rc_plan *one, const rc_plan *other)
 
 static bool has_like_earlier_sibling(const rc_plan *plan)
 {
-    const rc_plan *earlier;
-    RC_EACH (i, earlier, &plan->siblings->plans) {
+    RC_EACH (i, const rc_plan *, earlier, &plan->siblings->plans) {
         if (earlier == plan)
             break;
         if (earlier->sequence && are_alike(earlier, plan))
@@ -161,11 +159,10 @@ static void add_children(rc_search *search, const rc_plan *plan)
 
 void rc_expand(rc_search *search, rc_plan *plan)
 {
-    const rc_plan *each;
     if (plan->faults.count == 0) {
         add_children(search, plan);
     } else if (plan->siblings && --plan->siblings->pending == 0) {
-        RC_EACH (i, each, &plan->siblings->plans)
+        RC_EACH (i, const rc_plan *, each, &plan->siblings->plans)
             add_children(search, each);
     }
 }

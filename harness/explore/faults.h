@@ -1,6 +1,5 @@
 /* The faults that a search injects: rows of one table, each of which fits some calls. */
-#ifndef RC_EXPLORE_FAULTS_H
-#define RC_EXPLORE_FAULTS_H
+#pragma once
 
 #include <stdint.h>
 
@@ -82,5 +81,3 @@ int rc_fault_compare(const rc_fault *one, const rc_fault *other);
 void rc_fault_put_rule(rc_buf *out, const rc_fault *fault);
 /* Adds a clause such as "container.start is refused". */
 void rc_fault_put_clause(rc_buf *out, const rc_fault *fault);
-
-#endif

@@ -24,12 +24,11 @@ void rc_finding_free(void *finding)
 
 static rc_finding *finding_for(rc_search *search, const rc_cause *cause)
 {
-    rc_finding *finding;
-    RC_EACH (i, finding, &search->findings) {
+    RC_EACH (i, rc_finding *, finding, &search->findings) {
         if (strcmp(finding->cause.key, cause->key) == 0)
             return finding;
     }
-    finding = rc_alloc(sizeof *finding);
+    rc_finding *finding = rc_alloc(sizeof *finding);
     finding->cause = *cause;
     rc_vec_push(&search->findings, finding);
     return finding;
@@ -45,9 +44,8 @@ static void confirm(rc_search *search, rc_plan *plan)
 void rc_findings_add(rc_search *search, rc_plan *plan, const rc_result *result)
 {
     rc_vec causes = rc_causes_of(result);
-    const rc_cause *cause;
     bool is_first = false;
-    RC_EACH (i, cause, &causes) {
+    RC_EACH (i, const rc_cause *, cause, &causes) {
         rc_finding *finding = finding_for(search, cause);
         is_first = is_first || finding->plans.count == 0;
         rc_vec_push(&finding->plans, plan);
@@ -112,11 +110,10 @@ static void shrink(rc_search *search, rc_plan *plan, bool may_run)
 /* The likeliest plan that cannot be shrunk and has not proved flaky. */
 static rc_plan *choose(const rc_finding *finding)
 {
-    rc_plan *plan;
     rc_plan *first = NULL;
     rc_plan *any = NULL;
     size_t flaky = 0;
-    RC_EACH (i, plan, &finding->plans) {
+    RC_EACH (i, rc_plan *, plan, &finding->plans) {
         const bool is_kept = plan->kept.length > 0;
         if (is_kept && !any)
             any = plan;
@@ -133,26 +130,24 @@ static rc_plan *choose(const rc_finding *finding)
 
 void rc_findings_review(rc_search *search, size_t depth, bool may_run)
 {
-    rc_finding *finding;
-    rc_plan *plan;
-    RC_EACH (i, finding, &search->findings)
+    RC_EACH (i, rc_finding *, finding, &search->findings)
         rc_vec_free(&finding->covered, NULL);
-    RC_EACH (i, plan, &search->plans) {
+    RC_EACH (i, rc_plan *, plan, &search->plans) {
         if (plan->findings.count > 0 && plan->faults.count <= depth)
             shrink(search, plan, may_run);
     }
     if (may_run && search->urgent_pending > 0)
         return;
-    RC_EACH (i, plan, &search->plans) {
+    RC_EACH (i, rc_plan *, plan, &search->plans) {
         const rc_plan *least = plan;
         while (least->shrunk)
             least = least->shrunk;
         if (!plan->ours || plan->faults.count > depth)
             continue;
-        RC_EACH (j, finding, &least->findings)
+        RC_EACH (j, rc_finding *, finding, &least->findings)
             rc_vec_push(&finding->covered, plan);
     }
-    RC_EACH (i, finding, &search->findings) {
+    RC_EACH (i, rc_finding *, finding, &search->findings) {
         qsort((void *)finding->plans.items, finding->plans.count, sizeof(void *), rc_plans_compare);
         finding->shown = finding->covered.count > 0 ? choose(finding) : NULL;
         if (finding->shown && may_run)

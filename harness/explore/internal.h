@@ -7,8 +7,7 @@
  *
  * What is pruned never depends on the order in which runs end. Every shard runs all the plans that
  * have children, and so comes to the same plans of the last depth, of which it runs its share. */
-#ifndef RC_EXPLORE_INTERNAL_H
-#define RC_EXPLORE_INTERNAL_H
+#pragma once
 
 #include "base/map.h"
 #include "explore/cause.h"
@@ -90,5 +89,3 @@ void rc_findings_review(rc_search *search, size_t depth, bool may_run);
 bool rc_plan_is_flaky(const rc_plan *plan);
 /* Takes an rc_finding. */
 void rc_finding_free(void *finding);
-
-#endif

@@ -2,16 +2,12 @@
 
 #include <ctype.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "base/json.h"
-#include "scenario/rule.h"
+#include "base/text.h"
 
 #define TEXT_LIMIT (4 * RC_KIB)
 
-enum {
-    LONGEST_NAME = 150
-};
+#define LONGEST_NAME 150
 
 void rc_plan_free(void *plan)
 {
@@ -68,12 +64,10 @@ char *rc_faults_key(const rc_faults *faults)
     return spell(&sorted);
 }
 
-/* FNV-1a, with its high bits folded into the low ones, which a remainder looks at. */
+/* Its high bits are folded into the low ones, which a remainder looks at. */
 static uint32_t hash(const char *text)
 {
-    uint64_t value = 0xcbf29ce484222325U;
-    for (; *text; text++)
-        value = (value ^ (unsigned char)*text) * 0x100000001b3U;
+    const uint64_t value = rc_hash(RC_HASH_START, text);
     return (uint32_t)(value ^ (value >> 32));
 }
 
@@ -115,9 +109,8 @@ rc_scenario *rc_faults_scenario(const rc_faults *faults)
     char *name = rc_faults_name(faults);
     rc_scenario *scenario = rc_scenario_new(name);
     cJSON *rules = rc_faults_json(faults);
-    const cJSON *rule;
     rc_error never; /* a row is only used at calls that it fits */
-    cJSON_ArrayForEach (rule, rules)
+    RC_JSON_EACH (rule, rules)
         rc_rules_add(&scenario->rules, rule->valuestring, &never);
     cJSON_Delete(rules);
     free(name);

@@ -1,6 +1,5 @@
 /* A plan: the faults of one run, and what came of it. */
-#ifndef RC_EXPLORE_PLAN_H
-#define RC_EXPLORE_PLAN_H
+#pragma once
 
 #include "explore/faults.h"
 #include "explore/sequence.h"
@@ -51,5 +50,3 @@ rc_scenario *rc_faults_scenario(const rc_faults *faults);
 /* A number that is the same on every machine, and for plans that the search may take for one
  * another: it leaves out which faults came before the last, though not where. */
 uint32_t rc_faults_hash(const rc_faults *faults);
-
-#endif

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "base/json.h"
 #include "base/text.h"
 
 bool rc_save_prepare(const char *folder, rc_error *error)
@@ -28,13 +27,12 @@ bool rc_save_prepare(const char *folder, rc_error *error)
 static char *scenario_text(const cJSON *run, const rc_run_options *options)
 {
     cJSON *scenario = cJSON_CreateObject();
-    const char *allowance;
     cJSON_AddNumberToObject(scenario, "format", RC_SCENARIO_FORMAT);
     rc_json_add_text(scenario, "about", rc_json_string(run, "about", NULL));
     cJSON_AddStringToObject(scenario, "program", options->argv ? "required" : "driver");
     cJSON_AddItemToObject(scenario, "faults", cJSON_Duplicate(rc_json_get(run, "faults"), true));
     cJSON *allow = options->allow.count ? cJSON_AddArrayToObject(scenario, "allow") : NULL;
-    RC_EACH (i, allowance, &options->allow)
+    RC_EACH (i, const char *, allowance, &options->allow)
         rc_json_add_text(allow, NULL, allowance);
     if (options->best_effort)
         cJSON_AddTrueToObject(scenario, "best_effort");

@@ -126,8 +126,7 @@ const rc_scenario *rc_search_next(rc_search *search, void **tag)
 
 static void add_unsupported(rc_search *search, const char *what)
 {
-    const char *known;
-    RC_EACH (i, known, &search->unsupported) {
+    RC_EACH (i, const char *, known, &search->unsupported) {
         if (strcmp(known, what) == 0)
             return;
     }
@@ -137,16 +136,14 @@ static void add_unsupported(rc_search *search, const char *what)
 static void record(rc_search *search, rc_plan *plan, const rc_result *result)
 {
     const size_t count = plan->faults.count;
-    const rc_survivor *survivor;
-    const rc_reason *reason;
     bool all_fired = true;
     plan->ran = true;
     plan->verdict = result->verdict;
-    RC_EACH (i, survivor, &result->survivors)
+    RC_EACH (i, const rc_survivor *, survivor, &result->survivors)
         plan->leaked |= survivor->fate == RC_FATE_LEAKED ? 1U << survivor->kind : 0;
     for (unsigned kind = 0; kind < RC_RESOURCE_KIND_COUNT; kind++)
         plan->unchecked |= result->checked[kind] ? 0 : 1U << kind;
-    RC_EACH (i, reason, &result->reasons) {
+    RC_EACH (i, const rc_reason *, reason, &result->reasons) {
         if (reason->code == RC_REASON_UNSUPPORTED)
             add_unsupported(search, reason->subject);
         all_fired = all_fired && reason->code != RC_REASON_UNFIRED;

@@ -6,8 +6,7 @@
  *   report = rc_search_report(search);      also with work left, or runs not handed back
  *   rc_search_free(search);
  */
-#ifndef RC_EXPLORE_SEARCH_H
-#define RC_EXPLORE_SEARCH_H
+#pragma once
 
 #include "explore/faults.h"
 #include "result/result.h"
@@ -48,5 +47,3 @@ rc_search_progress rc_search_look(const rc_search *search);
 cJSON *rc_search_report(rc_search *search);
 /* Comes after the report. */
 int rc_search_exit_status(const rc_search *search, bool strict);
-
-#endif

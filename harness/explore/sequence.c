@@ -54,8 +54,7 @@ static rc_site *find_site(rc_sequence *sequence, uint64_t seq)
 static uint64_t first_fired(bool *again, const rc_result *result, size_t rule)
 {
     uint64_t first = 0;
-    const rc_entry *entry;
-    RC_EACH (i, entry, &result->trace) {
+    RC_EACH (i, const rc_entry *, entry, &result->trace) {
         if (entry->type != RC_ENTRY_STEP || entry->step.rule != rule)
             continue;
         first = first > 0 ? first : entry->step.of;
@@ -66,10 +65,9 @@ static uint64_t first_fired(bool *again, const rc_result *result, size_t rule)
 
 static bool is_auto_remove(const rc_result *result, const char *target)
 {
-    const rc_lifetime *life;
     if (*target == '/')
         target++;
-    RC_EACH (i, life, &result->lifetimes) {
+    RC_EACH (i, const rc_lifetime *, life, &result->lifetimes) {
         if (life->auto_remove &&
             (rc_starts_with(life->id, target) || (life->name && strcmp(life->name, target) == 0)))
             return true;
@@ -82,9 +80,8 @@ rc_sequence *rc_sequence_read(const rc_result *result, size_t rules)
     rc_sequence *sequence =
         rc_alloc(sizeof *sequence + result->trace.count * sizeof *sequence->sites);
     const uint64_t start = rules > 0 ? first_fired(&sequence->refired, result, rules - 1) : 0;
-    const rc_entry *entry;
     sequence->ending = result->program.signal ? -result->program.signal : result->program.exit;
-    RC_EACH (i, entry, &result->trace) {
+    RC_EACH (i, const rc_entry *, entry, &result->trace) {
         /* No rule holds for that command's calls. */
         if (entry->note.code == RC_NOTE_THEN_STARTED)
             break;

@@ -1,7 +1,6 @@
 /* The calls of a run that came after its last fault, and how the program ended. It is
  * all that a search keeps of a run that passed. */
-#ifndef RC_EXPLORE_SEQUENCE_H
-#define RC_EXPLORE_SEQUENCE_H
+#pragma once
 
 #include "result/result.h"
 
@@ -32,5 +31,3 @@ bool rc_sequence_equals(const rc_sequence *one, const rc_sequence *other);
 /* If the program got over a fault at `parent`'s site `at`, made nothing on the way, and then did
  * just what `parent` did: how many of its sites lie before the two join. Otherwise all of them. */
 size_t rc_sequence_detour(const rc_sequence *sequence, const rc_sequence *parent, size_t at);
-
-#endif

@@ -1,7 +1,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/json.h"
 #include "explore/internal.h"
 #include "report/report.h"
 
@@ -11,14 +10,13 @@ static cJSON *failure_json(const rc_result *result, const rc_faults *faults, con
 {
     cJSON *run = rc_report_run(result);
     rc_vec causes = rc_causes_of(result);
-    const rc_cause *cause = NULL;
     rc_buf text = RC_BUF(4 * RC_KIB);
     rc_buf_puts(&text, faults->count ? "If " : "With no fault");
     for (size_t i = 0; i < faults->count; i++) {
         rc_buf_puts(&text, i ? " and then " : "");
         rc_fault_put_clause(&text, &faults->at[i]);
     }
-    RC_EACH (i, cause, &causes) {
+    RC_EACH (i, const rc_cause *, cause, &causes) {
         if (!key || strcmp(cause->key, key) == 0) {
             rc_json_add_format(run, "about", "%s, %s.", text.data, cause->effect);
             break;
@@ -48,7 +46,6 @@ static void add_calls(cJSON *object, const bool *has)
 static cJSON *finding_json(const rc_finding *finding)
 {
     const rc_plan *shown = finding->shown;
-    const rc_plan *plan;
     bool calls[RC_CALL_TYPE_COUNT] = {false};
     rc_result *result = rc_result_decode(shown->kept.data, shown->kept.length);
     cJSON *run = failure_json(result, &shown->faults, finding->cause.key);
@@ -60,7 +57,7 @@ static cJSON *finding_json(const rc_finding *finding)
     cJSON_AddNumberToObject(facts, "reruns", shown->reruns);
     cJSON_AddNumberToObject(facts, "reruns_alike", shown->reruns_alike);
     cJSON_AddNumberToObject(facts, "plans", (double)finding->covered.count);
-    RC_EACH (i, plan, &finding->plans)
+    RC_EACH (i, const rc_plan *, plan, &finding->plans)
         calls[plan->faults.at[plan->faults.count - 1].call] |= !plan->shrunk;
     add_calls(facts, calls);
     return run;
@@ -80,18 +77,17 @@ static int compare_findings(const void *one, const void *other)
 static void add_runs(cJSON *runs, rc_search *search)
 {
     rc_vec shown = {0};
-    rc_finding *finding;
     if (rc_plan_failed(search->plans.items[0]))
         cJSON_AddItemToArray(runs, failure_json(search->fault_free, &(rc_faults){0}, NULL));
     else if (search->fault_free)
         cJSON_AddItemToArray(runs, rc_report_run(search->fault_free));
-    RC_EACH (i, finding, &search->findings) {
+    RC_EACH (i, rc_finding *, finding, &search->findings) {
         if (finding->shown)
             rc_vec_push(&shown, finding);
     }
     if (shown.count > 0)
         qsort((void *)shown.items, shown.count, sizeof(void *), compare_findings);
-    RC_EACH (i, finding, &shown)
+    RC_EACH (i, rc_finding *, finding, &shown)
         cJSON_AddItemToArray(runs, finding_json(finding));
     if (search->broken)
         cJSON_AddItemToArray(runs, rc_report_run(search->broken));
@@ -148,8 +144,7 @@ static void add_omissions(cJSON *facts, const rc_search *search, size_t not_run)
         cJSON_AddNumberToObject(left_out, keys[omission], (double)search->omitted[omission]);
     cJSON_AddNumberToObject(left_out, "not_run", (double)not_run);
     cJSON *unsupported = cJSON_AddArrayToObject(facts, "unsupported");
-    const char *call;
-    RC_EACH (i, call, &search->unsupported)
+    RC_EACH (i, const char *, call, &search->unsupported)
         rc_json_add_text(unsupported, NULL, call);
 }
 
@@ -160,10 +155,9 @@ cJSON *rc_search_report(rc_search *search)
     cJSON *tried = cJSON_AddArrayToObject(report, "tried");
     bool calls[RC_CALL_TYPE_COUNT] = {false};
     size_t not_run = 0;
-    const rc_plan *plan;
     rc_findings_review(search, search->options.depth, false);
     qsort((void *)search->plans.items, search->plans.count, sizeof(void *), rc_plans_compare);
-    RC_EACH (i, plan, &search->plans) {
+    RC_EACH (i, const rc_plan *, plan, &search->plans) {
         if (!plan->ours || plan->faults.count == 0)
             continue;
         not_run += !plan->ran;
@@ -185,9 +179,8 @@ int rc_search_exit_status(const rc_search *search, bool strict)
 {
     rc_standings fault_free = {.error = search->broken != NULL};
     rc_standings tried = {0};
-    const rc_plan *plan;
     bool any_tried = false;
-    RC_EACH (i, plan, &search->plans) {
+    RC_EACH (i, const rc_plan *, plan, &search->plans) {
         if (!plan->ran || !plan->ours)
             continue;
         any_tried = any_tried || plan->faults.count > 0;

@@ -2,11 +2,10 @@
 
 #include <string.h>
 
-#include "base/json.h"
 #include "base/text.h"
 #include "explore/faults.h"
 #include "explore/plan.h"
-#include "report/explain.h"
+
 #include "report/words.h"
 
 #define INDENT "            "
@@ -48,8 +47,7 @@ static void put_standing(rc_buf *out, const cJSON *finding)
 static void put_accounts(rc_buf *out, const cJSON *runs, bool colour, bool verbose)
 {
     size_t number = 0;
-    const cJSON *run;
-    cJSON_ArrayForEach (run, runs) {
+    RC_JSON_EACH (run, runs) {
         const cJSON *finding = rc_json_get(run, "finding");
         if (!verbose && rc_verdict_standing(rc_verdict_of(run)) == RC_PASSES)
             continue;
@@ -67,8 +65,7 @@ static void put_accounts(rc_buf *out, const cJSON *runs, bool colour, bool verbo
 
 static void put_plans(rc_buf *out, const cJSON *tried, bool colour)
 {
-    const cJSON *plan;
-    cJSON_ArrayForEach (plan, tried) {
+    RC_JSON_EACH (plan, tried) {
         rc_put_verdict(out, plan, (int)strlen("unreached  "), colour);
         rc_put_joined(out, rc_json_get(plan, "faults"), "; ");
         rc_buf_puts(out, plan->next ? "\n" : "\n\n");
@@ -81,8 +78,7 @@ static void put_covered(rc_buf *out, const cJSON *search, const cJSON *tried)
     size_t by_verdict[RC_VERDICT_COUNT + 1] = {0};
     const size_t total = (size_t)cJSON_GetArraySize(tried);
     const char *gap = ": ";
-    const cJSON *plan;
-    cJSON_ArrayForEach (plan, tried) {
+    RC_JSON_EACH (plan, tried) {
         by_depth[rc_count(plan, "faults")]++;
         by_verdict[rc_verdict_of(plan)]++;
     }
@@ -152,8 +148,7 @@ static void put_left_out(rc_buf *out, const cJSON *search, size_t findings)
 static void put_causes(rc_buf *out, const cJSON *runs, bool colour)
 {
     size_t number = 0;
-    const cJSON *run;
-    cJSON_ArrayForEach (run, runs) {
+    RC_JSON_EACH (run, runs) {
         const cJSON *finding = rc_json_get(run, "finding");
         if (!finding)
             continue;
@@ -190,9 +185,8 @@ static void put_search(rc_buf *out, const cJSON *report, bool colour)
 {
     const cJSON *search = rc_json_get(report, "search");
     const cJSON *runs = rc_json_get(report, "runs");
-    const cJSON *run;
     size_t findings = 0;
-    cJSON_ArrayForEach (run, runs)
+    RC_JSON_EACH (run, runs)
         findings += rc_json_get(run, "finding") != NULL;
     put_covered(out, search, rc_json_get(report, "tried"));
     put_left_out(out, search, findings);

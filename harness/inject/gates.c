@@ -42,8 +42,8 @@ static bool has_happened(const rc_await *await)
     if (await->event)
         return rc_map_get(&await->injector->events, await->event) != NULL;
     unsigned count = 0;
-    for (rc_link *at = parked->next; at != parked; at = at->next) {
-        if (await->awaited.calls.has[RC_OWNER(at, rc_injection, parked_link)->call.route.type])
+    RC_LIST_EACH (rc_injection, each, parked, parked_link) {
+        if (await->awaited.calls.has[each->call.route.type])
             count++;
     }
     return count >= await->awaited.count;
@@ -51,8 +51,7 @@ static bool has_happened(const rc_await *await)
 
 static void check_awaits(const rc_injector *injector)
 {
-    for (rc_link *at = injector->awaits.next; at != &injector->awaits; at = at->next) {
-        rc_await *await = RC_OWNER(at, rc_await, link);
+    RC_LIST_EACH (rc_await, await, &injector->awaits, link) {
         if (!await->happened && has_happened(await)) {
             await->happened = true;
             rc_timer_start(&await->timer, injector->host.loop, 0, finish_await, await);
@@ -91,10 +90,9 @@ static rc_note why_open(const rc_injection *injection, const rc_entry *ended)
     const rc_injector *injector = injection->injector;
     const rc_gate *gate = injection->step->gate;
     const rc_note at_the_end = {.code = injector->draining ? RC_NOTE_GATE_RUN_OVER : RC_NOTE_NONE};
-    const char *event;
     if (injection->pause == RC_DELAYED)
         return at_the_end;
-    RC_EACH (i, event, &gate->events) {
+    RC_EACH (i, const char *, event, &gate->events) {
         if (rc_map_get(&injector->events, event))
             return (rc_note){RC_NOTE_GATE_EVENT, .subject = event};
     }
@@ -105,9 +103,7 @@ static rc_note why_open(const rc_injection *injection, const rc_entry *ended)
 
 void rc_gates_check(const rc_injector *injector, const rc_entry *ended)
 {
-    for (rc_link *at = injector->parked.next; at != &injector->parked;) {
-        rc_injection *injection = RC_OWNER(at, rc_injection, parked_link);
-        at = at->next;
+    RC_LIST_EACH_SAFE (rc_injection, injection, next, &injector->parked, parked_link) {
         if (injection->pause != RC_AT_GATE && injection->pause != RC_DELAYED)
             continue;
         const rc_note why = why_open(injection, ended);
@@ -155,22 +151,19 @@ void rc_injector_program_ended(rc_injector *injector)
     rc_gates_check(injector, NULL);
 }
 
-void rc_injector_hurry(rc_injector *injector, bool draining)
+void rc_injector_set_draining(rc_injector *injector, bool draining)
 {
     injector->draining = draining;
     rc_gates_check(injector, NULL);
-    for (rc_link *at = injector->injections.next; draining && at != &injector->injections;
-         at = at->next) {
-        rc_injection *injection = RC_OWNER(at, rc_injection, link);
-        if (injection->pause == RC_SIGNALLING)
+    RC_LIST_EACH (rc_injection, injection, &injector->injections, link) {
+        if (draining && injection->pause == RC_SIGNALLING)
             rc_injection_resume(injection, RC_NOTE(NONE));
     }
 }
 
-void rc_injector_blame_gates(rc_injector *injector)
+void rc_injector_note_shut_gate(rc_injector *injector)
 {
-    for (rc_link *at = injector->parked.next; at != &injector->parked; at = at->next) {
-        const rc_injection *injection = RC_OWNER(at, rc_injection, parked_link);
+    RC_LIST_EACH (const rc_injection, injection, &injector->parked, parked_link) {
         if (injection->pause == RC_AT_GATE && !injector->shut_gate.seq)
             injector->shut_gate = (rc_reason){RC_REASON_GATE_SHUT, .seq = injection->call.seq,
                                               .call = injection->call.route.type,

@@ -2,8 +2,7 @@
  *
  * It arrives, and its steps run, some of which pause. Unless one has ended it, it is then served
  * and answered. It is freed once its steps are over, the service is done and no client is kept. */
-#ifndef RC_INJECT_INJECTION_H
-#define RC_INJECT_INJECTION_H
+#pragma once
 
 #include "base/list.h"
 #include "base/map.h"
@@ -109,5 +108,3 @@ void rc_awaits_end(rc_injector *injector);
 /* injector.c */
 bool rc_rules_bar(const rc_injector *injector, rc_call_type type, const rc_request *request,
                   uint64_t calls_ahead);
-
-#endif

@@ -20,8 +20,7 @@ void rc_injector_stop(rc_injector *injector)
 {
     injector->stopped = true;
     rc_awaits_end(injector);
-    for (rc_link *at = injector->injections.next; at != &injector->injections; at = at->next) {
-        rc_injection *injection = RC_OWNER(at, rc_injection, link);
+    RC_LIST_EACH (rc_injection, injection, &injector->injections, link) {
         rc_conn *conn = rc_call_take_conn(&injection->call);
         if (conn)
             rc_conn_close(conn, false);
@@ -70,8 +69,7 @@ void rc_injector_arm(rc_injector *injector, rc_rule *rule, bool owed)
 
 void rc_injector_clear_rules(rc_injector *injector)
 {
-    rc_armed *armed;
-    RC_EACH (i, armed, &injector->in_force)
+    RC_EACH (i, rc_armed *, armed, &injector->in_force)
         armed->cleared = true;
     rc_vec_free(&injector->in_force, NULL);
 }
@@ -84,8 +82,7 @@ size_t rc_injector_count_rules(const rc_injector *injector)
 cJSON *rc_injector_rules_json(const rc_injector *injector)
 {
     cJSON *array = cJSON_CreateArray();
-    const rc_armed *armed;
-    RC_EACH (i, armed, &injector->in_force)
+    RC_EACH (i, const rc_armed *, armed, &injector->in_force)
         rc_json_add_text(array, NULL, armed->rule->spelling);
     return array;
 }
@@ -105,9 +102,7 @@ static bool fits_next(const rc_injection *injection, const rc_step *step)
 
 static void plan_steps(const rc_injector *injector, rc_injection *injection)
 {
-    rc_armed *armed;
-    const rc_step *step;
-    RC_EACH (i, armed, &injector->in_force) {
+    RC_EACH (i, rc_armed *, armed, &injector->in_force) {
         const rc_rule *rule = armed->rule;
         if (!rc_rule_matches(rule, injection->call.route.type, &injection->call.request))
             continue;
@@ -116,7 +111,7 @@ static void plan_steps(const rc_injector *injector, rc_injection *injection)
             continue;
         injection->plan = rc_realloc(injection->plan, (injection->step_count + rule->steps.count) *
                                                           sizeof *injection->plan);
-        RC_EACH (j, step, &rule->steps) {
+        RC_EACH (j, const rc_step *, step, &rule->steps) {
             if (!fits_next(injection, step))
                 continue;
             injection->plan[injection->step_count++] = (rc_planned){armed, step};
@@ -150,8 +145,7 @@ void rc_injector_take(rc_injector *injector, rc_conn *conn, const rc_request *re
 
 static bool lets_effect_land(const rc_rule *rule, rc_call_type type)
 {
-    const rc_step *step;
-    RC_EACH (i, step, &rule->steps) {
+    RC_EACH (i, const rc_step *, step, &rule->steps) {
         if (step->type == RC_STEP_APPLY)
             return true;
         if (rc_step_ends_call(step) && rc_step_fits(step, type))
@@ -172,10 +166,8 @@ static bool outlasts_client(const rc_step *step)
 bool rc_rules_bar(const rc_injector *injector, rc_call_type type, const rc_request *request,
                   uint64_t calls_ahead)
 {
-    const rc_armed *armed;
-    const rc_step *step;
     bool cut_off = false;
-    RC_EACH (i, armed, &injector->in_force) {
+    RC_EACH (i, const rc_armed *, armed, &injector->in_force) {
         const rc_rule *rule = armed->rule;
         if (!rc_rule_matches(rule, type, request))
             continue;
@@ -185,7 +177,7 @@ bool rc_rules_bar(const rc_injector *injector, rc_call_type type, const rc_reque
                 return false;
             continue;
         }
-        RC_EACH (j, step, &rule->steps) {
+        RC_EACH (j, const rc_step *, step, &rule->steps) {
             if (!rc_step_fits(step, type))
                 continue;
             if (step->type == RC_STEP_APPLY)
@@ -211,9 +203,8 @@ bool rc_injector_bars(void *injector, rc_call_type type, const char *query)
 
 bool rc_injector_is_busy(const rc_injector *injector)
 {
-    for (rc_link *at = injector->injections.next; at != &injector->injections; at = at->next) {
-        const rc_pause pause = RC_OWNER(at, rc_injection, link)->pause;
-        if (pause == RC_RESUMING || pause == RC_CHANGING_CONTAINER)
+    RC_LIST_EACH (rc_injection, each, &injector->injections, link) {
+        if (each->pause == RC_RESUMING || each->pause == RC_CHANGING_CONTAINER)
             return true;
     }
     return false;
@@ -227,10 +218,9 @@ static bool may_yet_create(const rc_injection *injection)
 
 static bool is_required(const rc_armed *armed, const rc_result *earlier)
 {
-    const rc_rule_result *before;
     if (!armed->owed || !earlier)
         return armed->owed || !armed->cleared;
-    RC_EACH (i, before, &earlier->rules) {
+    RC_EACH (i, const rc_rule_result *, before, &earlier->rules) {
         if ((before->fired || !before->required) &&
             strcmp(before->spelling, armed->rule->spelling) == 0)
             return false;
@@ -240,15 +230,13 @@ static bool is_required(const rc_armed *armed, const rc_result *earlier)
 
 void rc_injector_examine(const rc_injector *injector, rc_result *result, const rc_result *earlier)
 {
-    const rc_armed *armed;
-    RC_EACH (i, armed, &injector->rules)
+    RC_EACH (i, const rc_armed *, armed, &injector->rules)
         rc_result_add_rule(result, &(rc_rule_result){armed->rule->spelling, armed->matches,
                                                      armed->fired, is_required(armed, earlier)});
     if (injector->shut_gate.seq)
         rc_result_add_reason(result, &injector->shut_gate);
     /* What a parked call has yet to make cannot be called clean. */
-    for (rc_link *at = injector->injections.next; at != &injector->injections; at = at->next) {
-        const rc_injection *injection = RC_OWNER(at, rc_injection, link);
+    RC_LIST_EACH (const rc_injection, injection, &injector->injections, link) {
         if (may_yet_create(injection))
             rc_result_add_reason(result,
                                  &(rc_reason){RC_REASON_CREATE_PARKED, .seq = injection->call.seq,

@@ -1,6 +1,5 @@
 /* Stands between the clients and the services, and runs the rules' steps on each call. */
-#ifndef RC_INJECT_INJECTOR_H
-#define RC_INJECT_INJECTOR_H
+#pragma once
 
 #include "ledger/ledger.h"
 #include "result/result.h"
@@ -62,12 +61,12 @@ cJSON *rc_injector_rules_json(const rc_injector *injector);
 void rc_injector_raise(rc_injector *injector, const char *event);
 void rc_injector_program_ended(rc_injector *injector);
 /* During the final drain, nothing waits and no signal is sent. */
-void rc_injector_hurry(rc_injector *injector, bool draining);
+void rc_injector_set_draining(rc_injector *injector, bool draining);
 /* Whether some call is on its way to its next step, needing nothing from outside. */
 bool rc_injector_is_busy(const rc_injector *injector);
 
 /* Remembers which gates are shut, for the reasons of a time-out. */
-void rc_injector_blame_gates(rc_injector *injector);
+void rc_injector_note_shut_gate(rc_injector *injector);
 
 typedef struct rc_await rc_await;
 /* Either an event, or a number of calls that are parked at once. */
@@ -88,5 +87,3 @@ void rc_await_cancel(rc_await *await);
 void rc_injector_examine(const rc_injector *injector, rc_result *result, const rc_result *earlier);
 /* An rc_is_barred for an injector. */
 bool rc_injector_bars(void *injector, rc_call_type type, const char *query);
-
-#endif

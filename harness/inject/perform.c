@@ -1,7 +1,5 @@
 /* What each step does. */
 #include <signal.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "base/json.h"
 #include "inject/injection.h"

@@ -12,8 +12,7 @@ static void keep_credentials(rc_ledger *ledger, const cJSON *credentials)
     static const char *const keys[] = {"password", "auth", "identitytoken", "registrytoken"};
     for (size_t i = 0; i < RC_COUNT(keys); i++)
         rc_ledger_secret(ledger, cJSON_GetStringValue(cJSON_GetObjectItem(credentials, keys[i])));
-    const cJSON *inner;
-    cJSON_ArrayForEach (inner, credentials)
+    RC_JSON_EACH (inner, credentials)
         keep_credentials(ledger, inner);
 }
 
@@ -59,8 +58,7 @@ static void keep_headers(rc_ledger *ledger, const rc_vec *headers)
 
 static void keep_environment(rc_ledger *ledger, const cJSON *body)
 {
-    const cJSON *variable;
-    cJSON_ArrayForEach (variable, cJSON_GetObjectItem(body, "Env")) {
+    RC_JSON_EACH (variable, cJSON_GetObjectItem(body, "Env")) {
         const char *equals = cJSON_IsString(variable) ? strchr(variable->valuestring, '=') : NULL;
         if (equals)
             rc_ledger_secret(ledger, equals + 1);

@@ -57,8 +57,7 @@ static void edit_inspected(const rc_injection *injection, cJSON *container, rc_p
 static void edit_listed(const rc_injection *injection, cJSON *container, rc_ports how)
 {
     cJSON *edited = cJSON_CreateArray();
-    const cJSON *port;
-    cJSON_ArrayForEach (port, rc_json_get(container, "Ports")) {
+    RC_JSON_EACH (port, rc_json_get(container, "Ports")) {
         const int outer = rc_json_int(port, "PublicPort", 0);
         if (how == RC_PORTS_NONE || strchr(rc_json_string(port, "IP", ""), ':'))
             continue;
@@ -84,10 +83,9 @@ static void edit_reply(rc_injection *injection)
     rc_buf *body = &injection->call.answer.body;
     cJSON *json = rc_json_parse(rc_buf_text(body), body->length);
     cJSON *container;
-    const rc_step *step;
     if (!json)
         return;
-    RC_EACH (i, step, &injection->edits) {
+    RC_EACH (i, const rc_step *, step, &injection->edits) {
         if (step->type == RC_STEP_PATCH) {
             json = injection->service ? injection->service->patch(json, step->patch)
                                       : rc_json_merge_patch(json, step->patch);

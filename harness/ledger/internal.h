@@ -1,6 +1,5 @@
 /* The ledger's insides, for those who keep it and those who judge by it. */
-#ifndef RC_LEDGER_INTERNAL_H
-#define RC_LEDGER_INTERNAL_H
+#pragma once
 
 #include "base/map.h"
 #include "ledger/ledger.h"
@@ -67,5 +66,3 @@ void rc_ledger_list_survivors(rc_result *result, const rc_ledger *ledger, const 
                               bool hung, rc_is_barred is_barred, void *arg);
 /* Adds all else that the ledger knows. */
 void rc_ledger_copy_history(rc_result *result, const rc_ledger *ledger);
-
-#endif

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/json.h"
 #include "base/text.h"
 #include "ledger/internal.h"
 
@@ -149,8 +148,7 @@ static void record_attempt(rc_ledger *ledger, rc_entry *entry)
     if (!resource || !(deletes || resource->auto_remove))
         return;
     add_attempt(resource, entry);
-    rc_resource *used;
-    RC_EACH (i, used, &resource->uses) {
+    RC_EACH (i, rc_resource *, used, &resource->uses) {
         if (used->anonymous && !used->gone && (!deletes || entry->call.with_volumes))
             add_attempt(used, entry);
     }
@@ -167,8 +165,7 @@ rc_entry *rc_ledger_call(rc_ledger *ledger, const rc_entry *call)
 /* A delete by name that overtook the create. */
 static void claim_misses(const rc_ledger *ledger, rc_resource *resource)
 {
-    rc_entry *miss;
-    RC_EACH (i, miss, &ledger->misses) {
+    RC_EACH (i, rc_entry *, miss, &ledger->misses) {
         if (miss->seq > resource->made_seq &&
             resource_removed_by(miss->call.type) == resource->kind &&
             strcmp(miss->call.target, resource->name) == 0)

@@ -1,6 +1,5 @@
 /* Who made what, and what is left. An engine reports its changes here; the verdict reads them. */
-#ifndef RC_LEDGER_LEDGER_H
-#define RC_LEDGER_LEDGER_H
+#pragma once
 
 #include "result/entry.h"
 #include "scenario/allow.h"
@@ -48,5 +47,3 @@ RC_PRINTF(2, 3) void rc_ledger_error(rc_ledger *ledger, const char *format, ...)
 RC_PRINTF(2, 3) void rc_ledger_append_error(rc_ledger *ledger, const char *format, ...);
 /* Enters something that is not a call in the trace. Its texts are copied. */
 void rc_ledger_note(rc_ledger *ledger, rc_note note);
-
-#endif

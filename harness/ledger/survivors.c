@@ -32,8 +32,7 @@ static bool container_is_stuck(const listing *self, const rc_resource *container
 static bool is_blocked(const listing *self, const rc_resource *resource)
 {
     bool tried = false;
-    const rc_entry *attempt;
-    RC_EACH (i, attempt, &resource->attempts)
+    RC_EACH (i, const rc_entry *, attempt, &resource->attempts)
         tried = tried || attempt->call.barred;
     if (!tried)
         return false;
@@ -48,8 +47,7 @@ static bool is_blocked(const listing *self, const rc_resource *resource)
 /* A blocked container blocks all that it uses. An allowed one keeps its anonymous volumes. */
 static void pass_on(listing *self, const rc_resource *container, rc_survivor *survivor)
 {
-    const rc_resource *used;
-    RC_EACH (i, used, &container->uses) {
+    RC_EACH (i, const rc_resource *, used, &container->uses) {
         rc_map *users = &self->users[used->kind];
         const bool binds = survivor->fate == RC_FATE_BLOCKED ||
                            (survivor->fate == RC_FATE_ALLOWED && used->anonymous);
@@ -98,8 +96,7 @@ void rc_ledger_list_survivors(rc_result *result, const rc_ledger *ledger, const 
     listing self = {result, allowances, hung, is_barred, .arg = arg};
     /* Containers come first, so that what they use can take after them. */
     for (rc_resource_kind kind = 0; kind < RC_ENGINE_KINDS; kind++) {
-        for (rc_link *at = ledger->alive.next; at != &ledger->alive; at = at->next) {
-            const rc_resource *resource = RC_OWNER(at, rc_resource, link);
+        RC_LIST_EACH (const rc_resource, resource, &ledger->alive, link) {
             if (resource->kind == kind && resource->origin != RC_BYSTANDER)
                 add_survivor(&self, resource);
         }
@@ -110,8 +107,7 @@ void rc_ledger_list_survivors(rc_result *result, const rc_ledger *ledger, const 
 
 static void add_lifetimes(rc_result *result, const rc_link *resources)
 {
-    for (rc_link *at = resources->next; at != resources; at = at->next) {
-        const rc_resource *each = RC_OWNER(at, rc_resource, link);
+    RC_LIST_EACH (const rc_resource, each, resources, link) {
         if (each->origin != RC_BYSTANDER || each->touched)
             rc_result_add_lifetime(result, &(rc_lifetime){each->kind, each->id, each->name,
                                                           each->auto_remove, each->gone,
@@ -122,15 +118,14 @@ static void add_lifetimes(rc_result *result, const rc_link *resources)
 void rc_ledger_copy_history(rc_result *result, const rc_ledger *ledger)
 {
     const rc_trace *trace = &ledger->trace;
-    const rc_reason *reason;
-    RC_EACH (i, reason, &ledger->seen->reasons)
+    RC_EACH (i, const rc_reason *, reason, &ledger->seen->reasons)
         rc_result_add_reason(result, reason);
     add_lifetimes(result, &ledger->gone);
     add_lifetimes(result, &ledger->alive);
-    for (rc_link *at = trace->entries.next; at != &trace->entries; at = at->next)
-        rc_vec_push(&result->trace, rc_entry_copy(RC_OWNER(at, rc_entry, link)));
-    for (rc_link *at = ledger->secrets.next; at != &ledger->secrets; at = at->next)
-        rc_vec_push(&result->secrets, rc_strdup(RC_OWNER(at, rc_secret, link)->text));
+    RC_LIST_EACH (rc_entry, each, &trace->entries, link)
+        rc_vec_push(&result->trace, rc_entry_copy(each));
+    RC_LIST_EACH (rc_secret, each, &ledger->secrets, link)
+        rc_vec_push(&result->secrets, rc_strdup(each->text));
     for (rc_call_type type = 0; type < RC_CALL_TYPE_COUNT; type++)
         result->calls[type] = trace->arrived[type];
     result->trace_dropped = trace->dropped;

@@ -1,7 +1,6 @@
 #include "ledger/trace.h"
 
 #include <assert.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/timer.h"

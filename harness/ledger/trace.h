@@ -1,7 +1,6 @@
 /* The calls, steps and notes of a run that is under way, in order. The oldest make room for more.
  */
-#ifndef RC_LEDGER_TRACE_H
-#define RC_LEDGER_TRACE_H
+#pragma once
 
 #include "result/result.h"
 
@@ -32,5 +31,3 @@ rc_entry *rc_entry_ref(rc_entry *entry);
 void rc_entry_unref(void *entry);
 /* Says what came of a step. RC_NOTE_NONE says nothing. */
 void rc_entry_amend(rc_entry *entry, rc_note note);
-
-#endif

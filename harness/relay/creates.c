@@ -52,12 +52,11 @@ static const char *text_of(const cJSON *item)
 /* One that is there already keeps its presence. */
 static volume *add_volume(create_notes *self, const char *name, size_t length, presence first)
 {
-    volume *each;
-    RC_EACH (i, each, &self->volumes) {
+    RC_EACH (i, volume *, each, &self->volumes) {
         if (strlen(each->name) == length && memcmp(each->name, name, length) == 0)
             return each;
     }
-    each = rc_alloc(sizeof *each + length + 1);
+    volume *each = rc_alloc(sizeof *each + length + 1);
     each->presence = first;
     memcpy(each->name, name, length);
     rc_vec_push(&self->volumes, each);
@@ -72,15 +71,14 @@ static void add_named(create_notes *self, const char *name, size_t length)
 
 static void read_host_config(create_notes *self, const cJSON *config)
 {
-    const cJSON *item;
-    cJSON_ArrayForEach (item, field(config, "Binds"))
+    RC_JSON_EACH (item, field(config, "Binds"))
         add_named(self, text_of(item), strcspn(text_of(item), ":"));
-    cJSON_ArrayForEach (item, field(config, "Mounts")) {
+    RC_JSON_EACH (item, field(config, "Mounts")) {
         const char *source = text_of(field(item, "Source"));
         if (strcmp(text_of(field(item, "Type")), "volume") == 0)
             add_named(self, source, strlen(source));
     }
-    cJSON_ArrayForEach (item, field(config, "VolumesFrom"))
+    RC_JSON_EACH (item, field(config, "VolumesFrom"))
         rc_vec_push(&self->sources, rc_strndup(text_of(item), strcspn(text_of(item), ":")));
 }
 
@@ -93,8 +91,7 @@ static presence presence_of_new(const create_notes *self, const char *name)
 
 static void add_mounted(create_notes *self, const cJSON *container, bool is_source)
 {
-    const cJSON *mount;
-    cJSON_ArrayForEach (mount, rc_json_get(container, "Mounts")) {
+    RC_JSON_EACH (mount, rc_json_get(container, "Mounts")) {
         const char *name = rc_json_string(mount, "Name", "");
         if (strcmp(rc_json_string(mount, "Type", ""), "volume") == 0 && *name)
             add_volume(self, name, strlen(name), is_source ? PRESENT : presence_of_new(self, name));
@@ -275,8 +272,7 @@ static void on_looked_for(void *arg, const rl_reply *reply)
 /* Labels are given only to a new volume, so one that lacks them was made by someone quicker. */
 static bool has_labels_asked_for(const create_notes *self, const cJSON *made)
 {
-    const cJSON *label;
-    cJSON_ArrayForEach (label, field(self->request, "Labels")) {
+    RC_JSON_EACH (label, field(self->request, "Labels")) {
         if (label->string && !rc_json_get(rc_json_get(made, "Labels"), label->string))
             return false;
     }

@@ -6,7 +6,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/json.h"
 #include "base/text.h"
 
 /* A longer reply of known length is streamed, unless something has to read it. */
@@ -132,10 +131,9 @@ static void report_unknown_create(const rl_exchange *self)
 static void on_engine_head(void *arg, const rc_http_head *head, bool raw)
 {
     rl_exchange *self = arg;
-    const rc_pair *header;
     self->status = head->status;
     self->type = rc_strdup_maybe(rc_headers_get(&head->headers, "Content-Type"));
-    RC_EACH (i, header, &head->headers) {
+    RC_EACH (i, const rc_pair *, header, &head->headers) {
         if ((!rl_is_framing(header->name) && strcasecmp(header->name, "Content-Type") != 0) ||
             (head->status == 101 && strcasecmp(header->name, "Upgrade") == 0))
             rc_call_header(self->call, header->name, header->value);
@@ -251,8 +249,7 @@ static void keep_waiting(void *arg)
     const rc_link *all = &wait->relay->exchanges;
     const bool late = rc_now_us() >= wait->deadline_us;
     bool pending = false;
-    for (rc_link *at = all->next; at != all; at = at->next) {
-        rl_exchange *each = RC_OWNER(at, rl_exchange, link);
+    RC_LIST_EACH (rl_exchange, each, all, link) {
         const bool awaited = each->follower && each->serial <= wait->serial &&
                              (!wait->flags || has(each, wait->flags));
         if (!awaited || (each->overdue && each->phase == RL_SENT))
@@ -281,9 +278,7 @@ void rl_wait_start(rl_wait *wait, rl_relay *relay, unsigned flags, rc_callback d
 
 void rl_exchanges_abort(rl_relay *relay, bool spare_creates)
 {
-    for (rc_link *at = relay->exchanges.next; at != &relay->exchanges;) {
-        rl_exchange *each = RC_OWNER(at, rl_exchange, link);
-        at = at->next;
+    RC_LIST_EACH_SAFE (rl_exchange, each, next, &relay->exchanges, link) {
         if (!spare_creates || each->phase == RL_PREPARING || !has(each, RC_CREATES))
             rc_call_abort(release(each));
     }

@@ -3,8 +3,7 @@
  * A call that can make, change or remove one of the engine's objects has a follower, which looks at
  * the engine before the call is sent and again before its answer is passed on. Such a call is seen
  * to its end even if its client leaves. */
-#ifndef RC_RELAY_EXCHANGE_H
-#define RC_RELAY_EXCHANGE_H
+#pragma once
 
 #include "relay/link.h"
 
@@ -62,5 +61,3 @@ void rl_wait_start(rl_wait *wait, rl_relay *relay, unsigned flags, rc_callback d
 
 /* Aborts every call, or with `spare_creates` all but the creates that the engine has been sent. */
 void rl_exchanges_abort(rl_relay *relay, bool spare_creates);
-
-#endif

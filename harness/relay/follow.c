@@ -1,7 +1,6 @@
 /* Follows the calls that change or remove an object, and finds out whose it is. */
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/json.h"
 #include "relay/exchange.h"
@@ -157,8 +156,7 @@ static void record_pruned(void *arg)
     rl_relay *relay = exchange->relay;
     const rc_resource_kind kind = action_of(exchange)->kind;
     const cJSON *pruned = exchange->notes;
-    const cJSON *item;
-    cJSON_ArrayForEach (item, pruned) {
+    RC_JSON_EACH (item, pruned) {
         const char *key = cJSON_GetStringValue(item);
         if (!key || rc_map_get(&relay->gone_in_prunes[kind], key) ||
             (kind == RC_RESOURCE_NETWORK && rl_inventory_own_named(relay, kind, key)))

@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/json.h"
-
 rl_object *rl_object_ref(rl_object *object)
 {
     if (object)
@@ -99,8 +97,7 @@ rl_object *rl_inventory_own(const rl_relay *relay, rc_resource_kind kind, const 
 
 rl_object *rl_inventory_own_named(const rl_relay *relay, rc_resource_kind kind, const char *name)
 {
-    for (rc_link *at = relay->objects.next; at != &relay->objects; at = at->next) {
-        rl_object *object = RC_OWNER(at, rl_object, link);
+    RC_LIST_EACH (rl_object, object, &relay->objects, link) {
         if (object->ours && object->kind == kind && strcmp(object->name, name) == 0)
             return object;
     }
@@ -110,8 +107,7 @@ rl_object *rl_inventory_own_named(const rl_relay *relay, rc_resource_kind kind, 
 void rl_inventory_list(const rl_relay *relay, rc_vec *objects)
 {
     for (rc_resource_kind kind = 0; kind < RL_KINDS; kind++) {
-        for (rc_link *at = relay->objects.next; at != &relay->objects; at = at->next) {
-            rl_object *object = RC_OWNER(at, rl_object, link);
+        RC_LIST_EACH (rl_object, object, &relay->objects, link) {
             if (object->ours && object->kind == kind)
                 rc_vec_push(objects, rl_object_ref(object));
         }
@@ -140,10 +136,9 @@ void rl_inventory_update(const rl_relay *relay, rl_object *container, const cJSO
     const bool running = rc_json_bool(rc_json_get(inspected, "State"), "Running", false);
     const cJSON *networks = rc_json_get(rc_json_get(inspected, "NetworkSettings"), "Networks");
     const cJSON *item;
-    const rl_object *used;
     rl_inventory_rename(relay, container, rl_name_in(inspected));
     rc_ledger_running(relay->ledger, container->resource, running);
-    RC_EACH (i, used, &container->uses) {
+    RC_EACH (i, const rl_object *, used, &container->uses) {
         if (used->resource)
             rc_ledger_uses(relay->ledger, container->resource, used->resource, false);
     }

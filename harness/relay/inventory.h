@@ -1,7 +1,6 @@
 /* The objects on the engine that the program made, and the bystanders that it touched. Nothing that
  * is not entered here as the program's is ever removed or changed. */
-#ifndef RC_RELAY_INVENTORY_H
-#define RC_RELAY_INVENTORY_H
+#pragma once
 
 #include "relay/state.h"
 
@@ -42,5 +41,3 @@ void rl_object_unref(void *object);
 
 /* The name in the engine's description of an object, without a leading slash, or NULL. */
 const char *rl_name_in(const cJSON *inspected);
-
-#endif

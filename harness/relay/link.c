@@ -126,11 +126,10 @@ static void send_request(const rl_link *link, const rc_request *request)
     const char *length = rc_headers_get(&request->headers, "Content-Length");
     const char *upgrade = rc_headers_get(&request->headers, "Upgrade");
     rc_buf head = RC_BUF(SIZE_MAX / 2);
-    const rc_pair *header;
     rc_buf_printf(&head, "%s %s HTTP/1.1\r\n", request->method, request->target);
     if (!rc_headers_get(&request->headers, "Host"))
         rc_buf_puts(&head, "Host: docker\r\n");
-    RC_EACH (i, header, &request->headers) {
+    RC_EACH (i, const rc_pair *, header, &request->headers) {
         if (!rl_is_framing(header->name))
             rc_buf_printf(&head, "%s: %s\r\n", header->name, header->value);
     }

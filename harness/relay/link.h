@@ -1,7 +1,6 @@
 /* One request to the engine and its reply, on a connection of their own: a connection that is used
  * again can break in a way that leaves open whether the request arrived. */
-#ifndef RC_RELAY_LINK_H
-#define RC_RELAY_LINK_H
+#pragma once
 
 #include "relay/state.h"
 #include "wire/http.h"
@@ -59,5 +58,3 @@ extern const char *const rl_inspect_routes[RL_KINDS];
 
 /* The id, or a volume's name, in a reply that says success. Otherwise NULL. */
 const char *rl_found_id(const rl_reply *reply, rc_resource_kind kind);
-
-#endif

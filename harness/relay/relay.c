@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/json.h"
 #include "base/loop.h"
 #include "base/text.h"
 #include "relay/exchange.h"

@@ -128,8 +128,7 @@ static void name_what_stays(const walk *self)
 {
     rc_buf list = RC_BUF(RC_MIB);
     size_t count = 0;
-    const rl_object *object;
-    RC_EACH (i, object, &self->objects) {
+    RC_EACH (i, const rl_object *, object, &self->objects) {
         if (!object->resource)
             continue;
         if (count < MOST_NAMED)

@@ -6,8 +6,7 @@
  *   follow    what a call did to the engine's objects; creates has the calls that make them
  *   inventory those objects, and their entries in the ledger; events marks those that go
  *   review    asks the engine what is left, and at the end removes it */
-#ifndef RC_RELAY_STATE_H
-#define RC_RELAY_STATE_H
+#pragma once
 
 #include "base/list.h"
 #include "base/map.h"
@@ -80,5 +79,3 @@ void rl_review(rc_engine *engine, bool final, rc_callback done, void *arg);
 
 /* Removes all that the program made. What stays is named in the ledger's error. */
 void rl_sweep(rl_relay *relay, rc_callback done, void *arg);
-
-#endif

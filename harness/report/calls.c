@@ -2,11 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/json.h"
 #include "base/text.h"
-#include "report/explain.h"
-#include "report/outline.h"
-#include "report/words.h"
+#include "report/internal.h"
 
 enum {
     TARGET_WIDTH = 24,
@@ -28,8 +25,7 @@ typedef struct table {
 /* The trace may name a container by its id, which a reader would have to look up. */
 static const char *name_of(const cJSON *run, const char *target)
 {
-    const cJSON *resource;
-    cJSON_ArrayForEach (resource, rc_json_get(run, "resources")) {
+    RC_JSON_EACH (resource, rc_json_get(run, "resources")) {
         if (rc_field_is(resource, "id", target) && !rc_field_is(resource, "name", ""))
             return rc_json_string(resource, "name", "");
     }

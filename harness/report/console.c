@@ -4,12 +4,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "base/json.h"
-#include "report/explain.h"
-#include "report/outline.h"
-#include "report/report.h"
-#include "report/tally.h"
-#include "report/words.h"
+#include "report/internal.h"
 
 #define ERASE_LINE "\r\033[K"
 #define UNDER_TITLE "           "
@@ -71,8 +66,7 @@ static void put_remarks(rc_buf *out, const cJSON *run)
         rc_buf_puts(out, "\n");
     }
     size_t count = 0;
-    const cJSON *survivor;
-    cJSON_ArrayForEach (survivor, rc_json_get(run, "allowed")) {
+    RC_JSON_EACH (survivor, rc_json_get(run, "allowed")) {
         if (count++ == RC_SURVIVORS_SHOWN) {
             rc_buf_puts(out, ", ...");
             break;

@@ -1,13 +1,10 @@
 /* The account of one run: its sections, in the order in which a reader needs them. */
-#include "report/explain.h"
+#include "report/internal.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/json.h"
 #include "base/text.h"
-#include "report/report.h"
-#include "report/words.h"
 
 #define UNDER_LEAD "             "
 
@@ -38,8 +35,7 @@ static void put_line(rc_buf *out, const char *lead, const char *text)
 static void put_list(rc_buf *out, const char *lead, const cJSON *strings)
 {
     size_t count = 0;
-    const cJSON *item;
-    cJSON_ArrayForEach (item, strings) {
+    RC_JSON_EACH (item, strings) {
         if (count++ < LIST_LINES)
             put_line(out, lead, rc_text_of(item));
     }

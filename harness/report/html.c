@@ -1,9 +1,5 @@
 /* The HTML report: one page with no script, which loads nothing. */
-#include "base/json.h"
-#include "report/explain.h"
-#include "report/markup.h"
-#include "report/tally.h"
-#include "report/words.h"
+#include "report/internal.h"
 
 /* More open timelines than this would bury the list of runs. */
 #define RUNS_OPEN 3

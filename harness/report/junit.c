@@ -1,13 +1,8 @@
 /* JUnit XML: one test case a run. */
 #include <stdlib.h>
-#include <string.h>
 
-#include "base/json.h"
 #include "base/map.h"
-#include "report/markup.h"
-#include "report/report.h"
-#include "report/tally.h"
-#include "report/words.h"
+#include "report/internal.h"
 
 typedef enum result {
     PASSED,
@@ -81,8 +76,7 @@ static void put_suite_tag(rc_buf *out, const char *tag, const cJSON *runs, bool 
 {
     size_t counts[RESULT_COUNT] = {0};
     rc_tally tally = rc_tally_of(runs);
-    const cJSON *run;
-    cJSON_ArrayForEach (run, runs)
+    RC_JSON_EACH (run, runs)
         counts[result_of(run, strict)]++;
     rc_buf_printf(out,
                   "%s name=\"reapcheck\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\""
@@ -99,8 +93,7 @@ void rc_put_junit(rc_buf *out, const cJSON *report, bool strict)
     rc_buf_puts(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
     put_suite_tag(out, "<testsuites", runs, strict);
     put_suite_tag(out, "  <testsuite", runs, strict);
-    const cJSON *run;
-    cJSON_ArrayForEach (run, runs) {
+    RC_JSON_EACH (run, runs) {
         rc_buf_puts(out, "    <testcase classname=\"reapcheck\" name=\"");
         put_case_name(out, run, &seen);
         rc_buf_puts(out, "\"");

@@ -1,10 +1,9 @@
-#include "report/markup.h"
+#include "report/internal.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
-#include "report/words.h"
 
 static void put_entities(rc_buf *out, const char *text)
 {

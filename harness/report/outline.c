@@ -1,10 +1,6 @@
-#include "report/outline.h"
+#include "report/internal.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-#include "base/json.h"
-#include "report/words.h"
 
 enum {
     LONGEST_PERIOD = 8,
@@ -35,8 +31,7 @@ static rc_row *find_row(const rc_outline *outline, double seq)
 static void mark_makers(const rc_outline *outline, const cJSON *survivors)
 {
     size_t shown = 0;
-    const cJSON *survivor;
-    cJSON_ArrayForEach (survivor, survivors) {
+    RC_JSON_EACH (survivor, survivors) {
         if (shown++ == RC_SURVIVORS_SHOWN)
             break;
         const cJSON *maker = rc_json_get(survivor, "made_by");
@@ -50,8 +45,7 @@ static rc_outline list_entries(const cJSON *run)
 {
     const cJSON *trace = rc_json_get(run, "trace");
     rc_outline outline = {rc_alloc((rc_count(run, "trace") + 1) * sizeof(rc_row)), 0};
-    const cJSON *entry;
-    cJSON_ArrayForEach (entry, trace) {
+    RC_JSON_EACH (entry, trace) {
         rc_row row = {.entry = entry};
         if (rc_field_is(entry, "type", "step")) {
             const rc_row *call = find_row(&outline, rc_json_number(entry, "of", -1));

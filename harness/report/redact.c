@@ -8,7 +8,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/json.h"
 #include "base/map.h"
 #include "base/text.h"
 #include "base/vec.h"
@@ -141,8 +140,7 @@ static size_t secret_at(const rc_map *index, const char *text, size_t at)
     if (!spellings)
         return 0;
     size_t longest = 0;
-    const char *spelling;
-    RC_EACH (i, spelling, spellings) {
+    RC_EACH (i, const char *, spelling, spellings) {
         if (!rc_starts_with(text + at, spelling))
             continue;
         size_t length = strlen(spelling);
@@ -207,8 +205,7 @@ static void scrub(const rc_map *index, cJSON *parent)
 void rc_report_redact(cJSON *run, const rc_vec *secrets)
 {
     rc_map index = {0};
-    const char *secret;
-    RC_EACH (i, secret, secrets) {
+    RC_EACH (i, const char *, secret, secrets) {
         char *as_reported = rc_utf8_copy(secret, strlen(secret));
         if (!is_trivial(as_reported))
             index_secret(&index, as_reported);

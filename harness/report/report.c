@@ -1,5 +1,4 @@
 /* Report files: made, read back, and written. */
-#include "report/report.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -9,8 +8,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "base/json.h"
-#include "report/markup.h"
+#include "report/internal.h"
 
 #define REPORT_LIMIT (2047 * RC_MIB)
 

@@ -1,7 +1,6 @@
 /* Reports. A result becomes a run of the JSON report, {"format": 1, "runs": [...]}, and every other
  * report only lays that out, so that none can show what it masks. */
-#ifndef RC_REPORT_REPORT_H
-#define RC_REPORT_REPORT_H
+#pragma once
 
 #include <cJSON.h>
 #include <stdint.h>
@@ -57,5 +56,3 @@ void rc_console_progress(rc_console *console, const char *line);
 void rc_console_run(rc_console *console, const cJSON *run, bool verbose);
 /* The counts by verdict, and what was not checked. */
 void rc_console_summary(rc_console *console, const cJSON *runs, double seconds);
-
-#endif

@@ -111,9 +111,7 @@ static void add_history(cJSON *run, const rc_result *result)
     static const char *const types[] = {"call", "step", "note"};
     cJSON *resources = cJSON_AddArrayToObject(run, "resources");
     cJSON *trace = cJSON_AddArrayToObject(run, "trace");
-    const rc_lifetime *life;
-    const rc_entry *entry;
-    RC_EACH (i, life, &result->lifetimes) {
+    RC_EACH (i, const rc_lifetime *, life, &result->lifetimes) {
         cJSON *object = rc_json_append_object(resources);
         cJSON_AddStringToObject(object, "kind", rc_resource_names[life->kind]);
         rc_json_add_text(object, "id", life->id);
@@ -124,7 +122,7 @@ static void add_history(cJSON *run, const rc_result *result)
         if (life->gone)
             add_ms(object, "gone_ms", life->gone_us);
     }
-    RC_EACH (i, entry, &result->trace) {
+    RC_EACH (i, const rc_entry *, entry, &result->trace) {
         cJSON *object = rc_json_append_object(trace);
         cJSON_AddStringToObject(object, "type", types[entry->type]);
         add_ms(object, "at_ms", entry->at_us);
@@ -151,13 +149,12 @@ static const char *detail_of(const rc_survivor *survivor)
 
 static void add_survivor(cJSON *object, const rc_survivor *survivor)
 {
-    const rc_entry *attempt;
     cJSON_AddStringToObject(object, "kind", rc_resource_names[survivor->kind]);
     rc_json_add_text(object, "id", survivor->id);
     rc_json_add_text(object, "name", survivor->name);
     rc_json_add_text(object, "detail", detail_of(survivor));
     cJSON *attempts = cJSON_AddArrayToObject(object, "attempts");
-    RC_EACH (i, attempt, &survivor->attempts) {
+    RC_EACH (i, const rc_entry *, attempt, &survivor->attempts) {
         cJSON *item = rc_json_append_object(attempts);
         add_outcome(item, attempt);
         if (i < survivor->early_attempts)
@@ -192,16 +189,13 @@ static void add_lists(cJSON *run, const rc_result *result)
     static const char *const keys[] = {"faults",    "reasons", RC_FATES(X) "checked",
                                        "unchecked", "unfired", "unsupported"};
 #undef X
-    const rc_rule_result *rule;
-    const rc_reason *reason;
-    const rc_survivor *survivor;
     for (size_t i = 0; i < RC_COUNT(keys); i++)
         cJSON_AddArrayToObject(run, keys[i]);
-    RC_EACH (i, rule, &result->rules)
+    RC_EACH (i, const rc_rule_result *, rule, &result->rules)
         rc_json_add_text(cJSON_GetObjectItem(run, "faults"), NULL, rule->spelling);
-    RC_EACH (i, reason, &result->reasons)
+    RC_EACH (i, const rc_reason *, reason, &result->reasons)
         add_reason(run, reason);
-    RC_EACH (i, survivor, &result->survivors)
+    RC_EACH (i, const rc_survivor *, survivor, &result->survivors)
         add_survivor(rc_json_append_object(cJSON_GetObjectItem(run, fates[survivor->fate])),
                      survivor);
     for (rc_resource_kind kind = 0; kind < RC_RESOURCE_KIND_COUNT; kind++)
@@ -215,8 +209,7 @@ static void add_program(cJSON *run, const char *key, const rc_program_result *pr
         return;
     cJSON *object = cJSON_AddObjectToObject(run, key);
     cJSON *argv = cJSON_AddArrayToObject(object, "argv");
-    const char *word;
-    RC_EACH (i, word, &program->argv)
+    RC_EACH (i, const char *, word, &program->argv)
         rc_json_add_text(argv, NULL, word);
     if (program->signal)
         cJSON_AddNumberToObject(object, "signal", program->signal);

@@ -1,5 +1,5 @@
 /* The HTML report's style sheet. */
-#include "report/markup.h"
+#include "report/internal.h"
 
 const char rc_page_style[] =
     ":root{color-scheme:light dark;--ink:#1c2128;--soft:#59636e;--paper:#fff;--panel:#f6f8fa;"

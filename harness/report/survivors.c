@@ -1,11 +1,8 @@
 /* What survived, in words. */
 #include <string.h>
 
-#include "base/json.h"
 #include "base/text.h"
-#include "report/explain.h"
-#include "report/outline.h"
-#include "report/words.h"
+#include "report/internal.h"
 
 #define UNDER_NAME "      "
 
@@ -54,8 +51,7 @@ static void put_attempts(rc_buf *out, const cJSON *survivor)
     else
         rc_buf_printf(out, "      removal was tried %zu times\n", count);
     size_t at = 0;
-    const cJSON *attempt;
-    cJSON_ArrayForEach (attempt, rc_json_get(survivor, "attempts")) {
+    RC_JSON_EACH (attempt, rc_json_get(survivor, "attempts")) {
         if (at < FIRST_ATTEMPTS || !attempt->next || count <= FIRST_ATTEMPTS + 2)
             put_attempt(out, attempt);
         else if (at == FIRST_ATTEMPTS)
@@ -91,8 +87,7 @@ static void put_survivor(rc_buf *out, const cJSON *survivor, bool colour)
 void rc_put_survivors(rc_buf *out, const cJSON *survivors, bool colour)
 {
     size_t count = 0;
-    const cJSON *survivor;
-    cJSON_ArrayForEach (survivor, survivors) {
+    RC_JSON_EACH (survivor, survivors) {
         if (count++ < RC_SURVIVORS_SHOWN)
             put_survivor(out, survivor, colour);
     }

@@ -1,7 +1,6 @@
-#include "report/tally.h"
+#include "report/internal.h"
 
-#include "base/json.h"
-#include "report/words.h"
+#include "base/text.h"
 
 rc_standing rc_standing_of(const cJSON *run)
 {
@@ -12,8 +11,7 @@ rc_standing rc_standing_of(const cJSON *run)
 rc_tally rc_tally_of(const cJSON *runs)
 {
     rc_tally tally = {0};
-    const cJSON *run;
-    cJSON_ArrayForEach (run, runs) {
+    RC_JSON_EACH (run, runs) {
         tally.by_verdict[rc_verdict_of(run)]++;
         tally.by_standing[rc_standing_of(run)]++;
         tally.total++;
@@ -34,26 +32,16 @@ void rc_put_tally(rc_buf *out, const rc_tally *tally)
     }
 }
 
-/* FNV-1a, with the text's end. */
-static uint64_t digest(uint64_t sum, const char *text)
-{
-    do {
-        sum = (sum ^ (unsigned char)*text) * 0x100000001b3;
-    } while (*text++);
-    return sum;
-}
-
 uint64_t rc_digest_plan(const cJSON *run)
 {
-    uint64_t sum = digest(0xcbf29ce484222325, rc_json_string(run, "name", ""));
-    const cJSON *rule;
-    cJSON_ArrayForEach (rule, rc_json_get(run, "faults"))
-        sum = digest(sum, rc_text_of(rule));
+    uint64_t sum = rc_hash(RC_HASH_START, rc_json_string(run, "name", ""));
+    RC_JSON_EACH (rule, rc_json_get(run, "faults"))
+        sum = rc_hash(sum, rc_text_of(rule));
     return sum;
 }
 
 uint64_t rc_digest_result(const cJSON *run)
 {
-    const uint64_t sum = digest(rc_digest_plan(run), rc_json_string(run, "verdict", ""));
-    return digest(sum, rc_first_reason(run));
+    const uint64_t sum = rc_hash(rc_digest_plan(run), rc_json_string(run, "verdict", ""));
+    return rc_hash(sum, rc_first_reason(run));
 }

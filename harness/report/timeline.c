@@ -5,11 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/json.h"
 #include "base/text.h"
-#include "report/markup.h"
-#include "report/outline.h"
-#include "report/words.h"
+#include "report/internal.h"
 
 enum {
     WIDTH = 10000, /* places are in hundredths of a per cent */
@@ -54,13 +51,12 @@ typedef struct timeline {
 
 static double birth_of(const cJSON *run, const cJSON *survivor)
 {
-    const cJSON *item;
-    cJSON_ArrayForEach (item, rc_json_get(run, "resources")) {
+    RC_JSON_EACH (item, rc_json_get(run, "resources")) {
         if (rc_field_is(item, "id", rc_json_string(survivor, "id", "")))
             return rc_json_number(item, "made_ms", 0);
     }
     double seq = rc_json_number(rc_json_get(survivor, "made_by"), "seq", -1);
-    cJSON_ArrayForEach (item, rc_json_get(run, "trace")) {
+    RC_JSON_EACH (item, rc_json_get(run, "trace")) {
         if (rc_json_number(item, "seq", 0) == seq)
             return rc_json_number(item, "at_ms", 0);
     }
@@ -77,14 +73,13 @@ static bool has_room_for_life(timeline *t)
 static void gather_lives(timeline *t)
 {
     static const char *const fates[] = {"leaks", "blocked", "alive", "allowed"};
-    const cJSON *item;
     for (size_t i = 0; i < RC_COUNT(fates); i++) {
-        cJSON_ArrayForEach (item, rc_json_get(t->run, fates[i])) {
+        RC_JSON_EACH (item, rc_json_get(t->run, fates[i])) {
             if (has_room_for_life(t))
                 t->lives[t->life_count++] = (life){item, fates[i], birth_of(t->run, item), 0};
         }
     }
-    cJSON_ArrayForEach (item, rc_json_get(t->run, "resources")) {
+    RC_JSON_EACH (item, rc_json_get(t->run, "resources")) {
         if (rc_json_get(item, "gone_ms") && has_room_for_life(t))
             t->lives[t->life_count++] = (life){item, NULL, rc_json_number(item, "made_ms", 0),
                                                rc_json_number(item, "gone_ms", 0)};

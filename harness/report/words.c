@@ -1,13 +1,9 @@
 #include "report/words.h"
 
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/json.h"
 #include "base/text.h"
-#include "result/verdict.h"
-#include "wire/request.h"
 
 enum {
     FULL_ID = 64,
@@ -122,8 +118,7 @@ void rc_put_query(rc_buf *out, const cJSON *call)
 
 void rc_put_joined(rc_buf *out, const cJSON *strings, const char *between)
 {
-    const cJSON *item;
-    cJSON_ArrayForEach (item, strings) {
+    RC_JSON_EACH (item, strings) {
         rc_put_printable(out, rc_text_of(item));
         rc_buf_puts(out, item->next ? between : "");
     }
@@ -192,14 +187,9 @@ void rc_put_outcome(rc_buf *out, const cJSON *call)
 
 void rc_put_ending(rc_buf *out, const cJSON *program)
 {
-    static const char *const names[] = {
-        [SIGHUP] = "SIGHUP",   [SIGINT] = "SIGINT",   [SIGILL] = "SIGILL",   [SIGABRT] = "SIGABRT",
-        [SIGBUS] = "SIGBUS",   [SIGFPE] = "SIGFPE",   [SIGKILL] = "SIGKILL", [SIGSEGV] = "SIGSEGV",
-        [SIGPIPE] = "SIGPIPE", [SIGTERM] = "SIGTERM",
-    };
-    int number = rc_json_int(program, "signal", 0);
-    if (number > 0 && (size_t)number < RC_COUNT(names) && names[number])
-        rc_buf_printf(out, "died of %s", names[number]);
+    const int number = rc_json_int(program, "signal", 0);
+    if (rc_signal_name(number))
+        rc_buf_printf(out, "died of SIG%s", rc_signal_name(number));
     else if (number > 0)
         rc_buf_printf(out, "died of signal %d", number);
     else if (rc_json_get(program, "exit"))
@@ -250,8 +240,7 @@ void rc_put_verdict(rc_buf *out, const cJSON *run, int width, bool colour)
 
 static bool leaves_unchecked(const cJSON *run, const char *kind)
 {
-    const cJSON *item;
-    cJSON_ArrayForEach (item, rc_json_get(run, "unchecked")) {
+    RC_JSON_EACH (item, rc_json_get(run, "unchecked")) {
         if (strcmp(rc_text_of(item), kind) == 0)
             return true;
     }

@@ -1,7 +1,6 @@
 /* Phrases that the terminal, JUnit and HTML reports share. All that is added is safe for a
  * terminal: text from outside has its control characters spelt out. */
-#ifndef RC_REPORT_WORDS_H
-#define RC_REPORT_WORDS_H
+#pragma once
 
 #include <cJSON.h>
 
@@ -70,5 +69,3 @@ void rc_put_verdict(rc_buf *out, const cJSON *run, int width, bool colour);
 /* One line for each group of kinds that `runs` did not check, with how to check it. `runs` is an
  * array, or a single run. */
 void rc_put_unchecked(rc_buf *out, const cJSON *runs, const char *indent);
-
-#endif

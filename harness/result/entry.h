@@ -1,6 +1,5 @@
 /* An entry of a run's trace: a call, a step that a rule took on a call, or a note. */
-#ifndef RC_RESULT_ENTRY_H
-#define RC_RESULT_ENTRY_H
+#pragma once
 
 #include "base/list.h"
 #include "scenario/rule.h"
@@ -106,5 +105,3 @@ typedef struct rc_entry {
     } step;
     rc_note note;
 } rc_entry;
-
-#endif

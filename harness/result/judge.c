@@ -1,7 +1,6 @@
 #include "result/judge.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "scenario/expect.h"
 
@@ -17,9 +16,8 @@ static rc_verdict verdict_for(const rc_reason *reason)
 static rc_verdict weigh(rc_result *result)
 {
     rc_vec sorted = {0};
-    rc_reason *reason;
     for (rc_verdict verdict = 0; verdict < RC_VERDICT_COUNT; verdict++) {
-        RC_EACH (i, reason, &result->reasons) {
+        RC_EACH (i, rc_reason *, reason, &result->reasons) {
             if (verdict_for(reason) == verdict)
                 rc_vec_push(&sorted, reason);
         }
@@ -33,8 +31,7 @@ static rc_verdict weigh(rc_result *result)
 
 static void apply_allowances(const rc_result *result, const rc_vec *allowances)
 {
-    rc_survivor *survivor;
-    RC_EACH (i, survivor, &result->survivors) {
+    RC_EACH (i, rc_survivor *, survivor, &result->survivors) {
         if (rc_allows(allowances, survivor->kind, survivor->name ? survivor->name : survivor->id,
                       NULL))
             survivor->fate = RC_FATE_ALLOWED;
@@ -46,8 +43,7 @@ static void judge_survivors(rc_result *result, rc_resource_kind kind)
     rc_reason leaked = {kind < RC_ENGINE_KINDS ? RC_REASON_LEAKED_UNTRIED : RC_REASON_LEAKED,
                         .kind = kind};
     rc_reason blocked = {RC_REASON_BLOCKED, .kind = kind};
-    const rc_survivor *survivor;
-    RC_EACH (i, survivor, &result->survivors) {
+    RC_EACH (i, const rc_survivor *, survivor, &result->survivors) {
         if (survivor->kind == kind && survivor->fate == RC_FATE_BLOCKED)
             blocked.number++;
         if (survivor->kind != kind || survivor->fate != RC_FATE_LEAKED)
@@ -89,8 +85,7 @@ static void judge_ending(rc_result *result, const rc_criteria *criteria)
 
 static void judge_reach(rc_result *result)
 {
-    const rc_rule_result *rule;
-    RC_EACH (i, rule, &result->rules) {
+    RC_EACH (i, const rc_rule_result *, rule, &result->rules) {
         if (rule->required && !rule->fired)
             rc_result_add_reason(result, &(rc_reason){RC_REASON_UNFIRED, .number = rule->matches,
                                                       .subject = rule->spelling});
@@ -129,10 +124,9 @@ static void judge_expected_ending(rc_result *result, const cJSON *expect)
 
 static void judge_expectations(rc_result *result, const cJSON *expect)
 {
-    const cJSON *range;
     if (result->program.argv.count > 0)
         judge_expected_ending(result, expect);
-    cJSON_ArrayForEach (range, rc_json_get(expect, "calls")) {
+    RC_JSON_EACH (range, rc_json_get(expect, "calls")) {
         const uint64_t count = (uint64_t)rc_count_calls(result->calls, range->string);
         if (!rc_expect_takes_count(range, count))
             add_unexpected(result, RC_REASON_UNEXPECTED_CALLS, count, range);

@@ -1,6 +1,5 @@
 /* The one place where a verdict is reached. */
-#ifndef RC_RESULT_JUDGE_H
-#define RC_RESULT_JUDGE_H
+#pragma once
 
 #include "result/result.h"
 
@@ -16,5 +15,3 @@ typedef struct rc_criteria {
 void rc_judge(rc_result *result, const rc_criteria *criteria);
 /* A failure of the harness that came after the verdict, which then cannot pass. Takes NULL. */
 void rc_judge_late_error(rc_result *result, const char *error);
-
-#endif

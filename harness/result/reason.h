@@ -1,6 +1,5 @@
 /* Why a run gets its verdict. */
-#ifndef RC_RESULT_REASON_H
-#define RC_RESULT_REASON_H
+#pragma once
 
 #include <stdint.h>
 
@@ -51,5 +50,3 @@ typedef struct rc_reason {
     const char *subject;
     const char *detail;
 } rc_reason;
-
-#endif

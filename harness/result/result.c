@@ -51,12 +51,11 @@ static void release(const layout *type, void *record)
 {
     for (size_t m = 0; record && m < type->count; m++) {
         void *field = (char *)record + type->members[m].offset;
-        void *item;
         if (!type->members[m].items) {
             free(*(char **)field);
             continue;
         }
-        RC_EACH (i, item, (rc_vec *)field)
+        RC_EACH (i, void *, item, (rc_vec *)field)
             release(type->members[m].items, item);
         rc_vec_free(field, NULL);
     }
@@ -74,12 +73,11 @@ static void encode(rc_buf *out, const layout *type, const void *record)
     rc_buf_add(out, record, type->size);
     for (size_t m = 0; m < type->count; m++) {
         const void *field = (const char *)record + type->members[m].offset;
-        const void *item;
         if (!type->members[m].items) {
             encode(out, &string, *(char *const *)field);
             continue;
         }
-        RC_EACH (i, item, (const rc_vec *)field)
+        RC_EACH (i, const void *, item, (const rc_vec *)field)
             encode(out, type->members[m].items, item);
     }
 }
@@ -180,8 +178,7 @@ void rc_entry_free(void *entry)
 
 const rc_survivor *rc_result_survivor(const rc_result *result, rc_fate fate)
 {
-    const rc_survivor *survivor;
-    RC_EACH (i, survivor, &result->survivors) {
+    RC_EACH (i, const rc_survivor *, survivor, &result->survivors) {
         if (survivor->fate == fate)
             return survivor;
     }

@@ -4,8 +4,7 @@
  *
  * A result owns all that it points to. A new text or list in one of these structs needs a row in
  * result.c, which frees and copies it and carries it between processes. */
-#ifndef RC_RESULT_RESULT_H
-#define RC_RESULT_RESULT_H
+#pragma once
 
 #include "result/entry.h"
 #include "result/reason.h"
@@ -111,5 +110,3 @@ const rc_survivor *rc_result_survivor(const rc_result *result, rc_fate fate);
  * cut short. */
 void rc_result_encode(rc_buf *out, const rc_result *result);
 rc_result *rc_result_decode(const char *bytes, size_t length);
-
-#endif

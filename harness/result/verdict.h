@@ -1,6 +1,5 @@
 /* The verdicts, in the order in which they are tried. */
-#ifndef RC_RESULT_VERDICT_H
-#define RC_RESULT_VERDICT_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -48,5 +47,3 @@ typedef struct rc_standings {
 
 void rc_standings_add(rc_standings *standings, rc_verdict verdict, bool error);
 int rc_exit_status(const rc_standings *standings, bool strict);
-
-#endif

@@ -24,12 +24,11 @@ static void read_valgrind_log(rc_result *result, const char *path)
 rc_result *rc_watch_judge(const rc_watch *watch, rc_stage *stage)
 {
     const rc_run_options *options = watch->options;
-    const rc_survivor *straggler;
     rc_result *result = rc_stage_examine(stage, watch->program.timed_out || watch->then.timed_out);
     result->timeout_ms = options->timeout_ms;
     result->replay = rc_replay_command(options, watch->scenario);
     result->checked[RC_RESOURCE_PROCESS] = true;
-    RC_EACH (i, straggler, &watch->stragglers->survivors)
+    RC_EACH (i, const rc_survivor *, straggler, &watch->stragglers->survivors)
         rc_result_add_survivor(result, straggler);
     rc_program_describe(&result->program, &watch->program, watch->argv);
     if (watch->then.pid)
@@ -45,10 +44,9 @@ rc_result *rc_run_failed(const rc_run_options *options, const rc_scenario *scena
                          const char *why)
 {
     const rc_vec *const lists[] = {&scenario->rules, &options->faults};
-    const rc_rule *rule;
     rc_result *result = rc_result_new(scenario->name);
     for (size_t i = 0; i < RC_COUNT(lists); i++) {
-        RC_EACH (j, rule, lists[i])
+        RC_EACH (j, const rc_rule *, rule, lists[i])
             rc_result_add_rule(result, &(rc_rule_result){.spelling = rule->spelling});
     }
     result->error = rc_strdup(why);

@@ -84,8 +84,7 @@ static void set_limits(pool *self)
 static bool has_room(const pool *self)
 {
     size_t busy = 0;
-    const slot *each;
-    RC_EACH (i, each, &self->running)
+    RC_EACH (i, const slot *, each, &self->running)
         busy += !each->waiting;
     return self->running.count < self->most && busy < self->most_busy;
 }
@@ -93,8 +92,7 @@ static bool has_room(const pool *self)
 /* Its own process group keeps the terminal's signals from it: the pool passes them on. */
 static _Noreturn void become_supervisor(const pool *self, const slot *own, int fd, pid_t parent)
 {
-    const slot *other;
-    RC_EACH (i, other, &self->running)
+    RC_EACH (i, const slot *, other, &self->running)
         close(other->fd);
     close(self->signal_fd);
     rc_oom_pop(); /* the pool's handler */
@@ -112,7 +110,6 @@ static bool launch(pool *self, slot *own, rc_error *error)
 {
     const pid_t parent = getpid();
     int ends[2];
-    slot *other;
     /* Room is made now, so that a lack of memory cannot lose a supervisor that has started. */
     rc_vec_push(&self->running, own);
     self->running.count--;
@@ -139,7 +136,7 @@ static bool launch(pool *self, slot *own, rc_error *error)
     own->received = RC_BUF(2047 * RC_MIB);
     own->waiting = false;
     rc_vec_push(&self->running, own);
-    RC_EACH (i, other, &self->running)
+    RC_EACH (i, slot *, other, &self->running)
         other->ran_beside_others = self->running.count > 1;
     return true;
 }
@@ -169,8 +166,7 @@ static bool fill(pool *self, rc_error *error)
 
 static bool is_supervisor(void *arg, pid_t pid)
 {
-    const slot *each;
-    RC_EACH (i, each, &((const pool *)arg)->running) {
+    RC_EACH (i, const slot *, each, &((const pool *)arg)->running) {
         if (each->pid == pid)
             return true;
     }
@@ -245,18 +241,16 @@ static void read_from(pool *self, slot *own)
 
 static void stop(pool *self)
 {
-    const slot *each;
     self->end->stopped = true;
-    RC_EACH (i, each, &self->running)
+    RC_EACH (i, const slot *, each, &self->running)
         kill(each->pid, SIGTERM);
 }
 
 static void stop_and_reap(void *arg)
 {
     pool *self = arg;
-    const slot *each;
     stop(self);
-    RC_EACH (i, each, &self->running)
+    RC_EACH (i, const slot *, each, &self->running)
         reap(self, each);
 }
 
@@ -264,8 +258,7 @@ static void wait_for_input(pool *self)
 {
     const size_t count = self->running.count;
     struct pollfd *fds = rc_alloc((count + 1) * sizeof *fds);
-    const slot *each;
-    RC_EACH (i, each, &self->running)
+    RC_EACH (i, const slot *, each, &self->running)
         fds[i] = (struct pollfd){.fd = each->fd, .events = POLLIN};
     fds[count] = (struct pollfd){.fd = self->signal_fd, .events = POLLIN};
     poll(fds, count + 1, TICK_MS);

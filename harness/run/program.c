@@ -18,11 +18,9 @@
 #define OUTPUT_KEPT RC_MIB
 #define READ_SIZE (64 * RC_KIB)
 /* A process that is stuck in the kernel, or is another user's, cannot be waited for for ever. */
-#define KILL_PATIENCE_US ((uint64_t)10 * 1000 * 1000)
+#define KILL_WAIT_US ((uint64_t)10 * 1000 * 1000)
 
-enum {
-    LAST_READS = 32
-};
+#define LAST_READS 32
 
 void rc_program_set_environment(const char *socket, const char *tmpdir, bool slow)
 {
@@ -148,10 +146,9 @@ void rc_program_describe(rc_program_result *out, const rc_program *program, char
 static bool kill_children(bool (*is_spared)(void *arg, pid_t pid), void *arg)
 {
     rc_vec below = {0};
-    const rc_process *process;
     bool any = false;
     rc_processes_below(&below, getpid());
-    RC_EACH (i, process, &below) {
+    RC_EACH (i, const rc_process *, process, &below) {
         const bool is_child = process->parent == getpid();
         if (is_spared && (!is_child || is_spared(arg, process->pid)))
             continue;
@@ -166,7 +163,7 @@ static bool kill_children(bool (*is_spared)(void *arg, pid_t pid), void *arg)
 
 void rc_kill_descendants(bool (*is_spared)(void *arg, pid_t pid), void *arg)
 {
-    const uint64_t deadline_us = rc_now_us() + KILL_PATIENCE_US;
+    const uint64_t deadline_us = rc_now_us() + KILL_WAIT_US;
     /* A process that is just changing parents can be missed once. */
     for (int empty_looks = 0; empty_looks < 2 && rc_now_us() < deadline_us;) {
         empty_looks = kill_children(is_spared, arg) ? 0 : empty_looks + 1;

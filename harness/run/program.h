@@ -1,6 +1,5 @@
 /* A program under test: starting it, and keeping its output and how it ended. */
-#ifndef RC_RUN_PROGRAM_H
-#define RC_RUN_PROGRAM_H
+#pragma once
 
 #include <uv.h>
 
@@ -30,5 +29,3 @@ void rc_program_describe(rc_program_result *out, const rc_program *program, char
 /* Kills and reaps every process below this one, but for children that are spared and what is below
  * those. `is_spared` may be NULL. */
 void rc_kill_descendants(bool (*is_spared)(void *arg, pid_t pid), void *arg);
-
-#endif

@@ -21,11 +21,9 @@ static void put_time(rc_buf *out, const char *name, uint64_t ms, uint64_t usual)
 
 static void put_own(rc_buf *out, const rc_vec *rules, const rc_vec *allowances)
 {
-    const rc_rule *rule;
-    const char *allowance;
-    RC_EACH (i, rule, rules)
+    RC_EACH (i, const rc_rule *, rule, rules)
         put_option(out, "--fault", rule->spelling);
-    RC_EACH (i, allowance, allowances)
+    RC_EACH (i, const char *, allowance, allowances)
         put_option(out, "--allow", allowance);
 }
 

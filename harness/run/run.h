@@ -1,6 +1,5 @@
 /* Runs scenarios side by side, each in a supervisor process of its own. */
-#ifndef RC_RUN_RUN_H
-#define RC_RUN_RUN_H
+#pragma once
 
 #include <stdint.h>
 
@@ -53,5 +52,3 @@ bool rc_pool_run(rc_pool_end *end, const rc_run_options *options, const rc_work 
 
 /* The command line that repeats one run. The caller frees it. */
 char *rc_replay_command(const rc_run_options *options, const rc_scenario *scenario);
-
-#endif

@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "base/json.h"
 #include "base/loop.h"
 #include "base/processes.h"
 #include "base/signals.h"
@@ -91,9 +90,8 @@ static void on_drained(void *arg)
 static void list_stragglers(const supervisor *self, rc_fate fate)
 {
     rc_vec below = {0};
-    const rc_process *process;
     rc_processes_below(&below, getpid());
-    RC_EACH (i, process, &below) {
+    RC_EACH (i, const rc_process *, process, &below) {
         if (process->ended || process->pid == self->current->pid)
             continue;
         char id[16];
@@ -116,7 +114,7 @@ static void on_limit(void *arg)
     self->current->timed_out = hung;
     if (hung) {
         self->current->status = SIGKILL;
-        rc_injector_blame_gates(rc_stage_injector(self->stage));
+        rc_injector_note_shut_gate(rc_stage_injector(self->stage));
     }
     rc_ledger_note(rc_stage_ledger(self->stage),
                    hung ? RC_NOTE(TIME_LIMIT_PASSED) : RC_NOTE(GRACE_PASSED));
@@ -222,10 +220,9 @@ static char *driver_argument(const rc_run_options *options, const rc_scenario *s
     const rc_vec *const lists[] = {&scenario->rules, &options->faults};
     cJSON *driver =
         scenario->driver ? cJSON_Duplicate(scenario->driver, true) : cJSON_CreateObject();
-    const rc_rule *rule;
     cJSON_DeleteItemFromObjectCaseSensitive(driver, "expect");
     for (size_t i = 0; i < RC_COUNT(lists); i++) {
-        RC_EACH (j, rule, lists[i]) {
+        RC_EACH (j, const rc_rule *, rule, lists[i]) {
             if (rc_rule_has_step(rule, RC_STEP_KILL) && !rc_json_get(driver, "guardian"))
                 cJSON_AddTrueToObject(driver, "guardian");
         }

@@ -4,8 +4,7 @@
  *   -> the same for the --then command, with no rules -> the verdict -> all is removed
  *
  * The process is a subreaper, so every orphan of the run is its child. */
-#ifndef RC_RUN_SUPERVISOR_H
-#define RC_RUN_SUPERVISOR_H
+#pragma once
 
 #include "run/program.h"
 #include "run/run.h"
@@ -42,5 +41,3 @@ typedef struct rc_watch {
 
 /* The result, with what the stage saw. */
 rc_result *rc_watch_judge(const rc_watch *watch, rc_stage *stage);
-
-#endif

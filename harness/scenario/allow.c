@@ -56,8 +56,7 @@ static bool fits(const char *allowance, const char *name, const cJSON *labels)
 bool rc_allows(const rc_vec *allowances, rc_resource_kind kind, const char *name,
                const cJSON *labels)
 {
-    const char *allowance;
-    RC_EACH (i, allowance, allowances) {
+    RC_EACH (i, const char *, allowance, allowances) {
         if (is_for(allowance, rc_resource_names[kind]) && fits(allowance, name, labels))
             return true;
     }

@@ -1,6 +1,5 @@
 /* The kinds of thing that can survive, and which are meant to:  KIND[:NAME-GLOB | :LABEL=VALUE]. */
-#ifndef RC_SCENARIO_ALLOW_H
-#define RC_SCENARIO_ALLOW_H
+#pragma once
 
 #include "base/error.h"
 #include "base/json.h"
@@ -32,5 +31,3 @@ bool rc_allow_check(const char *allowance, rc_error *error);
 /* Whether any of the checked strings fits. `labels` may be NULL. */
 bool rc_allows(const rc_vec *allowances, rc_resource_kind kind, const char *name,
                const cJSON *labels);
-
-#endif

@@ -1,6 +1,5 @@
 /* Reads the words of a rule. Each function first skips white space. */
-#ifndef RC_SCENARIO_CURSOR_H
-#define RC_SCENARIO_CURSOR_H
+#pragma once
 
 #include "scenario/rule.h"
 
@@ -38,5 +37,3 @@ void rc_put_quoted(rc_buf *spelling, const char *text);
 /* Reads one step of `rule`, whose calls and earlier steps are known, and appends it. */
 bool rc_step_parse(rc_cursor *cursor, rc_rule *rule);
 void rc_step_free(void *step);
-
-#endif

@@ -45,9 +45,8 @@ static bool check_length(const rc_doc *doc, const cJSON *list, rc_error *error)
 
 static bool check_actions(const rc_doc *doc, const cJSON *actions, rc_error *error)
 {
-    const cJSON *action;
 
-    cJSON_ArrayForEach (action, actions) {
+    RC_JSON_EACH (action, actions) {
         if (!rc_doc_check_word(doc, action, action_words, error))
             return false;
     }

@@ -1,8 +1,7 @@
 /* A scenario's `driver` object: what the built-in program does. reapcheck checks it, and gives it
  * to the driver as its one argument, with "guardian": true added when a rule has `kill`. Its
  * `expect` key is reapcheck's: expectations that hold only when the driver is the program. */
-#ifndef RC_SCENARIO_DRIVER_H
-#define RC_SCENARIO_DRIVER_H
+#pragma once
 
 #include "base/doc.h"
 
@@ -28,5 +27,3 @@
     X("exec_stop", exec_stop_timeout_ms, 500)
 
 bool rc_driver_check(const rc_doc *doc, const cJSON *node, rc_error *error);
-
-#endif

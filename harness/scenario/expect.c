@@ -82,8 +82,7 @@ static bool check_output(const rc_doc *doc, const cJSON *output, rc_error *error
 
 static bool check_calls(const rc_doc *doc, const cJSON *calls, rc_error *error)
 {
-    const cJSON *count;
-    cJSON_ArrayForEach (count, calls) {
+    RC_JSON_EACH (count, calls) {
         rc_call_mask set;
         uint64_t least = 0;
         uint64_t most = 0;

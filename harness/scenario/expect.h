@@ -1,6 +1,5 @@
 /* A scenario's `expect` object. */
-#ifndef RC_SCENARIO_EXPECT_H
-#define RC_SCENARIO_EXPECT_H
+#pragma once
 
 #include <stdint.h>
 
@@ -21,5 +20,3 @@ bool rc_expect_takes_count(const cJSON *range, uint64_t count);
 
 /* The sum of `counts`, which is by type, over the calls that a CALL names. -1 if it names none. */
 long rc_count_calls(const uint64_t *counts, const char *call);
-
-#endif

@@ -1,7 +1,6 @@
 /* The syntaxes that world files share with the engine's API: versions, names, ids, image
  * references, ports and paths. */
-#ifndef RC_SCENARIO_NAMES_H
-#define RC_SCENARIO_NAMES_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -49,5 +48,3 @@ char *rc_path_clean(const char *path);
 /* Whether a clean path is `folder` or lies in it. */
 bool rc_path_within(const char *path, const char *folder);
 bool rc_mount_target_valid(const char *path);
-
-#endif

@@ -1,7 +1,6 @@
 #include "scenario/rule.h"
 
 #include <inttypes.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -27,10 +26,9 @@ static bool read_key(rc_cursor *cursor, const rc_rule *rule, rc_condition *condi
 {
     rc_vec marked = {0};
     rc_vec keys = {0};
-    const char *key;
     int index = 0;
     list_keys(&marked, rule);
-    RC_EACH (i, key, &marked)
+    RC_EACH (i, const char *, key, &marked)
         rc_vec_push(&keys, rc_strndup(key, strcspn(key, "?")));
     rc_vec_push(&keys, NULL);
     if (marked.count == 0) {
@@ -74,8 +72,7 @@ static bool read_condition(rc_cursor *cursor, rc_rule *rule)
     rc_vec_push(&rule->conditions, condition);
     if (!read_key(cursor, rule, condition))
         return false;
-    const rc_condition *other;
-    RC_EACH (i, other, &rule->conditions) {
+    RC_EACH (i, const rc_condition *, other, &rule->conditions) {
         if (other != condition && strcmp(other->key, condition->key) == 0)
             return rc_cursor_fail(cursor, "the key \"%s\" stands twice", other->key);
     }
@@ -121,11 +118,9 @@ static int by_key(const void *a, const void *b)
 
 static void spell(rc_buf *out, rc_rule *rule)
 {
-    const rc_condition *condition;
-    const rc_step *step;
     if (rule->conditions.count > 1)
         qsort(rule->conditions.items, rule->conditions.count, sizeof(void *), by_key);
-    RC_EACH (i, condition, &rule->conditions) {
+    RC_EACH (i, const rc_condition *, condition, &rule->conditions) {
         rc_buf_printf(out, "[%s=", condition->key);
         if (strpbrk(condition->value, "]'\" \t\r\n\v\f\xc2"))
             rc_put_quoted(out, condition->value);
@@ -137,7 +132,7 @@ static void spell(rc_buf *out, rc_rule *rule)
         rc_buf_printf(out, "@%" PRIu64 "%s", rule->first, rule->last == UINT64_MAX ? "+" : "");
     if (rule->last != UINT64_MAX && rule->last != rule->first)
         rc_buf_printf(out, "..%" PRIu64, rule->last);
-    RC_EACH (i, step, &rule->steps)
+    RC_EACH (i, const rc_step *, step, &rule->steps)
         rc_buf_printf(out, "%s %s", i ? "," : ":", step->spelling);
 }
 
@@ -187,18 +182,6 @@ void rc_rule_free(void *rule)
     free(each);
 }
 
-/* "9", "kill" and "SIGKILL" are one signal. */
-static const char *signal_name(const char *value)
-{
-    static const char *const names[] = {
-        [SIGHUP] = "HUP",   [SIGINT] = "INT",   [SIGQUIT] = "QUIT", [SIGKILL] = "KILL",
-        [SIGUSR1] = "USR1", [SIGUSR2] = "USR2", [SIGTERM] = "TERM"};
-    uint64_t number;
-    if (rc_parse_number(&number, value, RC_COUNT(names) - 1) && names[number])
-        return names[number];
-    return strncasecmp(value, "SIG", 3) == 0 ? value + 3 : value;
-}
-
 static bool holds(const rc_condition *condition, rc_call_type type, const rc_request *request)
 {
     const char *value = rc_request_param(request, condition->key);
@@ -211,15 +194,16 @@ static bool holds(const rc_condition *condition, rc_call_type type, const rc_req
         return strcmp(value ? value : "", condition->value) == 0;
     if (!value || !*value)
         value = type == RC_CALL_CONTAINER_KILL ? "KILL" : "TERM";
-    return strcasecmp(signal_name(value), signal_name(condition->value)) == 0;
+    const int signal = rc_signal_parse(value);
+    return signal ? signal == rc_signal_parse(condition->value)
+                  : strcasecmp(value, condition->value) == 0;
 }
 
 bool rc_rule_matches(const rc_rule *rule, rc_call_type type, const rc_request *request)
 {
-    const rc_condition *condition;
     if (!rule->calls.has[type])
         return false;
-    RC_EACH (i, condition, &rule->conditions) {
+    RC_EACH (i, const rc_condition *, condition, &rule->conditions) {
         if (!holds(condition, type, request))
             return false;
     }
@@ -228,8 +212,7 @@ bool rc_rule_matches(const rc_rule *rule, rc_call_type type, const rc_request *r
 
 bool rc_rule_has_step(const rc_rule *rule, rc_step_type type)
 {
-    const rc_step *step;
-    RC_EACH (i, step, &rule->steps) {
+    RC_EACH (i, const rc_step *, step, &rule->steps) {
         if (step->type == type)
             return true;
     }
@@ -260,10 +243,9 @@ static const char *why_lacking(unsigned capability)
 bool rc_rule_suits_engine(const rc_rule *rule, unsigned capabilities, rc_error *error)
 {
     unsigned lacking = 0;
-    const rc_step *step;
     if (rc_call_mask_all(&rule->calls, RC_TO_SERVICE))
         lacking = RC_CAN_SERVICES & ~capabilities;
-    RC_EACH (i, step, &rule->steps) {
+    RC_EACH (i, const rc_step *, step, &rule->steps) {
         if (!lacking)
             lacking = step->needs & ~capabilities;
     }

@@ -1,6 +1,5 @@
 /* The rule language:  CALL {"[" KEY=VALUE "]"} ["@" (N | N+ | N..M)] ":" STEP {"," STEP} */
-#ifndef RC_SCENARIO_RULE_H
-#define RC_SCENARIO_RULE_H
+#pragma once
 
 #include <cJSON.h>
 #include <stdint.h>
@@ -125,5 +124,3 @@ bool rc_step_needs_call(const rc_step *step);
 bool rc_call_mask_all(const rc_call_mask *set, unsigned flags);
 /* Reads a CALL, which may hold `*`. */
 bool rc_call_mask_parse(rc_call_mask *set, const char *pattern, rc_error *error);
-
-#endif

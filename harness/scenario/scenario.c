@@ -99,12 +99,11 @@ static bool take_world(rc_scenario *scenario, const rc_doc *doc, const cJSON *wo
 
 static bool take_lists(rc_scenario *scenario, const rc_doc *doc, rc_error *error)
 {
-    const cJSON *item;
-    cJSON_ArrayForEach (item, rc_json_get(rc_doc_root(doc), "faults")) {
+    RC_JSON_EACH (item, rc_json_get(rc_doc_root(doc), "faults")) {
         if (!rc_rules_add(&scenario->rules, item->valuestring, error))
             return rc_doc_fail(doc, item, error, "%s", error->text);
     }
-    cJSON_ArrayForEach (item, rc_json_get(rc_doc_root(doc), "allow")) {
+    RC_JSON_EACH (item, rc_json_get(rc_doc_root(doc), "allow")) {
         if (!rc_allow_check(item->valuestring, error))
             return rc_doc_fail(doc, item, error, "%s", error->text);
         rc_vec_push(&scenario->allow, rc_strdup(item->valuestring));

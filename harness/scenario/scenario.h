@@ -1,6 +1,5 @@
 /* A scenario: the rules of one run, and what is expected of it. */
-#ifndef RC_SCENARIO_SCENARIO_H
-#define RC_SCENARIO_SCENARIO_H
+#pragma once
 
 #include "base/doc.h"
 #include "base/vec.h"
@@ -38,5 +37,3 @@ void rc_scenario_free(void *scenario);
 
 /* Reads a world by its path, or a shipped one by its name. NULL on error. */
 cJSON *rc_world_load(const char *reference, const char *catalogue, rc_error *error);
-
-#endif

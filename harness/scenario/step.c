@@ -298,8 +298,7 @@ bool rc_step_needs_call(const rc_step *step)
 static const char *why_not(const rc_rule *rule, const rc_step *step)
 {
     const char *why = NULL;
-    const rc_step *earlier;
-    RC_EACH (i, earlier, &rule->steps) {
+    RC_EACH (i, const rc_step *, earlier, &rule->steps) {
         if (rc_step_ends_call(earlier) && rc_step_needs_call(step))
             return "an earlier step has ended the call";
     }

@@ -72,8 +72,7 @@ static bool check_word(const checker *check, const cJSON *node, const char *key,
 
 static bool check_string_values(const checker *check, const cJSON *node, const char *key)
 {
-    const cJSON *item;
-    cJSON_ArrayForEach (item, rc_json_get(node, key)) {
+    RC_JSON_EACH (item, rc_json_get(node, key)) {
         if (!cJSON_IsString(item))
             return REFUSE(check, item, "'%s' in '%s' must be a string", item->string, key);
     }
@@ -100,8 +99,7 @@ static bool check_api(const checker *check, const cJSON *api)
         return true;
     if (!rc_doc_check(check->doc, api, api_fields, check->error))
         return false;
-    const cJSON *item;
-    cJSON_ArrayForEach (item, api) {
+    RC_JSON_EACH (item, api) {
         const int version = rc_api_parse(item->valuestring);
         if (version < RC_API_OLDEST || version > RC_API_NEWEST)
             return REFUSE(check, item, "'%s' must be an API version from 1.%d to 1.%d",
@@ -158,8 +156,7 @@ static const cJSON *find_resource(const cJSON *world, const char *list, const ch
                                   const char *value)
 {
     for (size_t i = 0; i < RC_COUNT(groups); i++) {
-        const cJSON *resource;
-        cJSON_ArrayForEach (resource, rc_json_get(rc_json_get(world, groups[i]), list)) {
+        RC_JSON_EACH (resource, rc_json_get(rc_json_get(world, groups[i]), list)) {
             const char *own = rc_json_string(resource, key, NULL);
             if (own && strcmp(own, value) == 0)
                 return resource;
@@ -195,8 +192,7 @@ static bool check_container(const checker *check, const cJSON *container)
 static bool check_resources(const checker *check, const cJSON *group, const char *list,
                             const rc_field *fields)
 {
-    const cJSON *resource;
-    cJSON_ArrayForEach (resource, rc_json_get(group, list)) {
+    RC_JSON_EACH (resource, rc_json_get(group, list)) {
         if (!rc_doc_check(check->doc, resource, fields, check->error) ||
             !check_string_values(check, resource, "labels"))
             return false;
@@ -260,8 +256,7 @@ static void join(cJSON *into, const cJSON *list, const cJSON *over)
     cJSON *joined = cJSON_GetObjectItemCaseSensitive(into, list->string);
     if (!joined)
         joined = cJSON_AddArrayToObject(into, list->string);
-    const cJSON *item;
-    cJSON_ArrayForEach (item, list) {
+    RC_JSON_EACH (item, list) {
         if (!is_replaced(item, list->string, over))
             cJSON_AddItemToArray(joined, cJSON_Duplicate(item, true));
     }
@@ -272,21 +267,18 @@ cJSON *rc_world_merge(const cJSON *base, const cJSON *over)
     if (!base || !over)
         return cJSON_Duplicate(base ? base : over, true);
     cJSON *world = cJSON_Duplicate(over, true);
-    const cJSON *part;
-    cJSON_ArrayForEach (part, base) {
+    RC_JSON_EACH (part, base) {
         cJSON *own = cJSON_GetObjectItemCaseSensitive(world, part->string);
         if (cJSON_IsArray(part)) {
             join(world, part, NULL);
         } else if (part == rc_json_get(base, groups[0]) || part == rc_json_get(base, groups[1])) {
             cJSON *group = own ? own : cJSON_AddObjectToObject(world, part->string);
-            const cJSON *list;
-            cJSON_ArrayForEach (list, part)
+            RC_JSON_EACH (list, part)
                 join(group, list, over);
         } else if (!own) {
             rc_json_set(world, part->string, cJSON_Duplicate(part, true));
         } else if (cJSON_IsObject(part)) {
-            const cJSON *item;
-            cJSON_ArrayForEach (item, part) {
+            RC_JSON_EACH (item, part) {
                 if (!rc_json_get(own, item->string))
                     rc_json_set(own, item->string, cJSON_Duplicate(item, true));
             }

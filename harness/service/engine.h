@@ -1,7 +1,6 @@
 /* What stands behind the Docker socket, the fake or the relay, and what its host offers it. All of
  * it runs on the host's loop. */
-#ifndef RC_SERVICE_ENGINE_H
-#define RC_SERVICE_ENGINE_H
+#pragma once
 
 #include "base/error.h"
 #include "base/timer.h"
@@ -67,5 +66,3 @@ struct rc_host {
     rc_fetch *(*fetch)(rc_host *host, const char *container, int port, rc_request *request,
                        rc_fetch_done done, void *arg);
 };
-
-#endif

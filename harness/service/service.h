@@ -1,6 +1,5 @@
 /* What listens on a port inside a container. stage/host.c has the table of them. */
-#ifndef RC_SERVICE_SERVICE_H
-#define RC_SERVICE_SERVICE_H
+#pragma once
 
 #include "service/engine.h"
 
@@ -19,5 +18,3 @@ typedef struct rc_service {
     /* How a `patch` step changes a reply. Takes `reply` over and returns the result. */
     cJSON *(*patch)(cJSON *reply, const cJSON *patch);
 } rc_service;
-
-#endif

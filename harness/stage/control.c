@@ -3,15 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/json.h"
 #include "base/text.h"
 #include "report/report.h"
-#include "scenario/allow.h"
 #include "stage/internal.h"
 
-enum {
-    DEFAULT_TIMEOUT_MS = 10000
-};
+#define DEFAULT_TIMEOUT_MS 10000
 
 typedef struct control_request {
     rc_stage *stage;
@@ -88,12 +84,11 @@ static void clear_rules(control_request *control)
 
 static bool allow_each(rc_stage *stage, const rc_vec *allowances, rc_error *error)
 {
-    const char *allowance;
-    RC_EACH (i, allowance, allowances) {
+    RC_EACH (i, const char *, allowance, allowances) {
         if (!rc_allow_check(allowance, error))
             return false;
     }
-    RC_EACH (i, allowance, allowances)
+    RC_EACH (i, const char *, allowance, allowances)
         rc_stage_allow(stage, allowance, error);
     return true;
 }
@@ -269,8 +264,7 @@ static const struct {
 
 static bool check_keys(const rc_request *request, const char *const *keys, rc_error *error)
 {
-    const rc_pair *pair;
-    RC_EACH (i, pair, &request->query) {
+    RC_EACH (i, const rc_pair *, pair, &request->query) {
         if (!keys)
             return rc_fail(error, "this route takes no parameter, so not \"%.80s\"", pair->name);
         const char *nearest = rc_nearest(pair->name, keys);

@@ -38,8 +38,7 @@ rc_result *rc_stage_held_sockets(rc_stage *stage)
 void rc_stage_checkpoint(rc_stage *stage, const rc_result *held)
 {
     const rc_vec *found = &stage->checkpoints->survivors;
-    const rc_survivor *socket;
-    RC_EACH (i, socket, &held->survivors) {
+    RC_EACH (i, const rc_survivor *, socket, &held->survivors) {
         rc_survivor *known = rc_map_get(&stage->checkpointed, socket->id);
         if (known) {
             known->peer_closed = socket->peer_closed;
@@ -57,8 +56,7 @@ void rc_stage_checkpoint(rc_stage *stage, const rc_result *held)
 void rc_stage_examine_sockets(rc_stage *stage, rc_result *result)
 {
     rc_result *held = rc_stage_held_sockets(stage);
-    const rc_survivor *socket;
-    RC_EACH (i, socket, &held->survivors) {
+    RC_EACH (i, const rc_survivor *, socket, &held->survivors) {
         if (!rc_map_get(&stage->checkpointed, socket->id))
             rc_result_add_survivor(result, socket);
     }
@@ -68,8 +66,7 @@ void rc_stage_examine_sockets(rc_stage *stage, rc_result *result)
 
 static void add_survivors(rc_result *result, const rc_result *from)
 {
-    const rc_survivor *survivor;
-    RC_EACH (i, survivor, &from->survivors) {
+    RC_EACH (i, const rc_survivor *, survivor, &from->survivors) {
         if (survivor->fate != RC_FATE_ALLOWED)
             rc_result_add_survivor(result, survivor);
     }
@@ -78,18 +75,16 @@ static void add_survivors(rc_result *result, const rc_result *from)
 /* What a reset has wiped still counts. */
 static void carry_over(rc_result *result, const rc_result *earlier)
 {
-    const rc_reason *reason;
-    const char *secret;
     add_survivors(result, earlier);
     result->had_work = result->had_work || earlier->had_work;
     result->fired = result->fired || earlier->fired;
-    RC_EACH (i, reason, &earlier->reasons) {
+    RC_EACH (i, const rc_reason *, reason, &earlier->reasons) {
         if (reason->code == RC_REASON_TOUCHED || reason->code == RC_REASON_UNSUPPORTED)
             rc_result_add_reason(result, reason);
         if (reason->code == RC_REASON_CREATE_PARKED || reason->code == RC_REASON_CREATE_WIPED)
             rc_result_add_reason(result, &(rc_reason){.code = RC_REASON_CREATE_WIPED});
     }
-    RC_EACH (i, secret, &earlier->secrets)
+    RC_EACH (i, const char *, secret, &earlier->secrets)
         rc_vec_push(&result->secrets, rc_strdup(secret));
     for (rc_call_type type = 0; type < RC_CALL_TYPE_COUNT; type++)
         result->calls[type] += earlier->calls[type];

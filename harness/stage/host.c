@@ -39,16 +39,15 @@ static const rc_service *service_at(int container_port)
 static inner_port *inner_port_of(rc_stage *stage, const char *container, int number)
 {
     rc_vec *ports = rc_map_get(&stage->inner_ports, container);
-    inner_port *port;
     if (!ports) {
         ports = rc_alloc(sizeof *ports);
         rc_map_put(&stage->inner_ports, container, ports);
     }
-    RC_EACH (i, port, ports) {
+    RC_EACH (i, inner_port *, port, ports) {
         if (port->number == number)
             return port;
     }
-    port = rc_alloc(sizeof *port);
+    inner_port *port = rc_alloc(sizeof *port);
     port->number = number;
     rc_vec_push(ports, port);
     return port;

@@ -1,6 +1,5 @@
 /* What the stage's files share. */
-#ifndef RC_STAGE_INTERNAL_H
-#define RC_STAGE_INTERNAL_H
+#pragma once
 
 #include "base/map.h"
 #include "ledger/internal.h"
@@ -63,5 +62,3 @@ void rc_stage_checkpoint(rc_stage *stage, const rc_result *held);
 
 /* control.c: takes over the connection and the request's contents. */
 void rc_control_serve(rc_stage *stage, rc_conn *conn, rc_request *request);
-
-#endif

@@ -4,8 +4,8 @@
 #include "stage/internal.h"
 
 /* How long to wait for quiet. A program that still runs may never give it. */
-#define FINAL_PATIENCE_US ((uint64_t)30 * 1000 * 1000)
-#define LIVE_PATIENCE_US ((uint64_t)200 * 1000)
+#define FINAL_WAIT_US ((uint64_t)30 * 1000 * 1000)
+#define LIVE_WAIT_US ((uint64_t)200 * 1000)
 
 typedef struct job {
     rc_link link;
@@ -62,16 +62,16 @@ static void review(void *arg)
 {
     rc_stage *stage = arg;
     const job *draining = current(stage);
-    const bool stirred =
-        !is_quiet(stage) || draining->seq_before != stage->host.ledger->trace.last_seq;
-    if (stirred && !is_late(stage)) {
+    const bool quiet = is_quiet(stage);
+    const bool changed = draining->seq_before != stage->host.ledger->trace.last_seq;
+    if ((changed || !quiet) && !is_late(stage)) {
         await_quiet(stage);
         return;
     }
     if (draining->final) {
-        if (!is_quiet(stage))
+        if (!quiet)
             rc_ledger_error(stage->host.ledger, "requests were still arriving at the verdict");
-        rc_injector_hurry(stage->injector, false);
+        rc_injector_set_draining(stage->injector, false);
         rc_stage_end_outage(stage);
     }
     finish(stage);
@@ -101,9 +101,9 @@ static void start_draining(void *arg)
 {
     rc_stage *stage = arg;
     job *draining = current(stage);
-    draining->deadline_us = rc_now_us() + (draining->final ? FINAL_PATIENCE_US : LIVE_PATIENCE_US);
+    draining->deadline_us = rc_now_us() + (draining->final ? FINAL_WAIT_US : LIVE_WAIT_US);
     if (draining->final)
-        rc_injector_hurry(stage->injector, true);
+        rc_injector_set_draining(stage->injector, true);
     await_quiet(stage);
 }
 

@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "docker/docker.h"
 #include "relay/relay.h"
-#include "scenario/allow.h"
 #include "scenario/world.h"
 #include "stage/internal.h"
 
@@ -114,18 +113,16 @@ static bool accepts(const rc_stage_options *options, const rc_rule *rule, rc_err
 static bool arm(rc_stage *stage, const rc_vec *texts, bool owed, rc_error *error)
 {
     rc_vec rules = {0};
-    const char *text;
-    rc_rule *rule;
     if (rc_injector_count_rules(stage->injector) + texts->count > RC_MAX_RULES)
         return rc_fail(error, "there are more than %d rules", RC_MAX_RULES);
-    RC_EACH (i, text, texts) {
+    RC_EACH (i, const char *, text, texts) {
         if (!rc_rules_add(&rules, text, error) ||
             !accepts(&stage->options, rules.items[i], error)) {
             rc_vec_free(&rules, rc_rule_free);
             return false;
         }
     }
-    RC_EACH (i, rule, &rules)
+    RC_EACH (i, rc_rule *, rule, &rules)
         rc_injector_arm(stage->injector, rule, owed);
     rc_vec_free(&rules, NULL);
     return true;
@@ -151,11 +148,9 @@ static bool apply_options(rc_stage *stage, rc_error *error)
     const rc_vec *const allow_lists[] = {&options->scenario->allow, options->allow};
     rc_vec spellings = {0};
     for (size_t i = 0; i < RC_COUNT(rule_lists); i++) {
-        const rc_rule *rule;
-        const char *allowance;
-        RC_EACH (j, rule, rule_lists[i] ? rule_lists[i] : &nothing)
+        RC_EACH (j, const rc_rule *, rule, rule_lists[i] ? rule_lists[i] : &nothing)
             rc_vec_push(&spellings, rule->spelling);
-        RC_EACH (j, allowance, allow_lists[i] ? allow_lists[i] : &nothing)
+        RC_EACH (j, const char *, allowance, allow_lists[i] ? allow_lists[i] : &nothing)
             rc_vec_push(&stage->allow, rc_strdup(allowance));
     }
     const bool good = arm(stage, &spellings, true, error);

@@ -1,8 +1,7 @@
 /* One Docker socket with all that stands behind it: the injector, the engine, the services in
  * containers, the ledger and the control API. `run`, `serve` and the C API each drive one. All of
  * it runs on one loop. */
-#ifndef RC_STAGE_STAGE_H
-#define RC_STAGE_STAGE_H
+#pragma once
 
 #include "inject/injector.h"
 #include "scenario/scenario.h"
@@ -55,5 +54,3 @@ void rc_stage_examine_sockets(rc_stage *stage, rc_result *result);
 /* By the scenario and the allowances. `expect` is checked as well, and may be NULL. */
 void rc_stage_judge(const rc_stage *stage, rc_result *result, const cJSON *expect,
                     bool best_effort);
-
-#endif

@@ -11,9 +11,7 @@
 #define READ_AHEAD (256 * RC_KIB)
 #define TOO_LARGE "the request's body is larger than 16 MiB"
 
-enum {
-    PROBE_MS = 10
-};
+#define PROBE_MS 10
 
 static const rc_conn_events no_events;
 

@@ -3,8 +3,7 @@
  * From the request until the handler calls rc_conn_reply, rc_conn_end or rc_conn_close, the
  * connection is the handler's, also if the client has left: output then goes nowhere. Events come
  * from the loop, never from inside a function declared here. */
-#ifndef RC_WIRE_CONN_H
-#define RC_WIRE_CONN_H
+#pragma once
 
 #include <stdint.h>
 
@@ -68,5 +67,3 @@ void rc_conn_end(rc_conn *conn);
 /* Closes after what has been written; or with `reset` at once, by an RST where the protocol has
  * one. */
 void rc_conn_close(rc_conn *conn, bool reset);
-
-#endif

@@ -58,9 +58,8 @@ static void on_data(void *arg, const char *data, size_t length)
 static void send_request(rc_socket *socket, const rc_request *request)
 {
     rc_buf out = RC_BUF(SIZE_MAX / 2);
-    const rc_pair *header;
     rc_buf_printf(&out, "%s %s HTTP/1.1\r\n", request->method, request->target);
-    RC_EACH (i, header, &request->headers) {
+    RC_EACH (i, const rc_pair *, header, &request->headers) {
         if (strcasecmp(header->name, "Content-Length") != 0 &&
             strcasecmp(header->name, "Transfer-Encoding") != 0 &&
             strcasecmp(header->name, "Expect") != 0)

@@ -1,6 +1,5 @@
 /* One request to a listener of this process, and its whole reply. */
-#ifndef RC_WIRE_FETCH_H
-#define RC_WIRE_FETCH_H
+#pragma once
 
 #include "wire/server.h"
 
@@ -14,5 +13,3 @@ rc_fetch *rc_fetch_start(uv_loop_t *loop, rc_listener *listener, const rc_reques
                          rc_fetch_done done, void *arg);
 /* Hangs up: `done` will not be called. */
 void rc_fetch_cancel(rc_fetch *fetch);
-
-#endif

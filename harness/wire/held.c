@@ -24,9 +24,7 @@
 #include "base/processes.h"
 #include "wire/internal.h"
 
-enum {
-    FIRST_SWEEP = 64
-};
+#define FIRST_SWEEP 64
 
 /* The client's end of a connection. */
 typedef struct rc_peer {
@@ -192,8 +190,7 @@ static void free_peer(void *arg)
 static void sweep(rc_server *server)
 {
     size_t kept = 0;
-    rc_peer *each;
-    RC_EACH (i, each, &server->closed_peers) {
+    RC_EACH (i, rc_peer *, each, &server->closed_peers) {
         if (is_held(each, &server->diag))
             server->closed_peers.items[kept++] = each;
         else
@@ -224,13 +221,10 @@ void rc_server_each_held(rc_server *server,
                          void *arg)
 {
     sweep(server);
-    const rc_peer *each;
-    RC_EACH (i, each, &server->closed_peers)
+    RC_EACH (i, const rc_peer *, each, &server->closed_peers)
         visit(arg, &each->label, true);
-    for (rc_link *at = server->listeners.next; at != &server->listeners; at = at->next) {
-        const rc_link *conns = &RC_OWNER(at, rc_listener, link)->conns;
-        for (rc_link *link = conns->next; link != conns; link = link->next) {
-            const rc_conn *conn = RC_OWNER(link, rc_conn, link);
+    RC_LIST_EACH (const rc_listener, listener, &server->listeners, link) {
+        RC_LIST_EACH (const rc_conn, conn, &listener->conns, link) {
             if (!conn->label.exempt && is_connected(&server->diag, rc_socket_fd(conn->socket)))
                 visit(arg, &conn->label, false);
         }

@@ -1,6 +1,5 @@
 /* The HTTP/1.1 parser, for requests and for responses. It takes bytes, not a socket. */
-#ifndef RC_WIRE_HTTP_H
-#define RC_WIRE_HTTP_H
+#pragma once
 
 #include "wire/request.h"
 
@@ -49,5 +48,3 @@ rc_http_step rc_http_feed(rc_http *http, const char *data, size_t length);
 /* Valid from RC_HTTP_HEAD until the feed that follows RC_HTTP_END. */
 rc_http_head *rc_http_get_head(rc_http *http);
 const char *rc_http_reason(int status);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the files of the server share. */
-#ifndef RC_WIRE_INTERNAL_H
-#define RC_WIRE_INTERNAL_H
+#pragma once
 
 #include <sys/types.h>
 
@@ -92,5 +91,3 @@ void rc_conn_refuse(rc_conn *conn, int status, const char *why);
 /* Call just before a connection's socket is closed. */
 void rc_server_track_peer(rc_server *server, const rc_conn *conn);
 void rc_server_free_peers(rc_server *server);
-
-#endif

@@ -9,9 +9,7 @@
 #define BUFFER_CONGESTED (64 * RC_KIB)
 #define NO_CEILING (SIZE_MAX / 2)
 
-enum {
-    LONGEST_DEFER_STEP_MS = 16
-};
+#define LONGEST_DEFER_STEP_MS 16
 
 static void send_bytes(rc_conn *conn, const void *data, size_t length)
 {
@@ -45,9 +43,8 @@ static rc_buf start_head(const rc_reply_head *head)
                   head->status == 101 ? "UPGRADED" : rc_http_reason(head->status));
     if (head->type)
         put_header(&out, "Content-Type", head->type);
-    const rc_pair *header;
     if (head->headers) {
-        RC_EACH (i, header, head->headers)
+        RC_EACH (i, const rc_pair *, header, head->headers)
             put_header(&out, header->name, header->value);
     }
     return out;

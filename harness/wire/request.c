@@ -21,8 +21,7 @@ void rc_pairs_add(rc_vec *pairs, const char *name, const char *value)
 static const char *find(const rc_vec *pairs, const char *name,
                         int (*compare)(const char *, const char *))
 {
-    const rc_pair *pair;
-    RC_EACH (i, pair, pairs) {
+    RC_EACH (i, const rc_pair *, pair, pairs) {
         if (compare(pair->name, name) == 0)
             return pair->value;
     }

@@ -1,6 +1,5 @@
 /* An HTTP message's head, and a request with its path and query decoded. */
-#ifndef RC_WIRE_REQUEST_H
-#define RC_WIRE_REQUEST_H
+#pragma once
 
 #include "base/buf.h"
 #include "base/vec.h"
@@ -45,5 +44,3 @@ bool rc_flag_value(const char *value);
 
 /* A whole query, decoded for people to read. The caller frees it. */
 RC_NEVER_NULL char *rc_query_decode(const char *query);
-
-#endif

@@ -218,9 +218,7 @@ int rc_listener_connect(rc_listener *listener)
 
 static void sever_conns(const rc_listener *listener, bool exempt_too)
 {
-    for (rc_link *link = listener->conns.next; link != &listener->conns;) {
-        rc_conn *conn = RC_OWNER(link, rc_conn, link);
-        link = link->next;
+    RC_LIST_EACH_SAFE (rc_conn, conn, next, &listener->conns, link) {
         if (exempt_too || !conn->label.exempt)
             rc_conn_sever(conn);
     }
@@ -245,8 +243,7 @@ void rc_server_suspend(rc_server *server, bool suspended)
     if (server->suspended == suspended)
         return;
     server->suspended = suspended;
-    for (rc_link *link = server->listeners.next; link != &server->listeners; link = link->next) {
-        rc_listener *listener = RC_OWNER(link, rc_listener, link);
+    RC_LIST_EACH (rc_listener, listener, &server->listeners, link) {
         if (suspended) {
             if (listener->path)
                 stop_listening(listener);
@@ -261,12 +258,10 @@ void rc_server_suspend(rc_server *server, bool suspended)
 
 bool rc_server_is_quiet(const rc_server *server)
 {
-    for (rc_link *at = server->listeners.next; at != &server->listeners; at = at->next) {
-        const rc_listener *listener = RC_OWNER(at, rc_listener, link);
+    RC_LIST_EACH (const rc_listener, listener, &server->listeners, link) {
         if (listener->poll && rc_is_ready(listener->fd, POLLIN))
             return false;
-        for (rc_link *link = listener->conns.next; link != &listener->conns; link = link->next) {
-            const rc_conn *conn = RC_OWNER(link, rc_conn, link);
+        RC_LIST_EACH (const rc_conn, conn, &listener->conns, link) {
             if (conn->wakeup || rc_socket_has_pending_input(conn->socket))
                 return false;
         }

@@ -1,6 +1,5 @@
 /* Listeners, their connections, and which of those a client still holds. */
-#ifndef RC_WIRE_SERVER_H
-#define RC_WIRE_SERVER_H
+#pragma once
 
 #include <uv.h>
 
@@ -49,5 +48,3 @@ bool rc_server_is_quiet(const rc_server *server);
 void rc_server_each_held(rc_server *server,
                          void (*visit)(void *arg, const rc_conn_label *label, bool closed),
                          void *arg);
-
-#endif

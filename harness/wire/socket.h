@@ -1,7 +1,6 @@
 /* A non-blocking stream socket on a loop, with buffered output and back-pressure both ways. It
  * never raises SIGPIPE. Callbacks come from the loop, never from inside a call made here. */
-#ifndef RC_WIRE_SOCKET_H
-#define RC_WIRE_SOCKET_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -47,5 +46,3 @@ bool rc_is_ready(int fd, short events);
 bool rc_unix_address(struct sockaddr_un *address, const char *path);
 /* Connects to a Unix socket. Returns a non-blocking descriptor, or -1 with errno set. */
 int rc_connect_unix(const char *path);
-
-#endif

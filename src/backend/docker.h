@@ -1,6 +1,5 @@
 /* The default backend: a sandbox is a container. */
-#ifndef SM_BACKEND_DOCKER_H
-#define SM_BACKEND_DOCKER_H
+#pragma once
 
 #include <sandman/backend.h>
 
@@ -21,5 +20,3 @@ typedef struct sm_docker {
 sandman_code sm_docker_open(sm_docker *docker, const sandman_manager_options *settings,
                             sandman_error *error);
 void sm_docker_close(sm_docker *docker);
-
-#endif

@@ -1,6 +1,5 @@
 /* From a session's options to the body of a create. */
-#ifndef SM_BACKEND_SPEC_H
-#define SM_BACKEND_SPEC_H
+#pragma once
 
 #include <sandman/sandman.h>
 
@@ -23,5 +22,3 @@ sandman_code sm_spec_build(sm_spec *spec, const sandman_session_options *options
                            sandman_error *error);
 /* Safe to repeat. */
 void sm_spec_free(sm_spec *spec);
-
-#endif

@@ -1,6 +1,5 @@
 /* What goes under /workspace: sources, which are bound, and extra files, which are copied. */
-#ifndef SM_BACKEND_WORKSPACE_H
-#define SM_BACKEND_WORKSPACE_H
+#pragma once
 
 #include <sandman/sandman.h>
 
@@ -13,5 +12,3 @@
  * writes the files, if there are any, to `tar`, to be unpacked at the root. */
 sandman_code sm_workspace_plan(sm_json *json, cJSON *mounts, sm_buf *tar,
                                const sandman_session_options *options, sandman_error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* A growing buffer with a ceiling. A failure sticks, so a run of appends needs one check. */
-#ifndef SM_BASE_BUF_H
-#define SM_BASE_BUF_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -31,5 +30,3 @@ const char *sm_buf_text(const sm_buf *buf);
 void sm_buf_free(sm_buf *buf);
 /* Adds a file's contents. Returns 0 or an errno value. */
 int sm_buf_add_file(sm_buf *buf, const char *path);
-
-#endif

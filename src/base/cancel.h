@@ -1,6 +1,5 @@
 /* Cancel tokens, and the limit that every wait in sandman is given. */
-#ifndef SM_BASE_CANCEL_H
-#define SM_BASE_CANCEL_H
+#pragma once
 
 #include <poll.h>
 #include <stdatomic.h>
@@ -45,5 +44,3 @@ void sm_limit_poll(const sm_limit *limit, struct pollfd *fds, size_t count);
 bool sm_limit_sleep(const sm_limit *limit, uint64_t ms);
 /* Sleeps until the time is up or `cancel` (may be NULL) fires. */
 void sm_sleep(uint64_t ms, const sandman_cancel *cancel);
-
-#endif

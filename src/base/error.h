@@ -1,6 +1,5 @@
 /* Filling in a sandman_error. Nothing here allocates. */
-#ifndef SM_BASE_ERROR_H
-#define SM_BASE_ERROR_H
+#pragma once
 
 #include <sandman/sandman.h>
 
@@ -26,5 +25,3 @@ void sm_check_list(const char *const *list, const char *option, bool (*is_valid)
 sandman_code sm_error_from_backend(sandman_error *error, sandman_code code);
 /* Records that tidying up after the failure went wrong too. */
 void sm_error_add_cleanup(sandman_error *error, const sandman_error *cleanup);
-
-#endif

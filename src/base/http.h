@@ -3,8 +3,7 @@
  * Each request opens a connection and closes it before returning. So no connection is ever left to
  * close, threads share nothing, and libcurl never sends a request twice, as it does when a reused
  * connection breaks. A request needs no allocation of ours to be sent and to give its status. */
-#ifndef SM_BASE_HTTP_H
-#define SM_BASE_HTTP_H
+#pragma once
 
 #include <curl/curl.h>
 #include <limits.h>
@@ -82,5 +81,3 @@ bool sm_connection_open(sm_connection *connection, sm_reply *reply, const sm_end
 ssize_t sm_connection_send(sm_connection *connection, const void *bytes, size_t length);
 ssize_t sm_connection_receive(sm_connection *connection, void *bytes, size_t size);
 void sm_connection_close(sm_connection *connection);
-
-#endif

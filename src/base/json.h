@@ -1,6 +1,5 @@
 /* cJSON without a check after every call. Readers take NULL and values of the wrong type. */
-#ifndef SM_BASE_JSON_H
-#define SM_BASE_JSON_H
+#pragma once
 
 #include <cJSON.h>
 #include <stdbool.h>
@@ -33,5 +32,3 @@ void sm_json_add_nonzero(sm_json *json, cJSON *parent, const char *key, uint64_t
 void sm_json_add_strings(sm_json *json, cJSON *array, const char *const *values);
 /* Frees the tree and gives its text, for cJSON_free(). NULL if memory ran out at any point. */
 char *sm_json_finish(sm_json *json);
-
-#endif

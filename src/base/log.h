@@ -1,6 +1,5 @@
 /* Lines for the caller's log and status callbacks. Nothing here allocates. */
-#ifndef SM_BASE_LOG_H
-#define SM_BASE_LOG_H
+#pragma once
 
 #include <sandman/sandman.h>
 
@@ -26,5 +25,3 @@ void sm_progress_report(const sm_progress *progress, sandman_phase phase, const 
 /* `text` is clean already. */
 void sm_progress_count(const sm_progress *progress, sandman_phase phase, const char *text,
                        uint64_t done, uint64_t total);
-
-#endif

@@ -1,6 +1,5 @@
 /* Checking and cleaning text. Nothing here allocates. */
-#ifndef SM_BASE_TEXT_H
-#define SM_BASE_TEXT_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -26,5 +25,3 @@ void sm_text_clean(char *text);
 SM_PRINTF(3, 4) bool sm_format(char *out, size_t size, const char *format, ...);
 /* Fills `out` with `size - 1` random hexadecimal digits. False, with errno, if there are none. */
 bool sm_text_random(char *out, size_t size);
-
-#endif

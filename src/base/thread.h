@@ -1,6 +1,5 @@
 /* Threads, and a lock whose waits a cancel token can end. */
-#ifndef SM_BASE_THREAD_H
-#define SM_BASE_THREAD_H
+#pragma once
 
 #include <pthread.h>
 
@@ -23,5 +22,3 @@ void sm_unlock(sm_monitor *monitor);
 /* These two need the lock. A wait may end early, so call it in a loop. `cancel` may be NULL. */
 void sm_wait(sm_monitor *monitor, const sandman_cancel *cancel);
 void sm_wake_all(sm_monitor *monitor);
-
-#endif

@@ -1,6 +1,5 @@
 /* Making the Caido in a sandbox ready for use: a guest login, then a project. */
-#ifndef SM_CAIDO_CAIDO_H
-#define SM_CAIDO_CAIDO_H
+#pragma once
 
 #include <sandman/backend.h>
 
@@ -23,5 +22,3 @@ sandman_code sm_caido_locate(sm_caido *caido, const sandman_cancel *cancel, sand
 /* Fills in `token`. After a cancel the sandbox must be removed: a login may be left running. */
 sandman_code sm_caido_bootstrap(sm_caido *caido, const sandman_cancel *cancel,
                                 sandman_error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* Reading Caido's replies. Each function takes any bytes at all. */
-#ifndef SM_CAIDO_REPLIES_H
-#define SM_CAIDO_REPLIES_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -16,5 +15,3 @@ bool sm_read_graphql(char *value, size_t size, const char *const *path, const ch
 
 /* Whether a reply from /health says that Caido is ready. */
 bool sm_read_ready(const void *bytes, size_t length);
-
-#endif

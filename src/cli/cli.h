@@ -1,6 +1,5 @@
 /* The sandman command. It uses only the library's public API. */
-#ifndef SM_CLI_CLI_H
-#define SM_CLI_CLI_H
+#pragma once
 
 #include <sandman/sandman.h>
 
@@ -33,5 +32,3 @@ int cli_finish(int status);
 bool cli_write(int fd, const void *bytes, size_t length);
 /* A line on the standard error, after "sandman: ". */
 __attribute__((format(printf, 1, 2))) void cli_message(const char *format, ...);
-
-#endif

@@ -1,6 +1,5 @@
 /* The command line of sandman run. */
-#ifndef SM_CLI_RUN_OPTIONS_H
-#define SM_CLI_RUN_OPTIONS_H
+#pragma once
 
 #include "cli/cli.h"
 
@@ -23,5 +22,3 @@ typedef struct cli_run_options {
 /* Returns CLI_GO_ON or an exit status. It cuts up the strings of `argv`. Free either way. */
 int cli_run_options_parse(cli_run_options *options, int argc, char **argv);
 void cli_run_options_free(cli_run_options *options);
-
-#endif

@@ -1,6 +1,5 @@
 /* Starting an exec, and carrying its input and output until the stream ends. */
-#ifndef SM_DOCKER_ATTACH_H
-#define SM_DOCKER_ATTACH_H
+#pragma once
 
 #include "docker/client.h"
 
@@ -18,5 +17,3 @@ bool sm_exec_has_input(const sandman_exec_options *options);
 sandman_code sm_attach(sm_start *start, const sm_client *client, const char *exec_id,
                        const sandman_exec_options *options, const sm_limit *limit,
                        sandman_error *error);
-
-#endif

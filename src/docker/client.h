@@ -1,6 +1,5 @@
 /* Requests to one engine. Any number of threads may share a client. */
-#ifndef SM_DOCKER_CLIENT_H
-#define SM_DOCKER_CLIENT_H
+#pragma once
 
 #include "base/http.h"
 #include "base/text.h"
@@ -42,5 +41,3 @@ sandman_code sm_client_finish(sm_reply *reply, bool usable, sandman_code code, c
 sandman_code sm_client_check(sm_container_state *state, const sm_client *client,
                              const char *container, const char *network, const sm_limit *limit,
                              sandman_error *error);
-
-#endif

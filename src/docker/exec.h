@@ -1,6 +1,5 @@
 /* Running a command in a container, and stopping one that was given up. */
-#ifndef SM_DOCKER_EXEC_H
-#define SM_DOCKER_EXEC_H
+#pragma once
 
 #include "docker/client.h"
 
@@ -8,5 +7,3 @@
 sandman_code sm_exec(int *exit_code, const sm_client *client, const char *container,
                      const sandman_exec_options *options, const sandman_cancel *cancel,
                      const sandman_cancel *closing, sandman_error *error);
-
-#endif

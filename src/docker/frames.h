@@ -1,7 +1,6 @@
 /* Reading the answer to an exec's start: an HTTP head, then frames of output. It takes bytes in
  * pieces of any size, and never allocates. */
-#ifndef SM_DOCKER_FRAMES_H
-#define SM_DOCKER_FRAMES_H
+#pragma once
 
 #include <sandman/sandman.h>
 
@@ -33,5 +32,3 @@ typedef struct sm_frames {
 bool sm_frames_feed(sm_frames *frames, const void *bytes, size_t length);
 /* Whether the stream may end here without having lost part of a frame. */
 bool sm_frames_complete(const sm_frames *frames);
-
-#endif

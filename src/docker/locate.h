@@ -1,10 +1,7 @@
 /* Finding the engine as the Docker CLI does. */
-#ifndef SM_DOCKER_LOCATE_H
-#define SM_DOCKER_LOCATE_H
+#pragma once
 
 #include "base/http.h"
 
 /* Takes `address` if it is given, else DOCKER_HOST, the current context or the default socket. */
 sandman_code sm_locate_engine(sm_endpoint *endpoint, const char *address, sandman_error *error);
-
-#endif

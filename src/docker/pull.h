@@ -1,6 +1,5 @@
 /* Reading a pull's progress: one JSON object a line, in pieces of any size. */
-#ifndef SM_DOCKER_PULL_H
-#define SM_DOCKER_PULL_H
+#pragma once
 
 #include "base/buf.h"
 #include "base/log.h"
@@ -16,5 +15,3 @@ sm_pull sm_pull_begin(const sm_progress *progress);
 bool sm_pull_feed(void *pull, const char *bytes, size_t length);
 /* Reads the line so far, and frees it. Call it last: the final line may lack its newline. */
 void sm_pull_end(sm_pull *pull);
-
-#endif

@@ -1,6 +1,5 @@
 /* The one way in which a container is removed: by teardown, by reaping and by the guardian. */
-#ifndef SM_DOCKER_REMOVE_H
-#define SM_DOCKER_REMOVE_H
+#pragma once
 
 #include "docker/client.h"
 
@@ -17,5 +16,3 @@ typedef enum sm_removal {
  * until create_settle_ms have passed. */
 sm_removal sm_remove_container(const sm_client *client, const char *container, bool create_pending,
                                sandman_error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* Reading the engine's JSON replies. Each function takes any bytes at all. */
-#ifndef SM_DOCKER_REPLIES_H
-#define SM_DOCKER_REPLIES_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -43,5 +42,3 @@ typedef struct sm_exec_state {
 } sm_exec_state;
 
 bool sm_read_exec(sm_exec_state *state, const void *bytes, size_t length);
-
-#endif

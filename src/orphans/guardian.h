@@ -3,8 +3,7 @@
  * The guardian's standard input is one end of a packet socket pair. The owner sends a hello, gets
  * one byte back, and then sends a message whenever a container's state changes. When the owner
  * dies or closes its end, the guardian removes every container that is not gone, and exits. */
-#ifndef SM_ORPHANS_GUARDIAN_H
-#define SM_ORPHANS_GUARDIAN_H
+#pragma once
 
 #include "docker/client.h"
 #include "orphans/owner.h"
@@ -40,5 +39,3 @@ sandman_code sm_guardian_start(sm_guardian *guardian, const sm_client *client,
 /* Any thread may. A guardian that has gone is only logged: the labels still allow reaping. */
 void sm_guardian_notify(const sm_guardian *guardian, sm_guard_event event, const char *name);
 void sm_guardian_release(sm_guardian *guardian);
-
-#endif

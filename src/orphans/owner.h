@@ -1,6 +1,5 @@
 /* Who owns a container, as labels, and whether that process can be proved dead. */
-#ifndef SM_ORPHANS_OWNER_H
-#define SM_ORPHANS_OWNER_H
+#pragma once
 
 #include <sandman/sandman.h>
 
@@ -27,5 +26,3 @@ void sm_owner_label(sm_json *json, cJSON *labels, const sm_owner *self, const ch
 /* Judges the container called `name` by its labels. `pid` is 0 if they give none. */
 sandman_owner_state sm_owner_state(long *pid, const sm_owner *self, const cJSON *labels,
                                    const char *name);
-
-#endif

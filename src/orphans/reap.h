@@ -1,6 +1,5 @@
 /* Listing the containers that carry owner labels, and removing those whose owner is dead. */
-#ifndef SM_ORPHANS_REAP_H
-#define SM_ORPHANS_REAP_H
+#pragma once
 
 #include "docker/client.h"
 #include "orphans/owner.h"
@@ -14,5 +13,3 @@ sandman_code sm_list(sm_client *client, const sm_owner *self, sandman_container_
                      void *data, const sandman_cancel *cancel, sandman_error *error);
 sandman_code sm_reap(sm_client *client, const sm_owner *self, sandman_container_fn *visit,
                      void *data, const sandman_cancel *cancel, sandman_error *error);
-
-#endif

@@ -1,7 +1,6 @@
 /* Taking in the caller's option structs, whichever release's header they were built against. Each
  * function makes a checked copy with the defaults filled in. `given` may be NULL. */
-#ifndef SM_SESSION_OPTIONS_H
-#define SM_SESSION_OPTIONS_H
+#pragma once
 
 #include <sandman/sandman.h>
 
@@ -11,5 +10,3 @@ sandman_code sm_copy_session_options(sandman_session_options *options,
                                      const sandman_session_options *given, sandman_error *error);
 sandman_code sm_copy_exec_options(sandman_exec_options *options, const sandman_exec_options *given,
                                   const sandman_manager_options *settings, sandman_error *error);
-
-#endif

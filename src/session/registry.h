@@ -9,8 +9,7 @@
  * makes it STARTING or CLOSING owns it, and alone moves it on. A scan has at most one session that
  * is STARTING or LIVE. One lock guards the list and every session, and is never held during a call
  * to a backend or a callback. */
-#ifndef SM_SESSION_REGISTRY_H
-#define SM_SESSION_REGISTRY_H
+#pragma once
 
 #include "backend/docker.h"
 #include "base/thread.h"
@@ -80,5 +79,3 @@ sandman_code sm_registry_tear_down(sandman_manager *manager, const char *scan_id
 /* Drops from the list the sessions that are GONE and, with `survivors_too`, those that are not. */
 void sm_registry_collect(sandman_manager *manager, bool survivors_too);
 void sm_manager_release(sandman_manager *manager);
-
-#endif

@@ -87,12 +87,12 @@ static void ports_and_signals_are_read(void **state)
     assert_true(rc_port_parse(&port, "53/UDP"));
     assert_string_equal(port.protocol, "udp");
     assert_false(rc_port_parse(&port, "53/icmp"));
-    assert_int_equal(dk_signal_parse("sigwinch"), 28);
-    assert_int_equal(dk_signal_parse("SYS"), 31);
-    assert_int_equal(dk_signal_parse("RTMIN+3"), 37);
-    assert_int_equal(dk_signal_parse("SIGRTMAX-1"), 63);
-    assert_int_equal(dk_signal_parse("RTMAX+1"), 0);
-    assert_int_equal(dk_signal_parse("65"), 0);
+    assert_int_equal(rc_signal_parse("sigwinch"), 28);
+    assert_int_equal(rc_signal_parse("SYS"), 31);
+    assert_int_equal(rc_signal_parse("RTMIN+3"), 37);
+    assert_int_equal(rc_signal_parse("SIGRTMAX-1"), 63);
+    assert_int_equal(rc_signal_parse("RTMAX+1"), 0);
+    assert_int_equal(rc_signal_parse("65"), 0);
 }
 
 static void times_are_read_and_written(void **state)

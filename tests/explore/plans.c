@@ -73,11 +73,10 @@ static rc_entry *append(const model *self, rc_entry entry)
 static bool call(model *self, rc_call_type type)
 {
     const unsigned nth = ++self->counts[type];
-    const rc_rule *rule;
     rc_entry *entry =
         append(self, (rc_entry){.type = RC_ENTRY_CALL,
                                 .call = {.type = type, .nth = nth, .status = 200, .target = ""}});
-    RC_EACH (i, rule, &self->scenario->rules) {
+    RC_EACH (i, const rc_rule *, rule, &self->scenario->rules) {
         if (!rule->calls.has[type] || nth < rule->first || nth > rule->last)
             continue;
         append(self,

@@ -30,19 +30,17 @@ static void require_round_trip(const rc_rule *rule)
 {
     rc_error error;
     rc_rule *again = rc_rule_parse(rule->spelling, &error);
-    const rc_condition *condition;
-    const rc_step *step;
 
     REQUIRE(again && strcmp(again->spelling, rule->spelling) == 0);
     REQUIRE(memcmp(&again->calls, &rule->calls, sizeof rule->calls) == 0);
     REQUIRE(again->first == rule->first && again->last == rule->last);
     REQUIRE(again->conditions.count == rule->conditions.count);
     REQUIRE(again->steps.count == rule->steps.count);
-    RC_EACH (i, condition, &rule->conditions) {
+    RC_EACH (i, const rc_condition *, condition, &rule->conditions) {
         const rc_condition *other = again->conditions.items[i];
         REQUIRE(same_text(condition->key, other->key) && same_text(condition->value, other->value));
     }
-    RC_EACH (i, step, &rule->steps)
+    RC_EACH (i, const rc_step *, step, &rule->steps)
         require_same_step(step, again->steps.items[i]);
     rc_rule_free(again);
 }
@@ -65,8 +63,7 @@ bool fuzz_rule(const input *in)
  * fuzzer would find only that, so it gets no count and few operators. */
 static bool has_costly_pattern(const cJSON *output)
 {
-    const cJSON *item;
-    cJSON_ArrayForEach (item, output) {
+    RC_JSON_EACH (item, output) {
         if (has_costly_pattern(item))
             return true;
     }
@@ -85,7 +82,6 @@ bool fuzz_scenario(const input *in)
     rc_doc *doc = rc_doc_parse("input.json", in->bytes, in->length, &error);
     const cJSON *root = doc ? rc_doc_root(doc) : NULL;
     rc_scenario *scenario = NULL;
-    const rc_rule *rule;
 
     /* A world given as a path would have the fuzzer open files of its own choosing. */
     if (cJSON_IsString(rc_json_get(root, "world")) ||
@@ -100,7 +96,7 @@ bool fuzz_scenario(const input *in)
         REQUIRE(strncmp(error.text, "input.json:", strlen("input.json:")) == 0);
         return false;
     }
-    RC_EACH (i, rule, &scenario->rules)
+    RC_EACH (i, const rc_rule *, rule, &scenario->rules)
         require_round_trip(rule);
     rc_scenario_free(scenario);
     return true;

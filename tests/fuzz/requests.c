@@ -12,7 +12,6 @@
 
 static void note_head(rc_buf *notes, const rc_http_head *head, rc_http_side side)
 {
-    const rc_pair *header;
 
     if (side == RC_HTTP_REQUESTS) {
         rc_request request;
@@ -25,7 +24,7 @@ static void note_head(rc_buf *notes, const rc_http_head *head, rc_http_side side
         rc_request_free(&request);
     }
     rc_buf_printf(notes, "%d %d %d\n", head->status, head->chunked, head->keep_alive);
-    RC_EACH (i, header, &head->headers)
+    RC_EACH (i, const rc_pair *, header, &head->headers)
         rc_buf_printf(notes, "%s: %s\n", header->name, header->value);
 }
 

@@ -5,7 +5,7 @@
 #include "support/cmocka_all.h"
 
 #include "base/json.h"
-#include "report/markup.h"
+#include "report/internal.h"
 #include "report/report.h"
 
 #define SHOWS(text, part)                                                                          \
@@ -46,10 +46,9 @@ static const texts *render(void **state, const char *json)
     for (char *quote = text; (quote = strchr(quote, '\''));)
         *quote = '"';
     cJSON *report = rc_json_parse(text, strlen(text));
-    const cJSON *run;
     free(text);
     assert_non_null(report);
-    cJSON_ArrayForEach (run, rc_json_get(report, "runs"))
+    RC_JSON_EACH (run, rc_json_get(report, "runs"))
         rc_report_explain(&made->account, run, false);
     rc_put_junit(&made->junit, report, false);
     rc_put_html(&made->html, report, false);

@@ -205,14 +205,15 @@ class Routes:
         leaks = {leak["name"] for leak in self.fake.stop().run["leaks"]}
         self.assertEqual(leaks, {"after", "box"} if self.remembers else {"after"})
 
-    def test_orders_that_arrive_together_are_all_answered(self):
+    def test_requests_that_arrive_together_are_all_answered(self):
         self.create()
         routes = ("reset", "verdict", "checkpoint") * 5
         for each in [self.send("POST", f"/_reapcheck/{route}") for route in routes]:
-            self.assertIn(each.getresponse().status, (200, 503))
+            reply = each.getresponse()
+            self.assertIn(reply.status, (200, 503), reply.read())
         self.assertEqual(self.fake.must("GET", "/containers/json?all=1"), [])
 
-    def test_orders_whose_sender_has_left_do_no_harm(self):
+    def test_requests_whose_sender_has_left_do_no_harm(self):
         for route in ("verdict", "checkpoint", "reset"):
             self.send("POST", f"/_reapcheck/{route}").close()
         self.assertEqual(self.fake.stop().status, 3)

@@ -1,7 +1,6 @@
 /* Everything in which the fake differs from one API version to another. Code asks dk_behaves for a
  * row by name, and compares no versions itself. */
-#ifndef RC_DOCKER_COMMON_BEHAVIOURS_H
-#define RC_DOCKER_COMMON_BEHAVIOURS_H
+#pragma once
 
 /* X(name, whose version counts, first, last, what it is). 41 stands for 1.41, and 99 for no end.
  * DK_ENGINE is the engine's newest version, which says what release it is, and DK_CALL is the one
@@ -33,5 +32,3 @@ typedef enum dk_behaviour {
     DK_BEHAVIOURS(X)
 #undef X
 } dk_behaviour;
-
-#endif

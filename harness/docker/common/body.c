@@ -152,18 +152,12 @@ cJSON *dk_body(rc_call *call, const dk_field *fields)
 void dk_put_fields(rc_buf *out, const cJSON *object, const dk_field *fields)
 {
     const size_t start = out->length;
-    /* Most fields are absent, and their first letter mostly shows it. */
-    uint32_t initials = 0;
-    const cJSON *item;
-    cJSON_ArrayForEach (item, object)
-        initials |= 1U << (item->string[0] & 31);
     for (const dk_field *field = fields; field->key; field++) {
-        const cJSON *value =
-            initials >> (field->key[0] & 31) & 1 ? dk_get(object, field->key) : NULL;
+        const cJSON *value = dk_get(object, field->key);
         if (value)
             dk_put(out, ",'%s':%j", field->key, value);
         else if (field->absent)
-            dk_add(out, field->absent, strlen(field->absent));
+            rc_buf_add(out, field->absent, strlen(field->absent));
     }
     if (out->length > start)
         out->data[start] = '{';
@@ -192,8 +186,7 @@ bool dk_param_size(rc_call *call, uint64_t *height, uint64_t *width)
 const char *dk_env_get(const cJSON *env, const char *name, size_t length)
 {
     const char *value = NULL;
-    const cJSON *item;
-    cJSON_ArrayForEach (item, env) {
+    RC_JSON_EACH (item, env) {
         const char *text = item->valuestring;
         if (strncmp(text, name, length) == 0 && (text[length] == '=' || !text[length]))
             value = text[length] ? text + length + 1 : "";
@@ -203,8 +196,7 @@ const char *dk_env_get(const cJSON *env, const char *name, size_t length)
 
 void dk_env_inherit(cJSON *env, const cJSON *defaults)
 {
-    const cJSON *item;
-    cJSON_ArrayForEach (item, defaults) {
+    RC_JSON_EACH (item, defaults) {
         if (!dk_env_get(env, item->valuestring, strcspn(item->valuestring, "=")))
             cJSON_AddItemToArray(env, cJSON_CreateString(item->valuestring));
     }
@@ -213,8 +205,7 @@ void dk_env_inherit(cJSON *env, const cJSON *defaults)
 char *dk_join(const cJSON *words)
 {
     rc_buf line = DK_TEXT;
-    const cJSON *word;
-    cJSON_ArrayForEach (word, words) {
+    RC_JSON_EACH (word, words) {
         if (word != words->child)
             rc_buf_add(&line, " ", 1);
         rc_buf_puts(&line, word->valuestring);

@@ -1,7 +1,6 @@
 /* Request bodies, read as the engine reads them: keys in any letter case, null for absent, unknown
  * keys ignored, and a wrong type refused. */
-#ifndef RC_DOCKER_COMMON_BODY_H
-#define RC_DOCKER_COMMON_BODY_H
+#pragma once
 
 #include "call/call.h"
 
@@ -61,5 +60,3 @@ const char *dk_env_get(const cJSON *env, const char *name, size_t length);
 void dk_env_inherit(cJSON *env, const cJSON *defaults);
 /* Joins a list of strings with spaces, for the caller to free. */
 char *dk_join(const cJSON *words);
-
-#endif

@@ -3,8 +3,7 @@
  * scaled or skipped in one place. It runs at the speed of real time.
  *
  * A watchdog, which is a real-time limit that protects a run, uses base/timer.h and never this. */
-#ifndef RC_DOCKER_COMMON_CLOCK_H
-#define RC_DOCKER_COMMON_CLOCK_H
+#pragma once
 
 #include "base/timer.h"
 
@@ -16,5 +15,3 @@ typedef struct dk_clock {
 int64_t dk_clock_now(const dk_clock *clock);
 /* As rc_timer_start, after `ms` of simulated time. rc_timer_cancel cancels it. */
 void dk_clock_after(dk_clock *clock, rc_timer **slot, uint64_t ms, rc_callback fire, void *arg);
-
-#endif

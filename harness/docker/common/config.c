@@ -1,6 +1,5 @@
 /* The fields of a container's configuration, and what the engine refuses in them. */
 #include <arpa/inet.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "docker/common/core.h"
@@ -81,10 +80,9 @@ static bool check_process(rc_call *call, const cJSON *config)
         return dk_refuse(call, 400,
                          "the working directory '%s' is invalid, it needs to be an absolute path",
                          folder);
-    if (*signal && !dk_signal_parse(signal))
+    if (*signal && !rc_signal_parse(signal))
         return dk_refuse(call, 400, "invalid signal: %s", signal);
-    const cJSON *item;
-    cJSON_ArrayForEach (item, dk_get(config, "Env")) {
+    RC_JSON_EACH (item, dk_get(config, "Env")) {
         if (!item->valuestring[0] || item->valuestring[0] == '=')
             return dk_refuse(call, 400, "invalid environment variable: it has no name");
     }
@@ -142,8 +140,7 @@ static bool check_bindings(rc_call *call, const cJSON *host_config)
 
 static bool check_hosts(rc_call *call, const cJSON *host_config)
 {
-    const cJSON *item;
-    cJSON_ArrayForEach (item, dk_get(host_config, "ExtraHosts")) {
+    RC_JSON_EACH (item, dk_get(host_config, "ExtraHosts")) {
         const char *colon = strchr(item->valuestring, ':');
         if (!colon || colon == item->valuestring ||
             (strcmp(colon + 1, "host-gateway") != 0 && !is_address(colon + 1)))

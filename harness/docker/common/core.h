@@ -1,6 +1,5 @@
 /* What every part of the fake shares, and the helpers with which each reads and answers a call. */
-#ifndef RC_DOCKER_COMMON_CORE_H
-#define RC_DOCKER_COMMON_CORE_H
+#pragma once
 
 #include "base/json.h"
 #include "base/list.h"
@@ -52,5 +51,3 @@ uint64_t dk_seq(const rc_call *call);
 int dk_bad_request(const dk_core *core);
 /* The machine's architecture as Go names it. */
 const char *dk_architecture(void);
-
-#endif

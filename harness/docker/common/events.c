@@ -97,8 +97,7 @@ void dk_event(dk_core *core, const char *type, const char *action, const char *i
     stpcpy(stpcpy(stpcpy(text, "{"), rc_buf_text(&attributes)), "}");
     rc_buf_free(&attributes);
     /* As on a real core, a subscriber that does not read misses events. */
-    for (rc_link *link = core->subscribers.next; link != &core->subscribers; link = link->next) {
-        const subscriber *self = RC_OWNER(link, subscriber, link);
+    RC_LIST_EACH (const subscriber, self, &core->subscribers, link) {
         if (!rc_call_congested(self->call))
             offer(self, what);
     }

@@ -1,6 +1,5 @@
 /* The engine's events: the last few are kept, and subscribers get each as it happens. */
-#ifndef RC_DOCKER_COMMON_EVENTS_H
-#define RC_DOCKER_COMMON_EVENTS_H
+#pragma once
 
 #include "docker/common/filters.h"
 
@@ -13,5 +12,3 @@ void dk_serve_events(dk_core *core, rc_call *call);
 void dk_send_pruned(dk_core *core, rc_call *call, const char *type, const char *key, rc_buf *names);
 /* Aborts the subscribers' calls and forgets the events. */
 void dk_events_reset(dk_core *core);
-
-#endif

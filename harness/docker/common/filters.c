@@ -46,8 +46,7 @@ static bool add_terms(dk_filters *filters, const cJSON *values, const char *know
         return fail_unreadable(filters, error);
     if (!is_known(known, values->string))
         return rc_fail(error, "invalid filter '%s'", values->string);
-    const cJSON *item;
-    cJSON_ArrayForEach (item, values) {
+    RC_JSON_EACH (item, values) {
         if (listed ? !cJSON_IsString(item) : !cJSON_IsBool(item))
             return fail_unreadable(filters, error);
         term *added = rc_alloc(sizeof *added);
@@ -75,8 +74,7 @@ bool dk_filters_parse(dk_filters *filters, const char *text, const char *known, 
 
 const char *dk_filters_value(const dk_filters *filters, const char *key, size_t index)
 {
-    const term *item;
-    RC_EACH (i, item, &filters->terms) {
+    RC_EACH (i, const term *, item, &filters->terms) {
         if (strcmp(item->key, key) == 0 && index-- == 0)
             return item->value;
     }
@@ -87,8 +85,7 @@ bool dk_filters_any(const dk_filters *filters, const char *key,
                     bool (*fits)(const char *value, const void *arg), const void *arg)
 {
     bool used = false;
-    const term *item;
-    RC_EACH (i, item, &filters->terms) {
+    RC_EACH (i, const term *, item, &filters->terms) {
         if (strcmp(item->key, key) != 0)
             continue;
         if (fits(item->value, arg))
@@ -129,8 +126,7 @@ static bool finds(term *self, const char *text)
 
 bool dk_filters_search(const dk_filters *filters, const char *key, const char *text)
 {
-    term *item;
-    RC_EACH (i, item, &filters->terms) {
+    RC_EACH (i, term *, item, &filters->terms) {
         if (strcmp(item->key, key) == 0 && finds(item, text))
             return true;
     }
@@ -140,8 +136,7 @@ bool dk_filters_search(const dk_filters *filters, const char *key, const char *t
 static bool has_label(const cJSON *labels, const char *wanted)
 {
     const size_t length = strcspn(wanted, "=");
-    const cJSON *label;
-    cJSON_ArrayForEach (label, labels) {
+    RC_JSON_EACH (label, labels) {
         if (strncmp(label->string, wanted, length) == 0 && !label->string[length])
             return !wanted[length] || equals(label->valuestring, wanted + length + 1);
     }
@@ -150,8 +145,7 @@ static bool has_label(const cJSON *labels, const char *wanted)
 
 bool dk_filters_labels(const dk_filters *filters, const char *key, const cJSON *labels)
 {
-    const term *item;
-    RC_EACH (i, item, &filters->terms) {
+    RC_EACH (i, const term *, item, &filters->terms) {
         if (strcmp(item->key, key) == 0 && !has_label(labels, item->value))
             return false;
     }
@@ -194,8 +188,7 @@ bool dk_flag_fits(const dk_filters *filters, bool value)
 void dk_send_filtered(rc_call *call, dk_filters *filters, rc_buf *out)
 {
     char *gap = NULL;
-    const term *item;
-    RC_EACH (i, item, &filters->terms) {
+    RC_EACH (i, const term *, item, &filters->terms) {
         if (!gap && item->regex && dk_regex_undecided(item->regex))
             gap = rc_format("the pattern '%.200s' in a filter", item->value);
     }

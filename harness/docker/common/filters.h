@@ -1,6 +1,5 @@
 /* The `filters` parameter: {"label": ["a=b"]}, or {"label": {"a=b": true}}. */
-#ifndef RC_DOCKER_COMMON_FILTERS_H
-#define RC_DOCKER_COMMON_FILTERS_H
+#pragma once
 
 #include "docker/common/core.h"
 
@@ -44,5 +43,3 @@ bool dk_filters_bool(int *value, const dk_filters *filters, const char *key, rc_
 bool dk_prune_read(dk_filters *filters, const dk_core *core, rc_call *call, const char *known);
 bool dk_prune_until(dk_filters *filters, int64_t now, rc_error *error);
 bool dk_prune_takes(const dk_filters *filters, const cJSON *labels, int64_t created);
-
-#endif

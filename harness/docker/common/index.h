@@ -1,7 +1,6 @@
 /* Ids, and an index that finds things by id or by a prefix of it, without a scan. All zeroes is an
  * empty index. An item is a struct whose first member is its dk_id. */
-#ifndef RC_DOCKER_COMMON_INDEX_H
-#define RC_DOCKER_COMMON_INDEX_H
+#pragma once
 
 #include "scenario/names.h"
 
@@ -24,5 +23,3 @@ void dk_index_add(dk_index *index, void *item);
 void dk_index_remove(dk_index *index, const void *item);
 /* The one item whose id starts so, or NULL. `ambiguous`, which may be NULL, says if several do. */
 void *dk_index_find(const dk_index *index, const char *prefix, bool *ambiguous);
-
-#endif

@@ -1,6 +1,5 @@
 /* Go's regular expressions, in which name filters are written, matched with PCRE2. */
-#ifndef RC_DOCKER_COMMON_REGEX_H
-#define RC_DOCKER_COMMON_REGEX_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -13,5 +12,3 @@ bool dk_regex_search(dk_regex *regex, const char *text);
 bool dk_regex_undecided(const dk_regex *regex);
 /* Takes NULL. */
 void dk_regex_free(dk_regex *regex);
-
-#endif

@@ -1,6 +1,7 @@
 #include "docker/common/reply.h"
 
 #include <assert.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,14 +16,14 @@ static void put_escaped(rc_buf *out, const char *text)
         const char *plain = text;
         while ((unsigned char)(*text - ' ') < 95 && *text != '"' && *text != '\\')
             text++;
-        dk_add(out, plain, (size_t)(text - plain));
+        rc_buf_add(out, plain, (size_t)(text - plain));
         if (text == end)
             return;
         const size_t length = rc_utf8_length(text, (size_t)(end - text));
         if (length > 1)
-            dk_add(out, text, length);
+            rc_buf_add(out, text, length);
         else if (*text == '"' || *text == '\\' || *text == '\n')
-            dk_add(out, (char[]){'\\', (char)(*text == '\n' ? 'n' : *text)}, 2);
+            rc_buf_add(out, (char[]){'\\', (char)(*text == '\n' ? 'n' : *text)}, 2);
         else
             rc_buf_printf(out, "\\u%04x", length ? (unsigned)*text : 0xfffdU);
         text += length ? length : 1;
@@ -31,22 +32,9 @@ static void put_escaped(rc_buf *out, const char *text)
 
 static void put_quoted(rc_buf *out, const char *text)
 {
-    dk_add(out, "\"", 1);
+    rc_buf_add(out, "\"", 1);
     put_escaped(out, text ? text : "");
-    dk_add(out, "\"", 1);
-}
-
-static void put_integer(rc_buf *out, int64_t number)
-{
-    char text[24];
-    char *first = text + sizeof text;
-    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
-    do
-        *--first = (char)('0' + rest % 10);
-    while (rest /= 10);
-    if (number < 0)
-        *--first = '-';
-    dk_add(out, first, (size_t)(text + sizeof text - first));
+    rc_buf_add(out, "\"", 1);
 }
 
 /* Whole numbers never get an exponent, which Go's clients would refuse. */
@@ -54,7 +42,7 @@ static void put_number(rc_buf *out, const cJSON *value)
 {
     const double number = value->valuedouble;
     if (number > -9e18 && number < 9e18 && (double)(int64_t)number == number) {
-        put_integer(out, (int64_t)number);
+        rc_buf_printf(out, "%" PRId64, (int64_t)number);
         return;
     }
     char *text = rc_json_print(value, false);
@@ -66,17 +54,17 @@ static void put_json(rc_buf *out, const cJSON *value)
 {
     const bool object = cJSON_IsObject(value);
     if (object || cJSON_IsArray(value)) {
-        dk_add(out, object ? "{" : "[", 1);
+        rc_buf_add(out, object ? "{" : "[", 1);
         for (const cJSON *item = value->child; item; item = item->next) {
             if (item != value->child)
-                dk_add(out, ",", 1);
+                rc_buf_add(out, ",", 1);
             if (object) {
                 put_quoted(out, item->string);
-                dk_add(out, ":", 1);
+                rc_buf_add(out, ":", 1);
             }
             put_json(out, item);
         }
-        dk_add(out, object ? "}" : "]", 1);
+        rc_buf_add(out, object ? "}" : "]", 1);
     } else if (cJSON_IsString(value)) {
         put_quoted(out, value->valuestring);
     } else if (cJSON_IsNumber(value)) {
@@ -93,7 +81,6 @@ static void put_argument(rc_buf *out, char directive, va_list *args)
 {
     char time[DK_TIME_SIZE];
     const cJSON *json;
-    const char *text;
     switch (directive) {
     case 'q':
         put_quoted(out, va_arg(*args, const char *));
@@ -102,14 +89,13 @@ static void put_argument(rc_buf *out, char directive, va_list *args)
         put_escaped(out, va_arg(*args, const char *));
         break;
     case 's':
-        text = va_arg(*args, const char *);
-        dk_add(out, text, strlen(text));
+        rc_buf_puts(out, va_arg(*args, const char *));
         break;
     case 'd':
-        put_integer(out, (int64_t)va_arg(*args, int));
+        rc_buf_printf(out, "%d", va_arg(*args, int));
         break;
     case 'l':
-        put_integer(out, va_arg(*args, int64_t));
+        rc_buf_printf(out, "%" PRId64, va_arg(*args, int64_t));
         break;
     case 'b':
         rc_buf_puts(out, va_arg(*args, int) ? "true" : "false");
@@ -129,28 +115,16 @@ static void put_argument(rc_buf *out, char directive, va_list *args)
     default:
         assert(directive == ',');
         if (out->length > 0 && !strchr("[{", out->data[out->length - 1]))
-            dk_add(out, ",", 1);
+            rc_buf_add(out, ",", 1);
     }
 }
 // NOLINTEND(clang-analyzer-valist.Uninitialized)
 
-/* Copies text with " for ', eight bytes at a time. */
 static void put_literal(rc_buf *out, const char *text, size_t length)
 {
-    const uint64_t ones = UINT64_MAX / 255;
-    const size_t start = out->length;
-    dk_add(out, text, length);
-    char *at = out->data + start;
-    char *const end = out->data + out->length;
-    for (uint64_t bytes; end - at >= 8; at += 8) {
-        memcpy(&bytes, at, 8);
-        /* A format is ASCII, so adding 127 sets the top bit of each byte but those that are 0. */
-        const uint64_t quotes = ~((bytes ^ ones * '\'') + ones * 127) >> 7 & ones;
-        bytes ^= quotes * ('\'' ^ '"');
-        memcpy(at, &bytes, 8);
-    }
-    for (; at < end; at++)
-        *at = (char)(*at == '\'' ? '"' : *at);
+    rc_buf_add(out, text, length);
+    for (char *at = out->data + out->length - length; (at = strchr(at, '\''));)
+        *at = '"';
 }
 
 void dk_vput(rc_buf *out, const char *format, va_list *args)
@@ -177,7 +151,7 @@ void dk_put(rc_buf *out, const char *format, ...)
 
 void dk_send(rc_call *call, int status, rc_buf *out)
 {
-    dk_add(out, "\n", 1);
+    rc_buf_add(out, "\n", 1);
     rc_call_reply(call, status, "application/json", out->data, out->length);
     rc_buf_free(out);
 }

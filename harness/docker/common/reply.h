@@ -1,8 +1,5 @@
 /* Writes JSON straight into a buffer, which is several times as fast as building a tree. */
-#ifndef RC_DOCKER_COMMON_REPLY_H
-#define RC_DOCKER_COMMON_REPLY_H
-
-#include <string.h>
+#pragma once
 
 #include "call/call.h"
 
@@ -18,18 +15,6 @@
 void dk_put(rc_buf *out, const char *format, ...);
 void dk_vput(rc_buf *out, const char *format, va_list *args);
 
-/* rc_buf_add for the many short pieces of a reply: most fit, and then need no call. */
-static inline void dk_add(rc_buf *out, const char *data, size_t length)
-{
-    if (out->length + length < out->capacity && out->length + length <= out->limit) {
-        memcpy(out->data + out->length, data, length);
-        out->length += length;
-        out->data[out->length] = '\0';
-    } else {
-        rc_buf_add(out, data, length);
-    }
-}
-
 /* Sends the buffer as a JSON reply, and frees it. */
 void dk_send(rc_call *call, int status, rc_buf *out);
 /* The same for a reply that one dk_put can write. */
@@ -41,5 +26,3 @@ void dk_stream(rc_call *call, rc_buf *out);
 RC_PRINTF(3, 4) bool dk_refuse(rc_call *call, int status, const char *format, ...);
 /* Replies 501, and has the report name what is lacking. */
 void dk_unsupported(rc_call *call, const char *what);
-
-#endif

@@ -1,42 +1,13 @@
 #include "docker/common/syntax.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <time.h>
 
 #include "base/text.h"
 
 #define DIGITS "0123456789"
-
-int dk_signal_parse(const char *text)
-{
-    /* Linux's numbers, from 1. */
-    static const char *const names[] = {
-        "HUP",  "INT",  "QUIT", "ILL",    "TRAP",   "ABRT",  "BUS",  "FPE",  "KILL", "USR1", "SEGV",
-        "USR2", "PIPE", "ALRM", "TERM",   "STKFLT", "CHLD",  "CONT", "STOP", "TSTP", "TTIN", "TTOU",
-        "URG",  "XCPU", "XFSZ", "VTALRM", "PROF",   "WINCH", "IO",   "PWR",  "SYS"};
-    enum {
-        REAL_TIME_FIRST = 34,
-        REAL_TIME_LAST = 64
-    };
-    uint64_t number = 0;
-    if (rc_parse_number(&number, text, REAL_TIME_LAST))
-        return (int)number;
-    if (strncasecmp(text, "SIG", 3) == 0)
-        text += 3;
-    for (size_t i = 0; i < RC_COUNT(names); i++) {
-        if (strcasecmp(text, names[i]) == 0)
-            return (int)i + 1;
-    }
-    const bool from_first = strncasecmp(text, "RTMIN", 5) == 0;
-    if (!from_first && strncasecmp(text, "RTMAX", 5) != 0)
-        return 0;
-    number = 0;
-    if (text[5] && (text[5] != (from_first ? '+' : '-') || !rc_parse_number(&number, text + 6, 15)))
-        return 0;
-    return from_first ? REAL_TIME_FIRST + (int)number : REAL_TIME_LAST - (int)number;
-}
 
 /* Reads an optional ".123" and moves past it. */
 static int64_t take_fraction(const char **text)
@@ -115,29 +86,13 @@ bool dk_moment_parse(int64_t *time, const char *text, int64_t now)
     return dk_timestamp_parse(time, text) || age_parse(time, text, now) || date_parse(time, text);
 }
 
-/* Writes a number of fixed width and the character after it. */
-static char *put_digits(char *text, int64_t number, int width, char after)
-{
-    for (int i = width - 1; i >= 0; i--, number /= 10)
-        text[i] = (char)('0' + number % 10);
-    text[width] = after;
-    return text + width + 1;
-}
-
 void dk_time_format(char text[DK_TIME_SIZE], int64_t time)
 {
-    static const char never[] = "0001-01-01T00:00:00Z";
-    if (time <= 0) {
-        memcpy(text, never, sizeof never);
-        return;
-    }
     struct tm parts;
     gmtime_r(&(time_t){time / DK_SECOND}, &parts);
-    text = put_digits(text, parts.tm_year + 1900, 4, '-');
-    text = put_digits(text, parts.tm_mon + 1, 2, '-');
-    text = put_digits(text, parts.tm_mday, 2, 'T');
-    text = put_digits(text, parts.tm_hour, 2, ':');
-    text = put_digits(text, parts.tm_min, 2, ':');
-    text = put_digits(text, parts.tm_sec, 2, '.');
-    *put_digits(text, time % DK_SECOND, 9, 'Z') = '\0';
+    const size_t length = strftime(text, DK_TIME_SIZE, "%Y-%m-%dT%H:%M:%S", &parts);
+    if (time > 0)
+        snprintf(text + length, DK_TIME_SIZE - length, ".%09dZ", (int)(time % DK_SECOND));
+    else
+        snprintf(text, DK_TIME_SIZE, "0001-01-01T00:00:00Z");
 }

@@ -1,12 +1,8 @@
-/* Signals and times, as the API spells them. */
-#ifndef RC_DOCKER_COMMON_SYNTAX_H
-#define RC_DOCKER_COMMON_SYNTAX_H
+/* Times, as the API spells them. */
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
-
-/* "TERM", "sigterm" or "15". 0 if it is none. */
-int dk_signal_parse(const char *text);
 
 /* Times are nanoseconds since 1970, and 0 for never. */
 #define DK_SECOND INT64_C(1000000000)
@@ -17,5 +13,3 @@ bool dk_moment_parse(int64_t *time, const char *text, int64_t now);
 #define DK_TIME_SIZE 48
 /* RFC 3339 in UTC with nine decimals. */
 void dk_time_format(char text[DK_TIME_SIZE], int64_t time);
-
-#endif

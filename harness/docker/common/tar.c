@@ -149,8 +149,7 @@ bool dk_tar_write(rc_buf *out, const rc_vec *files, size_t cut, const char *lead
     lib.write_set_format_gnutar(writer);
     lib.write_set_bytes_in_last_block(writer, 1);
     bool good = lib.write_open(writer, out, NULL, on_output, NULL) == ARCHIVE_OK;
-    const dk_file *file;
-    RC_EACH (i, file, files) {
+    RC_EACH (i, const dk_file *, file, files) {
         char *name = rc_format("%s%s", lead, file->path + cut);
         good = good && write_entry(writer, file, name);
         free(name);

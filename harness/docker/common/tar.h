@@ -1,7 +1,6 @@
 /* Reads and writes tar archives with libarchive, which is loaded at the first use: that takes
  * longer than all the rest of a run's start. Safe from any thread. */
-#ifndef RC_DOCKER_COMMON_TAR_H
-#define RC_DOCKER_COMMON_TAR_H
+#pragma once
 
 #include <stdint.h>
 
@@ -31,5 +30,3 @@ bool dk_tar_read(int fd, size_t room, bool (*take)(void *arg, dk_file *file, rc_
                  void *arg, rc_error *error);
 /* Writes files, whose paths lose their first `cut` bytes and get `lead` in front instead. */
 bool dk_tar_write(rc_buf *out, const rc_vec *files, size_t cut, const char *lead);
-
-#endif

@@ -90,8 +90,7 @@ void dk_serve_download(dk_container *container, rc_call *call)
         return;
     rc_vec files = {0};
     bool kept = true;
-    dk_file *file;
-    RC_EACH (i, file, &container->files) {
+    RC_EACH (i, dk_file *, file, &container->files) {
         if (!rc_path_within(file->path, top->path))
             continue;
         rc_vec_push(&files, file);
@@ -243,8 +242,7 @@ static bool check_writable(dk_container *container, rc_call *call, const char *f
         return dk_refuse(call, dk_bad_request(container->core),
                          "extraction point is not a directory");
     const dk_mount *nearest = NULL;
-    const dk_mount *mount;
-    RC_EACH (i, mount, &container->mounts) {
+    RC_EACH (i, const dk_mount *, mount, &container->mounts) {
         if (rc_path_within(folder, mount->target) &&
             (!nearest || strlen(mount->target) > strlen(nearest->target)))
             nearest = mount;

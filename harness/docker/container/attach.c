@@ -1,5 +1,4 @@
 /* The calls on a container's streams: attach, logs and resize. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "docker/container/internal.h"

@@ -77,8 +77,7 @@ void dk_container_event(const dk_container *container, const char *action, const
         dk_vput(&rest, more, &args);
         va_end(args);
     }
-    const cJSON *label;
-    cJSON_ArrayForEach (label, dk_get(container->config, "Labels")) {
+    RC_JSON_EACH (label, dk_get(container->config, "Labels")) {
         if (strcmp(label->string, "image") != 0 && strcmp(label->string, "name") != 0)
             dk_put(&rest, ",%q:%q", label->string, label->valuestring);
     }
@@ -123,8 +122,7 @@ static const cJSON *behaviour_of(const dk_container *self)
 static void release_network(dk_container *self)
 {
     dk_ports_close(self);
-    dk_endpoint *endpoint;
-    RC_EACH (i, endpoint, &self->endpoints)
+    RC_EACH (i, dk_endpoint *, endpoint, &self->endpoints)
         dk_endpoint_deactivate(self, endpoint);
 }
 
@@ -295,7 +293,7 @@ void dk_container_exit(dk_container *container, int code)
 int dk_container_stop_signal(const dk_container *container)
 {
     const char *name = dk_string(container->config, "StopSignal");
-    return *name ? dk_signal_parse(name) : SIGTERM;
+    return *name ? rc_signal_parse(name) : SIGTERM;
 }
 
 static bool is_fatal(const dk_container *self, int signal)
@@ -340,8 +338,7 @@ void dk_container_free(dk_container *container)
     dk_execs_free(container);
     drop_process(container);
     dk_console_free(&container->console);
-    dk_endpoint *endpoint;
-    RC_EACH (i, endpoint, &container->endpoints)
+    RC_EACH (i, dk_endpoint *, endpoint, &container->endpoints)
         dk_endpoint_free(container, endpoint);
     rc_vec_free(&container->endpoints, NULL);
     dk_mounts_free(container);

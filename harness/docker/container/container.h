@@ -4,8 +4,7 @@
  *   running, paused, restarting -> exited -> running          any -> dead
  *
  * Whatever starts or ends its process may also remove it, if it has AutoRemove. */
-#ifndef RC_DOCKER_CONTAINER_CONTAINER_H
-#define RC_DOCKER_CONTAINER_CONTAINER_H
+#pragma once
 
 #include "docker/image/image.h"
 #include "docker/network/network.h"
@@ -146,5 +145,3 @@ dk_container *dk_exec_container(const dk_containers *containers, const char *id)
 /* Every stop's time-out passes now. */
 void dk_stops_expire(dk_containers *containers);
 void dk_uploads_abort(dk_containers *containers);
-
-#endif

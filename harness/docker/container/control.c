@@ -29,7 +29,7 @@ void dk_serve_start(dk_container *container, rc_call *call)
 void dk_serve_kill(dk_container *container, rc_call *call)
 {
     const char *name = dk_param(call, "signal");
-    const int signal = *name ? dk_signal_parse(name) : SIGKILL;
+    const int signal = *name ? rc_signal_parse(name) : SIGKILL;
     if (!signal) {
         dk_refuse(call, 400, "invalid signal: %s", name);
     } else if (!dk_container_live(container)) {
@@ -116,9 +116,7 @@ void dk_serve_prune(dk_containers *containers, rc_call *call)
     if (!dk_prune_read(&prune, containers->core, call, " label label! until "))
         return;
     rc_buf ids = DK_TEXT;
-    for (rc_link *link = containers->list.next, *next; link != &containers->list; link = next) {
-        next = link->next;
-        dk_container *container = RC_OWNER(link, dk_container, link);
+    RC_LIST_EACH_SAFE (dk_container, container, next, &containers->list, link) {
         if (!dk_container_live(container) && container->state != DK_DEAD &&
             dk_prune_takes(&prune, dk_get(container->config, "Labels"), container->created)) {
             dk_put(&ids, "%,%q", container->id);

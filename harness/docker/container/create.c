@@ -1,5 +1,4 @@
 /* Makes a container. Nothing comes into being before every check has passed. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "docker/container/internal.h"
@@ -44,8 +43,7 @@ static void inherit_members(cJSON *config, const cJSON *defaults, const char *ke
         dk_copy(config, key, dk_get(defaults, key));
         return;
     }
-    const cJSON *item;
-    cJSON_ArrayForEach (item, dk_get(defaults, key)) {
+    RC_JSON_EACH (item, dk_get(defaults, key)) {
         if (!rc_json_get(own, item->string))
             cJSON_AddItemToObject(own, item->string, cJSON_Duplicate(item, true));
     }
@@ -82,8 +80,7 @@ static void build_argv(dk_container *self)
     self->argv = entrypoint ? cJSON_Duplicate(entrypoint, true) : cJSON_CreateArray();
     const bool passes_on =
         cJSON_Compare(entrypoint, dk_get(self->image->config, "Entrypoint"), true);
-    const cJSON *word;
-    cJSON_ArrayForEach (word, dk_get(self->config, "Cmd")) {
+    RC_JSON_EACH (word, dk_get(self->config, "Cmd")) {
         cJSON *copy = cJSON_CreateString(word->valuestring);
         cJSON_AddItemToArray(self->argv, copy);
         if (!self->command)

@@ -23,8 +23,7 @@ static const char *mode_of(const dk_container *container)
 
 dk_endpoint *dk_endpoint_named(const dk_container *container, const char *name)
 {
-    dk_endpoint *endpoint;
-    RC_EACH (i, endpoint, &container->endpoints) {
+    RC_EACH (i, dk_endpoint *, endpoint, &container->endpoints) {
         if (strcmp(endpoint->name, name) == 0)
             return endpoint;
     }
@@ -122,8 +121,7 @@ int dk_endpoints_activate(dk_container *container, rc_error *error)
 {
     if (rc_starts_with(mode_of(container), SHARED))
         return check_shared(container, mode_of(container) + strlen(SHARED), error);
-    dk_endpoint *endpoint;
-    RC_EACH (i, endpoint, &container->endpoints) {
+    RC_EACH (i, dk_endpoint *, endpoint, &container->endpoints) {
         /* A network that it has been in is not replaced by a newer one of the same name. */
         const char *reference = *endpoint->network_id ? endpoint->network_id : endpoint->name;
         dk_network *network = dk_network_find(container->store->networks, NULL, reference);
@@ -180,8 +178,7 @@ void dk_endpoints_put(rc_buf *out, const dk_container *container, const rc_call 
 {
     const bool with_names = dk_behaves(container->core, call, DK_ENDPOINT_HAS_DNS_NAMES);
     dk_put(out, "{");
-    const dk_endpoint *endpoint;
-    RC_EACH (i, endpoint, &container->endpoints) {
+    RC_EACH (i, const dk_endpoint *, endpoint, &container->endpoints) {
         const cJSON *settings = endpoint->settings;
         dk_put(out,
                "%,%q:{'IPAMConfig':%j,'Links':%j,'Aliases':%j,'DriverOpts':%j,'NetworkID':'%s',",

@@ -102,10 +102,9 @@ void dk_execs_end(dk_container *container)
 
 void dk_execs_freeze(dk_container *container, bool frozen)
 {
-    for (rc_link *link = container->execs.next; link != &container->execs; link = link->next) {
-        dk_process *process = RC_OWNER(link, exec, link)->process;
-        if (process)
-            dk_process_freeze(process, frozen);
+    RC_LIST_EACH (exec, each, &container->execs, link) {
+        if (each->process)
+            dk_process_freeze(each->process, frozen);
     }
 }
 
@@ -121,8 +120,8 @@ void dk_execs_put_ids(rc_buf *out, const dk_container *container)
 {
     const bool none = rc_list_empty(&container->execs);
     dk_put(out, none ? "null" : "[");
-    for (rc_link *link = container->execs.next; link != &container->execs; link = link->next)
-        dk_put(out, "%,'%s'", RC_OWNER(link, exec, link)->id);
+    RC_LIST_EACH (exec, each, &container->execs, link)
+        dk_put(out, "%,'%s'", each->id);
     dk_put(out, none ? "" : "]");
 }
 
@@ -175,8 +174,7 @@ static bool line_fits(const exec *self, const char *glob)
 /* The world's answer to an exec, or NULL. */
 static const cJSON *answer_to(const exec *self)
 {
-    const cJSON *answer;
-    cJSON_ArrayForEach (answer, rc_json_get(self->container->core->world, "execs")) {
+    RC_JSON_EACH (answer, rc_json_get(self->container->core->world, "execs")) {
         const cJSON *globs = rc_json_get(answer, "argv");
         const char *line = rc_json_string(answer, "line", NULL);
         const char *image = rc_json_string(answer, "image", NULL);
@@ -192,14 +190,11 @@ static void kill_others(const exec *self, const char *pattern)
 {
     char *glob = dk_expand_arguments(pattern, dk_get(self->config, "Cmd")->child);
     rc_link *const head = &self->container->execs;
-    for (rc_link *link = head->next, *next; link != head; link = next) {
-        next = link->next;
-        exec *other = RC_OWNER(link, exec, link);
+    RC_LIST_EACH_SAFE (exec, other, next, head, link) {
         if (!other->process)
             continue;
         bool fits = line_fits(other, glob);
-        const cJSON *variable;
-        cJSON_ArrayForEach (variable, dk_get(other->config, "Env"))
+        RC_JSON_EACH (variable, dk_get(other->config, "Env"))
             fits = fits || rc_glob(glob, variable->valuestring);
         if (fits)
             on_ended(other, KILLED);

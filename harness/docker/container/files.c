@@ -65,11 +65,9 @@ static void add_initial_files(dk_container *container)
     for (size_t i = 0; i < RC_COUNT(usual); i++)
         add_folder(container, usual[i]);
     add_folder(container, dk_string(container->config, "WorkingDir"));
-    const dk_mount *mount;
-    RC_EACH (i, mount, &container->mounts)
+    RC_EACH (i, const dk_mount *, mount, &container->mounts)
         add_folder(container, mount->target);
-    const cJSON *item;
-    cJSON_ArrayForEach (item, rc_json_get(container->image->spec, "files")) {
+    RC_JSON_EACH (item, rc_json_get(container->image->spec, "files")) {
         if (rc_ends_with(item->string, "/")) {
             add_folder(container, item->string);
             continue;
@@ -91,8 +89,7 @@ const dk_file *dk_files_find(dk_container *container, const char *path)
 
 void dk_files_free(dk_container *container)
 {
-    dk_file *file;
-    RC_EACH (i, file, &container->files) {
+    RC_EACH (i, dk_file *, file, &container->files) {
         container->store->file_bytes -= bytes_of(file);
         dk_file_clear(file);
     }

@@ -3,9 +3,6 @@
 
 #include "docker/container/internal.h"
 
-/* Room for a usual reply, so that its buffer need not grow. */
-#define USUAL_SIZE 6144
-
 static void put_state(rc_buf *out, const dk_container *self)
 {
     dk_put(out,
@@ -44,8 +41,6 @@ void dk_serve_inspect(dk_container *container, rc_call *call)
                                            {"HostsPath", "hosts"},
                                            {"LogPath", "json.log"}};
     rc_buf out = DK_TEXT;
-    out.capacity = USUAL_SIZE;
-    out.data = rc_realloc(NULL, out.capacity);
     const cJSON *first = container->argv->child;
     dk_put(&out, "{'Id':'%s','Created':%t,'Path':%j,'Args':[", container->id, container->created,
            first);

@@ -1,7 +1,6 @@
 /* What the files of this folder share. Where a function takes a call, it may be NULL, and a failure
  * has refused it. */
-#ifndef RC_DOCKER_CONTAINER_INTERNAL_H
-#define RC_DOCKER_CONTAINER_INTERNAL_H
+#pragma once
 
 #include "docker/common/tar.h"
 #include "docker/container/container.h"
@@ -101,5 +100,3 @@ const dk_file *dk_files_find(dk_container *container, const char *path);
 /* Takes a file's strings over, replaces what had its path, and makes the folders above it. */
 void dk_files_put(dk_container *container, dk_file *file);
 void dk_files_free(dk_container *container);
-
-#endif

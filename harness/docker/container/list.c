@@ -31,8 +31,7 @@ static bool exited_with(const char *value, const void *arg)
 
 static bool has_volume(const char *value, const void *arg)
 {
-    const dk_mount *mount;
-    RC_EACH (i, mount, &((const dk_container *)arg)->mounts) {
+    RC_EACH (i, const dk_mount *, mount, &((const dk_container *)arg)->mounts) {
         const char *source = mount->volume ? mount->volume->name : mount->source;
         if (strcmp(value, mount->target) == 0 || (source && strcmp(value, source) == 0))
             return true;
@@ -42,8 +41,7 @@ static bool has_volume(const char *value, const void *arg)
 
 static bool has_network(const char *value, const void *arg)
 {
-    const dk_endpoint *endpoint;
-    RC_EACH (i, endpoint, &((const dk_container *)arg)->endpoints) {
+    RC_EACH (i, const dk_endpoint *, endpoint, &((const dk_container *)arg)->endpoints) {
         if (strcmp(value, endpoint->name) == 0 || rc_starts_with(endpoint->network_id, value))
             return true;
     }
@@ -167,8 +165,7 @@ static void put_summary(rc_buf *out, const dk_container *self, const rc_call *ca
     dk_put(out, "%,{'Id':'%s','Names':['/%s'],'Image':'%s%e','ImageID':'sha256:%s','Command':'",
            self->id, self->name, moved ? "sha256:" : "", moved ? self->image->id : image,
            self->image->id);
-    const cJSON *word;
-    cJSON_ArrayForEach (word, self->argv) {
+    RC_JSON_EACH (word, self->argv) {
         const bool first = word == self->argv->child;
         const char *quote = !first && strchr(word->valuestring, ' ') ? "'" : "";
         dk_put(out, "%s%s%e%s", first ? "" : " ", quote, word->valuestring, quote);

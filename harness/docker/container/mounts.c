@@ -30,8 +30,7 @@ static void mount_free(void *item)
 
 static planned *mount_at(const dk_container *container, const char *target)
 {
-    planned *plan;
-    RC_EACH (i, plan, &container->mounts) {
+    RC_EACH (i, planned *, plan, &container->mounts) {
         if (strcmp(plan->mount.target, target) == 0)
             return plan;
     }
@@ -75,8 +74,7 @@ static bool plan_inherited(dk_container *container, rc_call *call, const char *t
     free(name);
     if (!other)
         return dk_refuse(call, 400, "No such container: %.*s", (int)(mode - text), text);
-    const dk_mount *theirs;
-    RC_EACH (i, theirs, &other->mounts) {
+    RC_EACH (i, const dk_mount *, theirs, &other->mounts) {
         const char *source = theirs->volume ? theirs->volume->name : theirs->source;
         planned *plan = add(container, call, theirs->type, source, theirs->target);
         if (!plan)
@@ -205,8 +203,7 @@ bool dk_mounts_plan(dk_container *container, rc_call *call)
 void dk_mounts_create(dk_container *container, uint64_t seq)
 {
 
-    planned *plan;
-    RC_EACH (i, plan, &container->mounts) {
+    RC_EACH (i, planned *, plan, &container->mounts) {
         if (plan->mount.type != volume_type)
             continue;
         dk_volume *volume = dk_volume_ensure(
@@ -221,8 +218,7 @@ void dk_mounts_create(dk_container *container, uint64_t seq)
 
 void dk_mounts_event(const dk_container *container, bool mounted)
 {
-    const dk_mount *mount;
-    RC_EACH (i, mount, &container->mounts) {
+    RC_EACH (i, const dk_mount *, mount, &container->mounts) {
         if (mount->volume && mounted)
             dk_event(container->core, "volume", "mount", mount->volume->name,
                      "'container':'%s','driver':'local','destination':%q,'propagation':'',"
@@ -236,8 +232,7 @@ void dk_mounts_event(const dk_container *container, bool mounted)
 
 void dk_mounts_release(dk_container *container, uint64_t seq, bool with_volumes)
 {
-    dk_mount *mount;
-    RC_EACH (i, mount, &container->mounts) {
+    RC_EACH (i, dk_mount *, mount, &container->mounts) {
         rc_list_remove(&mount->user.link);
         if (mount->volume && rc_list_empty(&mount->volume->users) && with_volumes && !mount->named)
             dk_volume_remove(container->store->volumes, mount->volume, seq);
@@ -253,8 +248,7 @@ void dk_mounts_free(dk_container *container)
 void dk_mounts_put(rc_buf *out, const dk_container *container)
 {
     dk_put(out, "[");
-    const dk_mount *mount;
-    RC_EACH (i, mount, &container->mounts) {
+    RC_EACH (i, const dk_mount *, mount, &container->mounts) {
         dk_put(out, "%,{'Type':'%s',", mount->type);
         if (mount->volume)
             dk_put(out, "'Name':%q,'Source':'" DK_VOLUME_PATH "','Driver':'local',",

@@ -100,8 +100,7 @@ static bool publish(dk_container *container, rc_port_key port, const cJSON *requ
 
 static const cJSON *find_port(const cJSON *ports, rc_port_key wanted)
 {
-    const cJSON *item;
-    cJSON_ArrayForEach (item, ports) {
+    RC_JSON_EACH (item, ports) {
         rc_port_key port;
         if (rc_port_parse(&port, item->string) && same_port(port, wanted))
             return item;
@@ -111,8 +110,7 @@ static const cJSON *find_port(const cJSON *ports, rc_port_key wanted)
 
 static bool can_publish(const dk_container *container)
 {
-    const dk_endpoint *endpoint;
-    RC_EACH (i, endpoint, &container->endpoints) {
+    RC_EACH (i, const dk_endpoint *, endpoint, &container->endpoints) {
         if (endpoint->host && !dk_flag(endpoint->network->config, "Internal"))
             return true;
     }
@@ -128,15 +126,13 @@ bool dk_ports_open(dk_container *container, rc_error *error)
     if ((!exposed && !requests) || !can_publish(container))
         return true;
     for (size_t i = 0; i < RC_COUNT(sources); i++) {
-        const cJSON *item;
-        cJSON_ArrayForEach (item, sources[i]) {
+        RC_JSON_EACH (item, sources[i]) {
             rc_port_key port;
             if (!rc_port_parse(&port, item->string) || find_port(sources[i], port) != item ||
                 (i > 0 && find_port(exposed, port)))
                 continue;
             const cJSON *list = find_port(requests, port);
-            const cJSON *request;
-            cJSON_ArrayForEach (request, list) {
+            RC_JSON_EACH (request, list) {
                 if (!publish(container, port, request, error))
                     return false;
             }
@@ -154,8 +150,7 @@ bool dk_ports_open(dk_container *container, rc_error *error)
 void dk_ports_close(dk_container *container)
 {
     rc_host *host = container->core->host;
-    const dk_binding *binding;
-    RC_EACH (i, binding, &container->bindings) {
+    RC_EACH (i, const dk_binding *, binding, &container->bindings) {
         if (binding->listener)
             host->unlisten(host, binding->listener);
     }
@@ -178,8 +173,7 @@ bool dk_ports_listen_at(const dk_container *container, dk_endpoint *endpoint,
 {
     const cJSON *exposed = dk_get(container->config, "ExposedPorts");
     bool all_free = true;
-    const cJSON *item;
-    cJSON_ArrayForEach (item, exposed) {
+    RC_JSON_EACH (item, exposed) {
         rc_port_key port;
         if (rc_port_parse(&port, item->string) && port.number && is_tcp(port) &&
             find_port(exposed, port) == item)
@@ -213,8 +207,7 @@ void dk_ports_put_map(rc_buf *out, const dk_container *container)
 void dk_ports_put_list(rc_buf *out, const dk_container *container)
 {
     dk_put(out, "[");
-    const dk_binding *binding;
-    RC_EACH (i, binding, &container->bindings) {
+    RC_EACH (i, const dk_binding *, binding, &container->bindings) {
         dk_put(out, "%,{");
         if (binding->host_port)
             dk_put(out, "'IP':%q,'PublicPort':%d,", binding->address, binding->host_port);
@@ -231,8 +224,7 @@ static bool has_port(const dk_container *container, const char *value, bool publ
     int last;
     const bool valid = rc_port_range_parse(&first, &last, range);
     free(range);
-    const dk_binding *binding;
-    RC_EACH (i, binding, &container->bindings) {
+    RC_EACH (i, const dk_binding *, binding, &container->bindings) {
         const int number = published ? binding->host_port : binding->port.number;
         if (valid && number && number >= first && number <= last &&
             strcmp(binding->port.protocol, *slash ? slash + 1 : "tcp") == 0)

@@ -54,9 +54,7 @@ static void send_exit_code(const dk_container *container, rc_call *call)
 
 void dk_waits_notify(dk_container *container, dk_wake cause)
 {
-    for (rc_link *link = container->waits.next, *next; link != &container->waits; link = next) {
-        next = link->next;
-        waiter *self = RC_OWNER(link, waiter, link);
+    RC_LIST_EACH_SAFE (waiter, self, next, &container->waits, link) {
         if (cause == DK_WAKE_SHUTDOWN) {
             rc_call_abort(waiter_free(self));
         } else if (self->purpose == TO_STOP) {
@@ -70,8 +68,7 @@ void dk_waits_notify(dk_container *container, dk_wake cause)
 
 rc_call *dk_waits_take_restart(dk_container *container)
 {
-    for (rc_link *link = container->waits.next; link != &container->waits; link = link->next) {
-        waiter *self = RC_OWNER(link, waiter, link);
+    RC_LIST_EACH (waiter, self, &container->waits, link) {
         if (self->purpose == TO_RESTART)
             return waiter_free(self);
     }
@@ -121,7 +118,7 @@ static void stop(dk_container *container, rc_call *call, purpose why)
     const char *text = dk_param(call, "t");
     const char *name =
         dk_behaves(container->core, call, DK_STOP_TAKES_SIGNAL) ? dk_param(call, "signal") : "";
-    const int signal = *name ? dk_signal_parse(name) : dk_container_stop_signal(container);
+    const int signal = *name ? rc_signal_parse(name) : dk_container_stop_signal(container);
     const cJSON *configured = dk_get(container->config, "StopTimeout");
     long seconds = configured ? configured->valueint : STOP_TIMEOUT_SECONDS;
     char *end = NULL;

@@ -9,8 +9,7 @@
 
 const cJSON *dk_image_spec(const dk_images *images, const char *normal)
 {
-    const cJSON *spec;
-    cJSON_ArrayForEach (spec, rc_json_get(images->core->world, "images")) {
+    RC_JSON_EACH (spec, rc_json_get(images->core->world, "images")) {
         if (rc_reference_fits(rc_json_string(spec, "name", ""), normal))
             return spec;
     }
@@ -36,14 +35,13 @@ static cJSON *config_of(const cJSON *spec)
     const cJSON *volumes = rc_json_get(spec, "volumes");
     cJSON *exposed = ports ? cJSON_AddObjectToObject(config, "ExposedPorts") : NULL;
     cJSON *paths = volumes ? cJSON_AddObjectToObject(config, "Volumes") : NULL;
-    const cJSON *item;
-    cJSON_ArrayForEach (item, ports) {
+    RC_JSON_EACH (item, ports) {
         char *key =
             rc_format("%s%s", item->valuestring, strchr(item->valuestring, '/') ? "" : "/tcp");
         rc_json_set(exposed, key, cJSON_CreateObject());
         free(key);
     }
-    cJSON_ArrayForEach (item, volumes)
+    RC_JSON_EACH (item, volumes)
         rc_json_set(paths, item->valuestring, cJSON_CreateObject());
     return config;
 }
@@ -130,8 +128,7 @@ dk_image *dk_image_find(dk_images *images, rc_call *call, const char *reference)
 
 bool dk_image_fits(const dk_image *image, const char *glob)
 {
-    const char *name;
-    RC_EACH (i, name, &image->tags) {
+    RC_EACH (i, const char *, name, &image->tags) {
         if (rc_reference_fits(glob, name))
             return true;
     }
@@ -143,8 +140,7 @@ void dk_images_init(dk_images *images, dk_core *core)
     images->core = core;
     rc_list_init(&images->list);
     rc_list_init(&images->pulls);
-    const cJSON *spec;
-    cJSON_ArrayForEach (spec, rc_json_get(images->core->world, "images")) {
+    RC_JSON_EACH (spec, rc_json_get(images->core->world, "images")) {
         const char *name = rc_json_string(spec, "name", "");
         if (!rc_is_glob(name))
             dk_image_find(images, NULL, name);
@@ -204,8 +200,7 @@ static void put_names(rc_buf *out, const dk_image *image)
     dk_put(out, "'Id':'" ID_LEAD "%s'", image->id);
     for (int digests = 0; digests < 2; digests++) {
         dk_put(out, digests ? ",'RepoDigests':[" : ",'RepoTags':[");
-        const char *name;
-        RC_EACH (i, name, &image->tags) {
+        RC_EACH (i, const char *, name, &image->tags) {
             if ((strchr(name, '@') != NULL) == digests)
                 dk_put(out, "%,%q", name);
         }
@@ -319,8 +314,7 @@ void dk_serve_image_tag(dk_images *images, rc_call *call)
 static const dk_user *user_of(const dk_image *image)
 {
     const dk_user *found = NULL;
-    for (const rc_link *link = image->users.next; link != &image->users; link = link->next) {
-        const dk_user *user = RC_OWNER(link, dk_user, link);
+    RC_LIST_EACH (const dk_user, user, &image->users, link) {
         if (!found || user->live)
             found = user;
     }
@@ -329,8 +323,7 @@ static const dk_user *user_of(const dk_image *image)
 
 static bool in_one_repository(const dk_image *image)
 {
-    const char *name;
-    RC_EACH (i, name, &image->tags) {
+    RC_EACH (i, const char *, name, &image->tags) {
         const size_t length = (size_t)(rc_reference_suffix(name) - name);
         if (strncmp(name, image->tags.items[0], length + 1) != 0)
             return false;

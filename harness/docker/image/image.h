@@ -1,7 +1,6 @@
 /* Images. Any name is an image, which comes into being when it is first asked for, unless the world
  * marks it missing or it has been deleted. */
-#ifndef RC_DOCKER_IMAGE_IMAGE_H
-#define RC_DOCKER_IMAGE_IMAGE_H
+#pragma once
 
 #include "docker/common/events.h"
 
@@ -59,5 +58,3 @@ void dk_image_release(dk_image *image, dk_user *user);
 void dk_image_event(dk_images *images, const char *action, const char *id, const char *name);
 
 void dk_pulls_abort(dk_images *images);
-
-#endif

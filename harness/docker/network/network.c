@@ -81,8 +81,7 @@ bool dk_address_take(dk_networks *networks, dk_endpoint *endpoint, int subnet)
 
 void dk_address_drop(dk_networks *networks, dk_endpoint *endpoint)
 {
-    rc_port *listener;
-    RC_EACH (i, listener, &endpoint->listeners)
+    RC_EACH (i, rc_port *, listener, &endpoint->listeners)
         networks->core->host->unlisten(networks->core->host, listener);
     rc_vec_free(&endpoint->listeners, NULL);
     networks->hosts_used[endpoint->host / 8] &= (uint8_t) ~(1U << endpoint->host % 8);
@@ -109,9 +108,9 @@ static void network_free(dk_networks *networks, dk_network *network)
     rc_list_remove(&network->link);
     dk_index_remove(&networks->ids, network);
     rc_map_remove(&networks->names, network->name);
-    for (rc_link *link = networks->list.next; network->name_repeats && link != &networks->list;
-         link = link->next) {
-        dk_network *other = RC_OWNER(link, dk_network, link);
+    RC_LIST_EACH (dk_network, other, &networks->list, link) {
+        if (!network->name_repeats)
+            break;
         if (strcmp(other->name, network->name) == 0)
             other->name_repeats = rc_map_put(&networks->names, other->name, other) != NULL;
     }
@@ -195,8 +194,7 @@ void dk_serve_network_create(dk_networks *networks, rc_call *call)
 
 static void put_members(rc_buf *out, const dk_network *network)
 {
-    for (rc_link *link = network->endpoints.next; link != &network->endpoints; link = link->next) {
-        const dk_endpoint *endpoint = RC_OWNER(link, dk_endpoint, link);
+    RC_LIST_EACH (const dk_endpoint, endpoint, &network->endpoints, link) {
         dk_put(out,
                "%,'%s':{'Name':%q,'EndpointID':'%s','MacAddress':'%s','IPv4Address':'%s%s',"
                "'IPv6Address':''}",
@@ -252,8 +250,7 @@ void dk_serve_network_list(dk_networks *networks, rc_call *call)
         return;
     rc_buf out = DK_TEXT;
     dk_put(&out, "[");
-    for (rc_link *link = networks->list.next; link != &networks->list; link = link->next) {
-        const dk_network *network = RC_OWNER(link, dk_network, link);
+    RC_LIST_EACH (const dk_network, network, &networks->list, link) {
         if (dk_flag_fits(&filters, is_unused(network)) &&
             dk_filters_exact(&filters, "driver", network->driver) &&
             dk_filters_search(&filters, "id", network->id) &&
@@ -289,9 +286,7 @@ void dk_serve_network_prune(dk_networks *networks, rc_call *call)
     if (!dk_prune_read(&prune, networks->core, call, " label label! until "))
         return;
     rc_buf names = DK_TEXT;
-    for (rc_link *link = networks->list.next, *next; link != &networks->list; link = next) {
-        next = link->next;
-        dk_network *network = RC_OWNER(link, dk_network, link);
+    RC_LIST_EACH_SAFE (dk_network, network, next, &networks->list, link) {
         if (is_unused(network) && !dk_flag(network->config, "ConfigOnly") &&
             dk_prune_takes(&prune, dk_get(network->config, "Labels"), network->created)) {
             dk_put(&names, "%,%q", network->name);

@@ -1,7 +1,6 @@
 /* Networks, and containers' endpoints in them. Where a function takes a call, it may be NULL, and a
  * failure has refused it. */
-#ifndef RC_DOCKER_NETWORK_NETWORK_H
-#define RC_DOCKER_NETWORK_NETWORK_H
+#pragma once
 
 #include "docker/common/events.h"
 
@@ -69,5 +68,3 @@ void dk_network_event(dk_networks *networks, const dk_network *network, const ch
 bool dk_address_take(dk_networks *networks, dk_endpoint *endpoint, int subnet);
 /* Closes its listeners and takes its address back, if it has one. */
 void dk_address_drop(dk_networks *networks, dk_endpoint *endpoint);
-
-#endif

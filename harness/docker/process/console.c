@@ -129,8 +129,7 @@ static void log_add(dk_console *console, int output, int64_t time, const char *d
 static void show_all(const dk_console *console, bool stamped, int output, int64_t time,
                      const char *data, size_t length)
 {
-    for (rc_link *link = console->viewers.next; link != &console->viewers; link = link->next) {
-        const viewer *self = RC_OWNER(link, viewer, link);
+    RC_LIST_EACH (const viewer, self, &console->viewers, link) {
         if (self->view.timestamps == stamped)
             show(console, self->call, &self->view, output, time, data, length);
     }
@@ -170,10 +169,9 @@ void dk_console_throttle(dk_console *console)
 {
     bool full = console->input.length >= INPUT_MAX;
     rc_link *const head = &console->viewers;
-    for (rc_link *link = head->next; link != head; link = link->next)
-        full = full || rc_call_congested(RC_OWNER(link, viewer, link)->call);
-    for (rc_link *link = head->next; link != head; link = link->next) {
-        viewer *self = RC_OWNER(link, viewer, link);
+    RC_LIST_EACH (viewer, each, head, link)
+        full = full || rc_call_congested(each->call);
+    RC_LIST_EACH (viewer, self, head, link) {
         if (self->view.input && self->paused != full) {
             self->paused = full;
             rc_call_pause_input(self->call, full);

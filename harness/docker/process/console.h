@@ -1,6 +1,5 @@
 /* The standard streams of a container or an exec, and the calls that are attached to them. */
-#ifndef RC_DOCKER_PROCESS_CONSOLE_H
-#define RC_DOCKER_PROCESS_CONSOLE_H
+#pragma once
 
 #include "docker/common/core.h"
 #include "docker/process/shell.h"
@@ -50,5 +49,3 @@ void dk_console_write(dk_console *console, int output, const char *data, size_t 
 void dk_console_throttle(dk_console *console);
 /* The process has ended: so do the attached calls. */
 void dk_console_end(dk_console *console);
-
-#endif

@@ -1,6 +1,5 @@
 /* Reads a curl command that is aimed at the container's own Caido. */
-#ifndef RC_DOCKER_PROCESS_CURL_H
-#define RC_DOCKER_PROCESS_CURL_H
+#pragma once
 
 #include <cJSON.h>
 #include <stdint.h>
@@ -21,5 +20,3 @@ typedef struct dk_curl {
 bool dk_curl_parse(dk_curl *curl, rc_request *request, const cJSON *args);
 /* "1.5", "2m" or "infinity", as sleep takes them. UINT64_MAX stands for ever. */
 bool dk_seconds_parse(uint64_t *ms, const char *text);
-
-#endif

@@ -2,8 +2,7 @@
  * commands that the fake understands.
  *
  *   dk_process_start ... `exited` ... dk_process_free (also at any time before) */
-#ifndef RC_DOCKER_PROCESS_PROCESS_H
-#define RC_DOCKER_PROCESS_PROCESS_H
+#pragma once
 
 #include "docker/process/console.h"
 
@@ -36,5 +35,3 @@ void dk_process_free(dk_process *process);
 
 /* Replaces {{1}} and {{-1}} with arguments. The caller frees the result. */
 char *dk_expand_arguments(const char *text, const cJSON *argv);
-
-#endif

@@ -1,8 +1,7 @@
 /* Reads the line given to `sh -c`, one simple command at a time. It knows quotes, backslashes,
  * comments, $NAME, ${NAME}, $?, the separators ; && || and newline, and redirections to the other
  * output or to /dev/null. */
-#ifndef RC_DOCKER_PROCESS_SHELL_H
-#define RC_DOCKER_PROCESS_SHELL_H
+#pragma once
 
 #include <cJSON.h>
 #include <stdbool.h>
@@ -30,5 +29,3 @@ typedef struct dk_command {
 bool dk_shell_next(dk_command *command, const char **cursor, const cJSON *env, int status);
 /* Whether the whole line can be read. */
 bool dk_shell_knows(const char *line);
-
-#endif

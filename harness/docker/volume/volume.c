@@ -128,8 +128,8 @@ void dk_serve_volume_inspect(dk_volumes *volumes, rc_call *call)
 static void refuse_in_use(rc_call *call, const dk_volume *volume)
 {
     rc_buf users = RC_BUF(4 * RC_KIB);
-    for (const rc_link *link = volume->users.next; link != &volume->users; link = link->next)
-        rc_buf_printf(&users, "%s%s", users.length ? ", " : "", RC_OWNER(link, dk_user, link)->id);
+    RC_LIST_EACH (dk_user, each, &volume->users, link)
+        rc_buf_printf(&users, "%s%s", users.length ? ", " : "", each->id);
     dk_refuse(call, 409, "remove %s: volume is in use - [%s]", volume->name, rc_buf_text(&users));
     rc_buf_free(&users);
 }
@@ -156,8 +156,7 @@ void dk_serve_volume_list(dk_volumes *volumes, rc_call *call)
         return;
     rc_buf out = DK_TEXT;
     dk_put(&out, "{'Volumes':[");
-    for (rc_link *link = volumes->list.next; link != &volumes->list; link = link->next) {
-        const dk_volume *volume = RC_OWNER(link, dk_volume, link);
+    RC_LIST_EACH (const dk_volume, volume, &volumes->list, link) {
         if (dk_flag_fits(&filters, rc_list_empty(&volume->users)) &&
             dk_filters_exact(&filters, "driver", "local") &&
             dk_filters_search(&filters, "name", volume->name) &&
@@ -177,9 +176,7 @@ void dk_serve_volume_prune(dk_volumes *volumes, rc_call *call)
         return;
     const bool named_too = prune.flag == 1 || dk_behaves(volumes->core, call, DK_PRUNE_TAKES_NAMED);
     rc_buf names = DK_TEXT;
-    for (rc_link *link = volumes->list.next, *next; link != &volumes->list; link = next) {
-        next = link->next;
-        dk_volume *volume = RC_OWNER(link, dk_volume, link);
+    RC_LIST_EACH_SAFE (dk_volume, volume, next, &volumes->list, link) {
         /* A volume with options is mounted from elsewhere, and no prune takes it. */
         if (rc_list_empty(&volume->users) && cJSON_GetArraySize(volume->options) == 0 &&
             (named_too || rc_json_get(volume->labels, ANONYMOUS_LABEL)) &&

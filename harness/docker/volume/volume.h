@@ -1,6 +1,5 @@
 /* Volumes. */
-#ifndef RC_DOCKER_VOLUME_VOLUME_H
-#define RC_DOCKER_VOLUME_VOLUME_H
+#pragma once
 
 #include "docker/common/events.h"
 
@@ -41,5 +40,3 @@ bool dk_volume_check(rc_call *call, const char *name, const char *driver);
 /* No container may use it. */
 void dk_volume_remove(dk_volumes *volumes, dk_volume *volume, uint64_t seq);
 void dk_volumes_free(dk_volumes *volumes);
-
-#endif

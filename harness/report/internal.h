@@ -1,0 +1,73 @@
+/* What the files of this folder share. */
+#pragma once
+
+#include "report/report.h"
+#include "report/words.h"
+#include "result/result.h"
+
+/* Runs, counted by verdict. */
+typedef struct rc_tally {
+    size_t by_verdict[RC_VERDICT_COUNT + 1]; /* the last: runs with no known verdict */
+    size_t by_standing[RC_UNTESTED + 1];
+    size_t total;
+    double duration_ms;
+} rc_tally;
+
+/* A run with no known verdict fails. */
+rc_standing rc_standing_of(const cJSON *run);
+rc_tally rc_tally_of(const cJSON *runs);
+/* "2 leak, 38 clean". */
+void rc_put_tally(rc_buf *out, const rc_tally *tally);
+
+/* A number that the repeats of a run share, and one that they share if they ended the same way. */
+uint64_t rc_digest_plan(const cJSON *run);
+uint64_t rc_digest_result(const cJSON *run);
+
+/* A run's trace, cut down to what a person can read: repeats are folded, and of a trace that is
+ * still long, the start, the end and the entries that explain the verdict are kept. */
+
+/* How many survivors of one list a report for people describes. */
+#define RC_SURVIVORS_SHOWN 10
+
+typedef struct rc_row {
+    const cJSON *entry; /* of the trace; NULL for a gap */
+    const cJSON *call;  /* for a step: the entry of its call, if the trace still has it */
+    const cJSON *made;  /* a survivor that this call made, or NULL */
+    size_t skipped;     /* for a gap: how many entries it stands for */
+    size_t period;      /* for a gap that only repeats the rows above it: how many of them */
+} rc_row;
+
+typedef struct rc_outline {
+    rc_row *rows;
+    size_t count;
+} rc_outline;
+
+/* The rows point into `run`. The caller frees `rows`. */
+rc_outline rc_outline_of(const cJSON *run);
+
+/* The parts of a run's account. */
+
+/* The account without its first line. */
+void rc_put_account(rc_buf *out, const cJSON *run, bool colour);
+/* The first line: verdict, title and duration. */
+void rc_put_headline(rc_buf *out, const cJSON *run, bool colour);
+/* The calls in order, with faults and signals where they fell. */
+void rc_put_calls(rc_buf *out, const cJSON *run, bool colour);
+/* Each survivor: what it is, which call made it, and the attempts to remove it. */
+void rc_put_survivors(rc_buf *out, const cJSON *survivors, bool colour);
+
+/* The XML and HTML reports. */
+
+/* Adds any bytes as the content of an element or a quoted attribute, in XML 1.0 or HTML. Newlines
+ * stay; other control characters and stray bytes become \xNN. */
+void rc_put_markup(rc_buf *out, const char *text);
+/* The same for a phrase that was gathered in `phrase`, which it empties. */
+void rc_flush_markup(rc_buf *out, rc_buf *phrase);
+
+/* With `strict`, an unreached run is a failure. */
+void rc_put_junit(rc_buf *out, const cJSON *report, bool strict);
+void rc_put_html(rc_buf *out, const cJSON *report, bool strict);
+/* One run's lanes and life bars, for the HTML page. */
+void rc_put_timeline(rc_buf *out, const cJSON *run);
+/* The HTML page's style sheet. */
+extern const char rc_page_style[];
