@@ -161,7 +161,8 @@ int rc_command_serve(rc_args *args)
         rc_oom_pop();
     }
     remove_folder(folder);
-    const int status = good ? conclude(&self, &console) : rc_complain("%s", error.text);
+    const int status =
+        good && self.result ? conclude(&self, &console) : rc_complain("%s", error.text);
     free(folder);
     rc_result_free(self.result);
     rc_vec_free(&scenarios, rc_scenario_free);

@@ -42,7 +42,8 @@ static void finish(rc_stage *stage)
     job *over = RC_OWNER(rc_list_shift(&stage->jobs), job, link);
     if (!rc_list_empty(&stage->jobs))
         then(stage, current(stage)->start);
-    over->done(over->arg);
+    if (over->done)
+        over->done(over->arg);
     free(over);
 }
 
@@ -176,15 +177,10 @@ static void start_reset(void *arg)
     close_engine(stage, on_closed_for_reset);
 }
 
-static void do_nothing(void *arg)
-{
-    (void)arg;
-}
-
 void rc_stage_reset(rc_stage *stage, rc_callback done, void *arg)
 {
     if (stage->options.remembers)
-        rc_stage_drain(stage, false, do_nothing, NULL);
+        rc_stage_drain(stage, false, NULL, NULL);
     enqueue(stage, (job){.start = start_reset, .done = done, .arg = arg});
 }
 
@@ -212,7 +208,8 @@ static void start_closing(void *arg)
     job *closing = current(stage);
     while (closing->link.next != &stage->jobs) {
         job *later = RC_OWNER(rc_list_shift(&closing->link), job, link);
-        later->done(later->arg);
+        if (later->done)
+            later->done(later->arg);
         free(later);
     }
     rc_timer_cancel(&stage->outage);

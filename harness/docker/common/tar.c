@@ -22,7 +22,7 @@
     X(entry_set_mtime) X(entry_set_size) X(entry_copy_symlink)
 
 static struct {
-#define X(name) __typeof__(archive_##name) *name; /* NOLINT(bugprone-macro-parentheses) */
+#define X(name) __typeof__(archive_##name) *name;
     FUNCTIONS(X)
 #undef X
 } lib;
