@@ -16,6 +16,7 @@ typedef enum value_type {
     TIME,
     RULE,
     ALLOWANCE,
+    CHECKS,
     SHARD
 } value_type;
 
@@ -42,6 +43,7 @@ static const option options[] = {
     {"--no-prune", NULL, RC_FOR_EXPLORE, FLAG, FIELD(no_prune), 0, 0, "also try plans that repeat others"},
     {"--world", "FILE", FAKES, TEXT, FIELD(run.world_reference), 0, 0, "what exists beforehand: a file or a shipped name"},
     {"--allow", "KIND[:WHICH]", FAKES, ALLOWANCE, FIELD(run.allow), 0, 0, "what may stay; WHICH is NAME-GLOB or LABEL=VALUE"},
+    {"--check", "LIST", FAKES, CHECKS, FIELD(run.checks), 0, 0, "also check sockets, images, execs, files, or all"},
     {"--best-effort", NULL, PROGRAMS, FLAG, FIELD(run.best_effort), 0, 0, "accept exit 0 over a blocked removal"},
     {"--then", "COMMAND", PROGRAMS, TEXT, FIELD(run.then), 0, 0, "run this, with no rules, before the verdict"},
     {"--timeout", "TIME", PROGRAMS, TIME, FIELD(run.timeout_ms), 1, 0, "the limit of a run (30s; 5m with --valgrind)"},
@@ -102,6 +104,8 @@ static bool store(rc_args *args, const option *known, const char *text, rc_error
                        text, known->least);
     case RULE:
         return rc_rules_add(field, text, error);
+    case CHECKS:
+        return rc_checks_parse(field, text, error);
     case ALLOWANCE:
         rc_vec_push(field, (void *)text);
         return rc_allow_check(text, error);

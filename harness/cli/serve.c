@@ -89,6 +89,7 @@ static bool serve(service *self, const rc_console *console, const rc_scenario *s
                                       .allow = &run->allow,
                                       .world = run->world,
                                       .engine = run->engine,
+                                      .checks = run->checks,
                                       .keep = run->keep};
     uv_loop_t loop;
     const int signal_fd = rc_signals_open(false, NULL);

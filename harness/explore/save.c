@@ -34,6 +34,12 @@ static char *scenario_text(const cJSON *run, const rc_run_options *options)
     cJSON *allow = options->allow.count ? cJSON_AddArrayToObject(scenario, "allow") : NULL;
     RC_EACH (i, const char *, allowance, &options->allow)
         rc_json_add_text(allow, NULL, allowance);
+    if (options->checks) {
+        rc_buf checks = RC_BUF(RC_KIB);
+        rc_put_checks(&checks, options->checks);
+        rc_json_add_text(scenario, "check", checks.data);
+        rc_buf_free(&checks);
+    }
     if (options->best_effort)
         cJSON_AddTrueToObject(scenario, "best_effort");
     if (options->world)
@@ -63,6 +69,7 @@ static void add_replay(cJSON *run, char *path, rc_run_options options)
     options.allow = (rc_vec){0};
     options.world_reference = NULL;
     options.best_effort = false;
+    options.checks = 0;
     char *replay = rc_replay_command(&options, &(rc_scenario){.reference = path});
     rc_json_add_text(run, "saved", path);
     rc_json_add_text(run, "saved_replay", replay);

@@ -39,6 +39,8 @@ char *rc_replay_command(const rc_run_options *options, const rc_scenario *scenar
         put_own(&out, &scenario->rules, &scenario->allow);
     }
     put_own(&out, &options->faults, &options->allow);
+    rc_buf_puts(&out, options->checks ? " --check " : "");
+    rc_put_checks(&out, options->checks);
     put_option(&out, "--world", options->world_reference);
     put_option(&out, "--engine", options->engine);
     put_option(&out, "--then", options->then);

@@ -17,6 +17,7 @@ typedef struct rc_run_options {
     unsigned jobs;      /* 0: one busy run a core, and more while runs only wait */
     uint64_t timeout_ms;
     uint64_t grace_ms;
+    unsigned checks; /* RC_CHECK bits */
     bool valgrind;
     bool best_effort;
     bool keep;

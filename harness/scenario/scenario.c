@@ -20,6 +20,7 @@ static const rc_field fields[] = {
     {"world", RC_JSON_OBJECT | RC_JSON_STRING, false},
     {"driver", RC_JSON_OBJECT, false},
     {"allow", RC_JSON_STRINGS, false},
+    {"check", RC_JSON_STRING, false},
     {"best_effort", RC_JSON_BOOL, false},
     {"expect", RC_JSON_OBJECT, false},
     {"program", RC_JSON_STRING, false},
@@ -108,7 +109,9 @@ static bool take_lists(rc_scenario *scenario, const rc_doc *doc, rc_error *error
             return rc_doc_fail(doc, item, error, "%s", error->text);
         rc_vec_push(&scenario->allow, rc_strdup(item->valuestring));
     }
-    return true;
+    const cJSON *check = rc_json_get(rc_doc_root(doc), "check");
+    return !check || rc_checks_parse(&scenario->checks, check->valuestring, error) ||
+           rc_doc_fail(doc, check, error, "%s", error->text);
 }
 
 static bool check_shape(const rc_doc *doc, rc_error *error)

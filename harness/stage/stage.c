@@ -238,3 +238,8 @@ void rc_stage_program_ended(rc_stage *stage)
     stage->program_ended = true;
     rc_injector_program_ended(stage->injector);
 }
+
+bool rc_stage_checks(const rc_stage *stage, rc_resource_kind kind)
+{
+    return ((stage->options.checks | stage->options.scenario->checks) & RC_CHECK(kind)) != 0;
+}

@@ -16,6 +16,7 @@ typedef struct rc_stage_options {
     const rc_vec *allow;  /* strings */
     const cJSON *world;   /* laid over the scenario's */
     const char *engine;   /* a real engine to relay to */
+    unsigned checks;      /* RC_CHECK bits, besides the scenario's */
     bool keep;
     bool remembers; /* what a reset wipes still counts in the verdict */
     rc_signaller program;
@@ -33,6 +34,9 @@ void rc_stage_close(rc_stage *stage, void (*done)(void *arg, const char *error),
 /* A reset replaces both, so neither may be kept. */
 rc_injector *rc_stage_injector(const rc_stage *stage);
 rc_ledger *rc_stage_ledger(const rc_stage *stage);
+
+/* Whether the options or the scenario ask for this kind to be checked. */
+bool rc_stage_checks(const rc_stage *stage, rc_resource_kind kind);
 
 /* Adds all of the rules, which are strings, or none. */
 bool rc_stage_add_rules(rc_stage *stage, const rc_vec *rules, rc_error *error);
