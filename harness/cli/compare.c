@@ -41,11 +41,9 @@ static void put_item(rc_buf *out, const cJSON *item, rc_change change)
 
 static bool failed_before(const cJSON *item)
 {
-    for (rc_verdict verdict = 0; verdict < RC_VERDICT_COUNT; verdict++) {
-        if (rc_field_is(item, "before", rc_verdict_names[verdict]))
-            return rc_verdict_standing(verdict) == RC_FAILS;
-    }
-    return false;
+    const char *verdict =
+        rc_json_string(item, "before_would_be", rc_json_string(item, "before", ""));
+    return rc_verdict_standing(rc_verdict_named(verdict)) == RC_FAILS;
 }
 
 /* What failed before comes first: it is what the change was meant for. */

@@ -93,7 +93,7 @@ static bool save_findings(const rc_args *args, cJSON *report, rc_error *error)
     bool saved = true;
     cJSON *run;
     cJSON_ArrayForEach (run, cJSON_GetObjectItem(report, "runs")) {
-        if (args->save && rc_verdict_standing(rc_verdict_of(run)) == RC_FAILS)
+        if (args->save && rc_standing_of(run) == RC_FAILS)
             saved = rc_save_run(run, args->save, &args->run, error) && saved;
     }
     return saved;

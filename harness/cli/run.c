@@ -117,9 +117,9 @@ static void done(void *arg, void *tag, rc_result *result)
     cJSON *run = rc_report_run(result);
     *(cJSON **)tag = run;
     self->done++;
-    if (rc_verdict_standing(result->verdict) == RC_FAILS)
+    if (rc_verdict_standing(result->would_be) == RC_FAILS)
         self->failed++;
-    rc_standings_add(&self->standings, result->verdict, result->error);
+    rc_standings_add(&self->standings, result->would_be, result->error);
     rc_console_run(&self->console, run, self->args->verbose);
     rc_result_free(result);
 }

@@ -115,7 +115,7 @@ static int conclude(const service *self, rc_console *console)
     cJSON *report = rc_report_new();
     cJSON *runs = cJSON_GetObjectItem(report, "runs");
     rc_standings standings = {0};
-    rc_standings_add(&standings, self->result->verdict, self->result->error);
+    rc_standings_add(&standings, self->result->would_be, self->result->error);
     cJSON_AddItemToArray(runs, rc_report_run(self->result));
     rc_console_run(console, runs->child, self->args->verbose);
     rc_console_summary(console, runs, (double)self->result->duration_us / 1e6);

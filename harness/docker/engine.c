@@ -1,4 +1,5 @@
 /* The fake as an rc_engine: opening, dispatch, changes and closing. */
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
@@ -16,8 +17,10 @@ static void serve_named(dk_engine *engine, rc_call *call,
         !dk_container_find(&engine->containers, NULL, target))
         dk_images_note_miss(&engine->images, target);
     dk_container *container = dk_container_find(&engine->containers, call, target);
-    if (container)
-        function(container, call);
+    if (!container)
+        return;
+    dk_guess_before_call(container, call);
+    function(container, call);
 }
 
 static void serve_other(rc_call *call)
@@ -39,6 +42,7 @@ static void dispatch(dk_engine *engine, rc_call *call)
     dk_networks *networks = &engine->networks;
     dk_volumes *volumes = &engine->volumes;
     dk_containers *containers = &engine->containers;
+    dk_guess_before_survey(containers, call);
     switch (rc_call_type_of(call)) {
 /* clang-format off */
 #define X(type, subject, function) case RC_CALL_##type: function(subject, call); break;
@@ -126,10 +130,20 @@ static void restart(rc_engine *base)
     dk_events_reset(&engine->core);
 }
 
+static void port_connected(rc_engine *base, const char *container, int port)
+{
+    dk_guess_port(&((dk_engine *)base)->containers, container, port);
+}
+
 static void sync_engine(rc_engine *base, bool final, rc_callback done, void *arg)
 {
+    dk_containers *containers = &((dk_engine *)base)->containers;
     if (final)
-        dk_stops_expire(&((dk_engine *)base)->containers);
+        dk_stops_expire(containers);
+    RC_LIST_EACH (const dk_container, each, &containers->list, link) {
+        if (each->process)
+            rc_ledger_ignores_signals(each->resource, !dk_container_ends_on(each, SIGTERM));
+    }
     done(arg);
 }
 
@@ -194,6 +208,7 @@ const rc_engine_ops rc_docker_engine = {
     .open = open_engine,
     .serve = serve,
     .change_container = change_container,
+    .port_connected = port_connected,
     .restart = restart,
     .sync = sync_engine,
     .close = close_engine,

@@ -19,17 +19,11 @@ typedef struct failure {
     const rc_entry *failed;  /* the last call that met a fault or an error before any clean-up */
     const rc_entry *faulted; /* the last call that met a fault */
     bool cleaned_up;         /* a removal was sent after the first fault */
+    uint64_t last_teardown;  /* the seq of the last stop, kill or removal */
+    size_t calls_after_signal;
     size_t cancels;
     uint64_t last_cancel; /* its seq */
 } failure;
-
-/* The call of the step at this index, or NULL if the trace has dropped it. */
-static const rc_entry *call_of_step(const rc_vec *trace, size_t at)
-{
-    const rc_entry *step = trace->items[at];
-    const uint64_t back = step->seq - step->step.of;
-    return back <= at ? trace->items[at - back] : NULL;
-}
 
 /* A container that exits as soon as it has started fails only the next call. */
 static bool is_good_start(const rc_entry *entry)
@@ -37,16 +31,26 @@ static bool is_good_start(const rc_entry *entry)
     return entry && entry->call.type == RC_CALL_CONTAINER_START && entry->call.status == 204;
 }
 
+static bool tears_down(rc_call_type call)
+{
+    return rc_call_is(call, RC_REMOVES) || call == RC_CALL_CONTAINER_STOP ||
+           call == RC_CALL_CONTAINER_KILL || call == RC_CALL_NETWORK_DISCONNECT;
+}
+
 static failure read_failure(const rc_result *result)
 {
     failure seen = {.result = result};
     RC_EACH (i, const rc_entry *, entry, &result->trace) {
         const rc_entry *call =
-            entry->type == RC_ENTRY_STEP ? call_of_step(&result->trace, i) : NULL;
+            entry->type == RC_ENTRY_STEP ? rc_result_entry(result, entry->step.of) : NULL;
         if (entry->type == RC_ENTRY_STEP && entry->step.type == RC_STEP_CANCEL) {
             seen.cancels++;
             seen.last_cancel = entry->seq;
         }
+        if (entry->type == RC_ENTRY_CALL && seen.cancels > 0)
+            seen.calls_after_signal++;
+        if (entry->type == RC_ENTRY_CALL && tears_down(entry->call.type))
+            seen.last_teardown = entry->seq;
         if (call)
             seen.faulted = call;
         else if (seen.faulted && entry->type == RC_ENTRY_CALL)
@@ -105,7 +109,11 @@ static void blame_attempt(rc_cause *cause, const failure *seen, const rc_survivo
         why = "it tries to remove it only before it exists";
     } else if (cancelled || attempt->call.outcome == RC_OUTCOME_ABANDONED) {
         key = "interrupted";
-        why = "it lets the removal be interrupted";
+        why = attempt->call.status >= 400 && !attempt->call.left
+                  ? "its removal is refused while it is being cancelled, and it does not try again"
+                  : "it lets the removal be interrupted";
+    } else if (attempt->call.outcome == RC_OUTCOME_ANSWERED && attempt->call.status < 300) {
+        why = "its removal is answered as done, but does not take this along";
     }
     SET(cause->key, "leak/%s", key);
     SET(cause->effect, "the program leaves a %s: %s", rc_resource_names[survivor->kind], why);
@@ -123,18 +131,22 @@ static bool never_heard_of(const rc_entry *faulted, const rc_survivor *survivor)
 static void blame_neglect(rc_cause *cause, const failure *seen, const rc_survivor *survivor)
 {
     const char *kind = rc_resource_names[survivor->kind];
+    const bool began = seen->last_teardown > survivor->made_seq;
     if (never_heard_of(seen->faulted, survivor)) {
         SET(cause->key, "leak/unknown-outcome");
         SET(cause->effect, "the program leaves a %s: it never learns that it made one", kind);
     } else if (!seen->faulted || seen->cleaned_up) {
         SET(cause->key, "leak/left-out/%s", kind);
-        SET(cause->effect, "the program leaves a %s that it never tries to remove", kind);
+        SET(cause->effect, "the program leaves a %s that it %s", kind,
+            survivor->attempts.count > 0 ? "only tries to stop" : "never tries to remove");
     } else if (ended_by(seen->result, SIGINT)) {
         SET(cause->key, "leak/ends-on-SIGINT");
-        SET(cause->effect, "the program ends with no clean-up, and leaves a %s", kind);
+        SET(cause->effect, "the program ends %s, and leaves a %s",
+            began ? "before its clean-up is done" : "with no clean-up", kind);
     } else {
         SET(cause->key, "leak/no-clean-up/%s", step_of(seen->failed));
-        SET(cause->effect, "the program skips its clean-up, and leaves a %s", kind);
+        SET(cause->effect, "the program %s its clean-up, and leaves a %s",
+            began ? "breaks off" : "skips", kind);
     }
 }
 
@@ -173,7 +185,10 @@ static rc_cause blame_leak(const failure *seen, const rc_survivor *survivor)
             survivor->kind == RC_RESOURCE_MEMORY ? "" : "a ", kind);
     } else if (signal == SIGTERM || killed || (!last && ended_by(seen->result, SIGTERM))) {
         SET(cause.key, "leak/ends-on-%s", signal == SIGKILL ? "SIGKILL" : "SIGTERM");
-        SET(cause.effect, "the program ends at once, and leaves a %s", kind);
+        SET(cause.effect, "the program %s, and leaves a %s",
+            seen->calls_after_signal > 0 ? "makes more calls, but ends before it has removed all"
+                                         : "ends at once",
+            kind);
     } else if (last) {
         blame_attempt(&cause, seen, survivor, at);
     } else {
@@ -182,20 +197,24 @@ static rc_cause blame_leak(const failure *seen, const rc_survivor *survivor)
     return cause;
 }
 
-static rc_cause blame_reason(const failure *seen, const rc_reason *reason)
+static rc_cause blame_ending(const failure *seen)
 {
     const rc_result *result = seen->result;
     rc_cause cause;
-    if (reason->code == RC_REASON_FAILURE_UNREPORTED) {
+    const bool wrong = result->verdict == RC_VERDICT_WRONG;
+    if (result->verdict == RC_VERDICT_UNREACHED) {
+        SET(cause.key, "unreached/gap");
+        SET(cause.effect, "the program needs what the fake lacks, and then fails");
+    } else if (wrong && rc_result_reason(result, RC_REASON_TOUCHED)) {
+        SET(cause.key, "wrong/bystander");
+        SET(cause.effect, "the program touches what is not its own");
+    } else if (wrong && rc_result_reason(result, RC_REASON_FAILURE_UNREPORTED)) {
         SET(cause.key, "wrong/unreported");
         SET(cause.effect, "the program exits 0, though it could not remove a %s",
             rc_resource_names[rc_result_survivor(result, RC_FATE_BLOCKED)->kind]);
-    } else if (reason->code == RC_REASON_FAILED_BY_ITSELF) {
+    } else if (wrong) {
         SET(cause.key, "wrong/fails");
         SET(cause.effect, "the program exits %d", result->program.exit);
-    } else if (result->verdict == RC_VERDICT_WRONG) {
-        SET(cause.key, "wrong/bystander");
-        SET(cause.effect, "the program touches what is not its own");
     } else {
         SET(cause.key, "%s/%s", rc_verdict_names[result->verdict], step_of(seen->faulted));
         SET(cause.effect, "the program %s",
@@ -218,17 +237,17 @@ rc_vec rc_causes_of(const rc_result *result)
     const failure seen = read_failure(result);
     rc_vec causes = {0};
     bool on_engine = false;
-    assert(rc_verdict_standing(result->verdict) == RC_FAILS);
+    assert(rc_verdict_standing(result->would_be) == RC_FAILS);
     /* What a leaked container uses follows from it, as do the sockets and memory of a clean-up that
      * did not get to its end. */
     RC_EACH (i, const rc_survivor *, survivor, &result->survivors) {
-        if (survivor->fate != RC_FATE_LEAKED || survivor->in_use ||
-            (on_engine && survivor->kind >= RC_ENGINE_KINDS))
+        if (result->verdict != RC_VERDICT_LEAK || survivor->fate != RC_FATE_LEAKED ||
+            survivor->in_use || (on_engine && survivor->kind >= RC_ENGINE_KINDS))
             continue;
         on_engine = survivor->kind < RC_ENGINE_KINDS;
         add_cause(&causes, blame_leak(&seen, survivor));
     }
     if (causes.count == 0)
-        add_cause(&causes, blame_reason(&seen, result->reasons.items[0]));
+        add_cause(&causes, blame_ending(&seen));
     return causes;
 }

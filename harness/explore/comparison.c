@@ -75,15 +75,10 @@ static char *key_of(const char *name, const cJSON *run, size_t rules)
     return rc_buf_take(&key);
 }
 
-static rc_standing standing_of(const cJSON *run)
-{
-    return rc_verdict_standing(rc_verdict_of(run));
-}
-
 static int badness(const cJSON *run)
 {
     static const int by_standing[] = {[RC_PASSES] = 1, [RC_UNTESTED] = 2, [RC_FAILS] = 3};
-    return run ? by_standing[standing_of(run)] : 0;
+    return run ? by_standing[rc_standing_of(run)] : 0;
 }
 
 static const char *cause_of(const cJSON *run)
@@ -103,7 +98,7 @@ static void take(comparison *self, const cJSON *run, int side)
     free(key);
     if (badness(run) > badness(both->side[side]))
         both->side[side] = run;
-    if (side == BEFORE && standing_of(run) == RC_FAILS) {
+    if (side == BEFORE && rc_standing_of(run) == RC_FAILS) {
         key = key_of("", run, SIZE_MAX);
         rc_map_put(&self->failed_plans, key, both);
         rc_map_put(&self->causes, cause_of(run), both);
@@ -156,17 +151,17 @@ static rc_change classify(const comparison *self, const pair *both)
     const cJSON *after = both->side[AFTER];
     if (!after)
         return RC_CHANGE_NOT_RUN;
-    if (!before && standing_of(after) != RC_FAILS)
+    if (!before && rc_standing_of(after) != RC_FAILS)
         return RC_CHANGE_NEW;
     if (!before)
         return is_new_ground(self, after) ? RC_CHANGE_BROKE : RC_CHANGE_NEW_FAILURE;
-    if (standing_of(after) == RC_FAILS)
-        return standing_of(before) == RC_FAILS ? RC_CHANGE_STILL_FAILS : RC_CHANGE_BROKE;
-    if (standing_of(before) == RC_UNTESTED)
+    if (rc_standing_of(after) == RC_FAILS)
+        return rc_standing_of(before) == RC_FAILS ? RC_CHANGE_STILL_FAILS : RC_CHANGE_BROKE;
+    if (rc_standing_of(before) == RC_UNTESTED)
         return RC_CHANGE_UNCHANGED;
-    if (standing_of(after) == RC_UNTESTED || overlooked(both))
+    if (rc_standing_of(after) == RC_UNTESTED || overlooked(both))
         return RC_CHANGE_UNREACHED;
-    return standing_of(before) == RC_FAILS ? RC_CHANGE_FIXED : RC_CHANGE_UNCHANGED;
+    return rc_standing_of(before) == RC_FAILS ? RC_CHANGE_FIXED : RC_CHANGE_UNCHANGED;
 }
 
 static void describe(cJSON *item, const pair *both)
@@ -178,6 +173,7 @@ static void describe(cJSON *item, const pair *both)
     cJSON_AddItemToObject(item, "faults", cJSON_Duplicate(rc_json_get(latest, "faults"), true));
     rc_json_add_text(item, "before", rc_json_string(before, "verdict", NULL));
     rc_json_add_text(item, "after", rc_json_string(after, "verdict", NULL));
+    rc_json_add_text(item, "before_would_be", rc_json_string(before, "would_be", NULL));
     if (overlooked(both))
         rc_json_add_format(item, "why", "a %s leaked before, and that kind was not checked now",
                            overlooked(both));

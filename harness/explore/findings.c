@@ -84,7 +84,8 @@ static rc_plan *find_failing(const rc_search *search, rc_faults faults, rc_verdi
     uint32_t *nth = &faults.at[faults.count - 1].nth;
     for (unsigned shift = 0; *nth > 0 && shift <= (may_shift ? MOST_SHIFT : 0); shift++, --*nth) {
         rc_plan *known = rc_search_find(search, &faults);
-        if (known && known->ran && known->verdict == verdict && !rc_plan_is_flaky(known))
+        if (known && known->ran && known->verdict == verdict && !known->met_gap &&
+            !rc_plan_is_flaky(known))
             return known;
     }
     return NULL;

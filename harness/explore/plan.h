@@ -20,7 +20,8 @@ typedef struct rc_plan {
     bool for_shrinking;           /* it was made by taking a fault from another */
 
     bool ran;
-    rc_verdict verdict;
+    rc_verdict verdict; /* what it would be but for a gap in the fake */
+    bool met_gap;
     unsigned leaked; /* bits by rc_resource_kind */
     unsigned unchecked;
     rc_sequence *sequence; /* NULL unless the search may go on from it */

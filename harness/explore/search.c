@@ -138,7 +138,8 @@ static void record(rc_search *search, rc_plan *plan, const rc_result *result)
     const size_t count = plan->faults.count;
     bool all_fired = true;
     plan->ran = true;
-    plan->verdict = result->verdict;
+    plan->verdict = result->would_be;
+    plan->met_gap = result->verdict != result->would_be;
     RC_EACH (i, const rc_survivor *, survivor, &result->survivors)
         plan->leaked |= survivor->fate == RC_FATE_LEAKED ? 1U << survivor->kind : 0;
     for (unsigned kind = 0; kind < RC_RESOURCE_KIND_COUNT; kind++)
@@ -179,7 +180,7 @@ void rc_search_done(rc_search *search, void *tag, rc_result *result)
     }
     if (plan->ran) {
         plan->reruns++;
-        if (result->verdict == plan->verdict)
+        if (result->would_be == plan->verdict)
             plan->reruns_alike++;
     } else {
         record(search, plan, result);

@@ -111,7 +111,10 @@ static void add_tried(cJSON *tried, const rc_plan *plan)
     cJSON_AddStringToObject(item, "name", name);
     free(name);
     cJSON_AddItemToObject(item, "faults", rc_faults_json(&plan->faults));
-    cJSON_AddStringToObject(item, "verdict", rc_verdict_names[plan->verdict]);
+    cJSON_AddStringToObject(item, "verdict",
+                            rc_verdict_names[plan->met_gap ? RC_VERDICT_UNREACHED : plan->verdict]);
+    if (plan->met_gap)
+        cJSON_AddStringToObject(item, "would_be", rc_verdict_names[plan->verdict]);
     while (least->shrunk)
         least = least->shrunk;
     if (least->findings.count > 0)

@@ -49,7 +49,7 @@ static void put_accounts(rc_buf *out, const cJSON *runs, bool colour, bool verbo
     size_t number = 0;
     RC_JSON_EACH (run, runs) {
         const cJSON *finding = rc_json_get(run, "finding");
-        if (!verbose && rc_verdict_standing(rc_verdict_of(run)) == RC_PASSES)
+        if (!verbose && rc_standing_of(run) == RC_PASSES)
             continue;
         if (finding) {
             rc_put_ink(out, colour, RC_BOLD);
@@ -153,7 +153,8 @@ static void put_causes(rc_buf *out, const cJSON *runs, bool colour)
         if (!finding)
             continue;
         rc_buf_printf(out, "%3zu. ", ++number);
-        rc_put_verdict(out, run, (int)strlen("crash  "), colour);
+        rc_put_verdict(out, run, (int)strlen("crash "), colour);
+        rc_buf_puts(out, " ");
         rc_put_printable(out, rc_json_string(run, "about", ""));
         if (!rc_field_is(finding, "status", "confirmed"))
             rc_buf_printf(out, " (%s)", rc_json_string(finding, "status", ""));
@@ -190,8 +191,10 @@ static void put_search(rc_buf *out, const cJSON *report, bool colour)
         findings += rc_json_get(run, "finding") != NULL;
     put_covered(out, search, rc_json_get(report, "tried"));
     put_left_out(out, search, findings);
-    if (runs->child)
+    if (runs->child) {
+        rc_put_assumed(out, runs->child, "");
         rc_put_unchecked(out, runs->child, "");
+    }
     rc_buf_puts(out, "\n");
     put_total(out, report, findings, colour);
     put_causes(out, runs, colour);
@@ -201,12 +204,14 @@ void rc_tell_search(rc_console *console, const cJSON *report, bool verbose)
 {
     const cJSON *runs = rc_json_get(report, "runs");
     const cJSON *first = runs->child;
-    const rc_standing standing = rc_verdict_standing(rc_verdict_of(first));
+    const rc_standing standing = first ? rc_standing_of(first) : RC_UNTESTED;
     rc_buf out = RC_BUF(TEXT_LIMIT);
     put_accounts(&out, runs, console->colour, verbose);
     if (verbose)
         put_plans(&out, rc_json_get(report, "tried"), console->colour);
-    if (standing == RC_FAILS)
+    if (rc_json_get(first, "would_be"))
+        rc_buf_puts(&out, "The fake lacks what the program needs, so nothing was explored.\n");
+    else if (standing == RC_FAILS)
         rc_buf_printf(&out, "The program fails with no fault, so nothing was explored.%s\n",
                       rc_count(first, "leaks") ? " --allow names what is meant to stay." : "");
     else if (first && standing == RC_UNTESTED && rc_count(report, "tried") == 0)

@@ -68,7 +68,7 @@ static void run_next_step(rc_injection *injection)
     rc_entry_unref(injection->step_entry);
     const rc_entry entry = {
         .type = RC_ENTRY_STEP,
-        .step = {step->type, injection->call.seq, planned->armed->index, step->spelling}};
+        .step = {step->type, injection->call.seq, planned->armed->index, step->spelling, step->ms}};
     injection->step_entry =
         rc_entry_ref(rc_trace_add(&injection->injector->host.ledger->trace, &entry));
     if (rc_step_needs_call(step) && rc_injection_has_ended(injection))

@@ -16,6 +16,7 @@ struct rc_resource {
     bool anonymous;
     bool auto_remove;
     bool running;
+    bool ignores_signals;
     bool gone;
     bool touched;
     uint64_t made_seq;
@@ -41,7 +42,9 @@ struct rc_ledger {
     rc_map by_name[RC_ENGINE_KINDS];
     bool short_ids_clash;
     rc_vec misses;   /* rc_entry: the latest attempts that named nothing */
-    rc_result *seen; /* its reasons: the bystanders touched, and the calls that are lacking */
+    rc_result *seen; /* the guesses, and as reasons the bystanders touched and the calls that are
+                        lacking */
+    rc_vec prunes;   /* rc_entry: the latest */
     size_t touches;
     rc_map unsupported;
     rc_map secret_set;

@@ -72,6 +72,7 @@ void rc_ledger_free(rc_ledger *ledger)
         rc_map_free(&ledger->by_name[kind], NULL);
     }
     rc_vec_free(&ledger->misses, rc_entry_unref);
+    rc_vec_free(&ledger->prunes, rc_entry_unref);
     rc_result_free(ledger->seen);
     rc_map_free(&ledger->unsupported, NULL);
     rc_map_free(&ledger->secret_set, free);
@@ -132,19 +133,23 @@ static rc_resource_kind resource_removed_by(rc_call_type type)
     }
 }
 
+static void keep_recent(rc_vec *entries, rc_entry *entry)
+{
+    if (entries->count == MAX_MISSES) {
+        rc_entry *oldest = entries->items[0];
+        rc_vec_remove(entries, oldest);
+        rc_entry_unref(oldest);
+    }
+    rc_vec_push(entries, rc_entry_ref(entry));
+}
+
 static void record_attempt(rc_ledger *ledger, rc_entry *entry)
 {
     const bool deletes = rc_call_is(entry->call.type, RC_REMOVES);
     rc_resource *resource =
         look_up(ledger, resource_removed_by(entry->call.type), entry->call.target);
-    if (!resource && deletes) {
-        if (ledger->misses.count == MAX_MISSES) {
-            rc_entry *oldest = ledger->misses.items[0];
-            rc_vec_remove(&ledger->misses, oldest);
-            rc_entry_unref(oldest);
-        }
-        rc_vec_push(&ledger->misses, rc_entry_ref(entry));
-    }
+    if (!resource && deletes)
+        keep_recent(&ledger->misses, entry);
     if (!resource || !(deletes || resource->auto_remove))
         return;
     add_attempt(resource, entry);
@@ -159,6 +164,8 @@ rc_entry *rc_ledger_call(rc_ledger *ledger, const rc_entry *call)
     rc_entry *entry = rc_trace_add(&ledger->trace, call);
     if (resource_removed_by(entry->call.type) != RC_RESOURCE_KIND_COUNT)
         record_attempt(ledger, entry);
+    else if (rc_call_is(entry->call.type, RC_REMOVES))
+        keep_recent(&ledger->prunes, entry);
     return entry;
 }
 
@@ -249,6 +256,11 @@ void rc_ledger_running(rc_ledger *ledger, rc_resource *container, bool running)
 {
     (void)ledger;
     container->running = running;
+}
+
+void rc_ledger_ignores_signals(rc_resource *container, bool ignores)
+{
+    container->ignores_signals = ignores;
 }
 
 void rc_ledger_uses(rc_ledger *ledger, rc_resource *container, rc_resource *used, bool uses)

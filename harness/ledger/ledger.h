@@ -2,7 +2,7 @@
 #pragma once
 
 #include "result/entry.h"
-#include "scenario/allow.h"
+#include "result/guess.h"
 
 typedef struct rc_ledger rc_ledger;
 typedef struct rc_resource rc_resource;
@@ -38,6 +38,15 @@ void rc_ledger_running(rc_ledger *ledger, rc_resource *container, bool running);
 /* A container starts or ceases to use a network or volume. It ceases by itself when either goes.
  * Safe to repeat. */
 void rc_ledger_uses(rc_ledger *ledger, rc_resource *container, rc_resource *used, bool uses);
+
+/* Whether a running container outlives every signal but KILL. By default it does not. */
+void rc_ledger_ignores_signals(rc_resource *container, bool ignores);
+
+/* Records a guess. Those with one code and one world count as one, with the highest stake and the
+ * latest wait. Its `waiting_seq` need only be nonzero for a wait, which is taken to be now. */
+void rc_ledger_guess(rc_ledger *ledger, rc_guess guess);
+/* The program has seen something that depends on every guess of this code. */
+void rc_ledger_rely_on(rc_ledger *ledger, rc_guess_code code);
 
 /* Text that no report may hold: a credential, a token, an environment value. */
 void rc_ledger_secret(rc_ledger *ledger, const char *secret);

@@ -1,8 +1,10 @@
 /* Copies the ledger into a result: what survived, and whether it could have been removed. */
+#include "base/text.h"
 #include "ledger/internal.h"
 
 typedef struct listing {
     rc_result *result;
+    const rc_ledger *ledger;
     const rc_vec *allowances;
     bool hung;
     rc_is_barred is_barred;
@@ -15,14 +17,25 @@ static bool barred(const listing *self, rc_call_type type, const char *query)
     return self->is_barred(self->arg, type, query);
 }
 
+/* A rule may refuse only some signals or time-outs. A stop ends in KILL whatever it begins with. */
+static bool can_be_stopped(const listing *self, const rc_resource *container)
+{
+    static const char *const stops[] = {"", "t=0", "t=7", "signal=KILL", "signal=QUIT&t=7"};
+    static const char *const kills[] = {"signal=TERM", "signal=INT", "signal=QUIT", "signal=HUP"};
+    bool can = !barred(self, RC_CALL_CONTAINER_KILL, "");
+    for (size_t i = 0; i < RC_COUNT(stops); i++)
+        can = can || !barred(self, RC_CALL_CONTAINER_STOP, stops[i]);
+    for (size_t i = 0; i < RC_COUNT(kills) && !container->ignores_signals; i++)
+        can = can || !barred(self, RC_CALL_CONTAINER_KILL, kills[i]);
+    return can;
+}
+
 static bool container_is_stuck(const listing *self, const rc_resource *container)
 {
-    const bool can_stop =
-        !barred(self, RC_CALL_CONTAINER_STOP, "") || !barred(self, RC_CALL_CONTAINER_KILL, "");
     if (!barred(self, RC_CALL_CONTAINER_DELETE, "force=1") ||
         !barred(self, RC_CALL_CONTAINER_DELETE, "force=1&v=1"))
         return false;
-    if (container->running && !can_stop)
+    if (container->running && !can_be_stopped(self, container))
         return true;
     return !(container->running && container->auto_remove) &&
            barred(self, RC_CALL_CONTAINER_DELETE, "") &&
@@ -69,11 +82,32 @@ static rc_fate fate_of(const listing *self, const rc_resource *resource, const r
     return is_blocked(self, resource) ? RC_FATE_BLOCKED : inherited;
 }
 
+/* Its own attempts, and among them the prunes of its kind that were refused while it was there. */
+static rc_vec attempts_on(const listing *self, const rc_resource *resource)
+{
+    rc_vec all = {0};
+    size_t own = 0;
+    RC_EACH (i, rc_entry *, prune, &self->ledger->prunes) {
+        const bool worked = prune->call.applied && prune->call.status < 400;
+        if (worked || prune->seq < resource->made_seq || resource->running ||
+            !rc_starts_with(rc_calls[prune->call.type].name, rc_resource_names[resource->kind]))
+            continue;
+        while (own < resource->attempts.count &&
+               (own < resource->early_attempts ||
+                ((rc_entry *)resource->attempts.items[own])->seq < prune->seq))
+            rc_vec_push(&all, resource->attempts.items[own++]);
+        rc_vec_push(&all, prune);
+    }
+    while (own < resource->attempts.count)
+        rc_vec_push(&all, resource->attempts.items[own++]);
+    return all;
+}
+
 static void add_survivor(listing *self, const rc_resource *resource)
 {
     const rc_vec *survivors = &self->result->survivors;
     const rc_survivor *user = rc_map_get(&self->users[resource->kind], resource->id);
-    const rc_survivor survivor = {
+    rc_survivor survivor = {
         .kind = resource->kind,
         .fate = fate_of(self, resource, user),
         .id = resource->id,
@@ -83,17 +117,18 @@ static void add_survivor(listing *self, const rc_resource *resource)
         .in_use = user && user->fate == RC_FATE_LEAKED,
         .made_seq = resource->made_seq,
         .made_by = resource->made_by,
-        .attempts = resource->attempts,
+        .attempts = attempts_on(self, resource),
         .early_attempts = resource->early_attempts,
     };
     rc_result_add_survivor(self->result, &survivor);
+    rc_vec_free(&survivor.attempts, NULL);
     pass_on(self, resource, survivors->items[survivors->count - 1]);
 }
 
 void rc_ledger_list_survivors(rc_result *result, const rc_ledger *ledger, const rc_vec *allowances,
                               bool hung, rc_is_barred is_barred, void *arg)
 {
-    listing self = {result, allowances, hung, is_barred, .arg = arg};
+    listing self = {result, ledger, allowances, hung, is_barred, .arg = arg};
     /* Containers come first, so that what they use can take after them. */
     for (rc_resource_kind kind = 0; kind < RC_ENGINE_KINDS; kind++) {
         RC_LIST_EACH (const rc_resource, resource, &ledger->alive, link) {
@@ -120,6 +155,8 @@ void rc_ledger_copy_history(rc_result *result, const rc_ledger *ledger)
     const rc_trace *trace = &ledger->trace;
     RC_EACH (i, const rc_reason *, reason, &ledger->seen->reasons)
         rc_result_add_reason(result, reason);
+    RC_EACH (i, const rc_guess *, guess, &ledger->seen->guesses)
+        rc_result_add_guess(result, guess);
     add_lifetimes(result, &ledger->gone);
     add_lifetimes(result, &ledger->alive);
     RC_LIST_EACH (rc_entry, each, &trace->entries, link)

@@ -54,6 +54,7 @@ rc_entry *rc_trace_add(rc_trace *trace, const rc_entry *entry)
     added->at_us = rc_trace_now_us(trace);
     if (entry->type == RC_ENTRY_CALL) {
         added->call.nth = ++trace->arrived[entry->call.type];
+        added->call.number = ++trace->last_number;
         trace->calls++;
     }
     while (trace->calls > RC_TRACE_MAX_CALLS || trace->count >= MAX_ENTRIES)

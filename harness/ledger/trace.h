@@ -12,6 +12,7 @@ typedef struct rc_trace {
     size_t count;
     size_t calls;
     uint64_t last_seq;
+    uint64_t last_number;
     uint64_t dropped;
     uint64_t arrived[RC_CALL_TYPE_COUNT];
 } rc_trace;

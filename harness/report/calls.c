@@ -81,7 +81,7 @@ static void measure(table *t, const rc_outline *outline)
         if (!rc_field_is(entry, "type", "call"))
             continue;
         rc_buf_clear(&scratch);
-        rc_buf_printf(&scratch, "%.0f", rc_json_number(entry, "seq", 0));
+        rc_buf_printf(&scratch, "%.0f", rc_number_of(entry));
         if ((int)scratch.length > t->seq_width)
             t->seq_width = (int)scratch.length;
         size_t width = put_subject(&scratch, t, entry);
@@ -99,7 +99,7 @@ static void put_margin(const table *t, const cJSON *entry)
     else
         rc_buf_printf(t->out, "    %*s     ", t->time_width, "");
     if (rc_field_is(entry, "type", "call"))
-        rc_buf_printf(t->out, "#%-*.0f  ", t->seq_width, rc_json_number(entry, "seq", 0));
+        rc_buf_printf(t->out, "#%-*.0f  ", t->seq_width, rc_number_of(entry));
     else
         rc_buf_printf(t->out, " %*s  ", t->seq_width, "");
     rc_put_ink(t->out, t->colour, RC_PLAIN);
@@ -117,7 +117,7 @@ static void put_call(table *t, const rc_row *row)
         rc_buf_printf(t->out, "  <- %s the ",
                       rc_field_is(row->made, "kind", "socket") ? "opened" : "made");
         rc_put_printable(t->out, rc_json_string(row->made, "kind", "?"));
-        rc_buf_puts(t->out, " that survived");
+        rc_buf_puts(t->out, row->made_is_alive ? " that was still there" : " that survived");
     }
     t->last_call = row->entry;
 }
@@ -128,7 +128,7 @@ static void put_step(const table *t, const rc_row *row)
     rc_buf_puts(t->out, "  ! ");
     rc_put_clipped(t->out, rc_json_string(row->entry, "text", ""), TEXT_WIDTH);
     if (row->call && row->call != t->last_call) {
-        rc_buf_printf(t->out, "  (on #%.0f ", rc_json_number(row->call, "seq", 0));
+        rc_buf_printf(t->out, "  (on #%.0f ", rc_number_of(row->call));
         rc_put_printable(t->out, rc_json_string(row->call, "call", "?"));
         rc_buf_puts(t->out, ")");
     }

@@ -113,14 +113,17 @@ static const cJSON *put_failed_repeats(rc_buf *out, size_t *lines, const cJSON *
     size_t repeats = 0;
     const cJSON *run = first;
     for (; run && rc_digest_plan(run) == plan; run = run->next, repeats++) {
+        if (rc_standing_of(run) != RC_FAILS)
+            continue;
         examples[rc_verdict_of(run)] = run;
-        counts[rc_verdict_of(run)] += rc_standing_of(run) == RC_FAILS;
+        counts[rc_verdict_of(run)]++;
     }
     for (size_t verdict = 0; verdict <= RC_VERDICT_COUNT; verdict++) {
         if (counts[verdict] == 0 || ++*lines > FAILURES_LISTED)
             continue;
         rc_buf_puts(out, *lines == 1 ? "Failed:\n  " : "  ");
-        rc_put_verdict(out, examples[verdict], (int)strlen("crash  "), colour);
+        rc_put_verdict(out, examples[verdict], (int)strlen("crash "), colour);
+        rc_buf_puts(out, " ");
         rc_put_title(out, first);
         if (repeats > 1)
             rc_buf_printf(out, "  (%zu of %zu repeats)", counts[verdict], repeats);
@@ -158,7 +161,9 @@ void rc_console_summary(rc_console *console, const cJSON *runs, double seconds)
     rc_put_ink(&text, console->colour, RC_PLAIN);
     rc_buf_puts(&text, "\n");
     /* The account of a lone failure has just said it. */
-    if (tally.total > 1 || tally.by_standing[RC_FAILS] == 0)
+    if (tally.total > 1 || tally.by_standing[RC_FAILS] == 0) {
+        rc_put_assumed(&text, runs, "");
         rc_put_unchecked(&text, runs, "");
+    }
     show(console, &text);
 }

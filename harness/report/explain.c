@@ -54,7 +54,9 @@ static void put_preamble(rc_buf *out, const cJSON *run)
         put_line(out, "  Error    ", error);
     put_list(out, "  Why      ", reasons);
     put_list(out, "  Unfired  ", rc_json_get(run, "unfired"));
-    put_list(out, "  Lacking  ", rc_json_get(run, "unsupported"));
+    if (rc_json_get(run, "would_be"))
+        rc_buf_printf(out, "  Fails    but for what the fake lacks, the verdict would be %s\n",
+                      rc_json_string(run, "would_be", ""));
 }
 
 static void put_survivor_lists(rc_buf *out, const cJSON *run, bool colour)
@@ -145,8 +147,9 @@ void rc_put_account(rc_buf *out, const cJSON *run, bool colour)
     put_survivor_lists(out, run, colour);
     put_program(out, "The program", rc_json_get(run, "program"), colour);
     put_program(out, "The --then command", rc_json_get(run, "then"), colour);
-    if (rc_count(run, "unchecked") > 0) {
+    if (rc_count(run, "unchecked") + rc_count(run, "assumed") > 0) {
         rc_buf_puts(out, "\n");
+        rc_put_assumed(out, run, "  ");
         rc_put_unchecked(out, run, "  ");
     }
     if (!rc_field_is(run, "replay", "")) {

@@ -49,6 +49,7 @@ static void put_summary(rc_buf *out, const cJSON *report, const rc_tally *tally)
     if (tried > 0)
         rc_buf_printf(&phrase, "%zu plan%s tried; the fault-free run and the findings are shown\n",
                       tried, rc_plural(tried));
+    rc_put_assumed(&phrase, rc_json_get(report, "runs"), "");
     rc_put_unchecked(&phrase, rc_json_get(report, "runs"), "");
     rc_buf_puts(out, "<p class=\"notes\">");
     rc_flush_markup(out, &phrase);
@@ -89,9 +90,9 @@ static void put_run(rc_buf *out, const cJSON *run, bool open)
     rc_buf_puts(out, "</pre></details>\n");
 }
 
-static const cJSON *find_verdict(const cJSON *run, rc_verdict verdict)
+static const cJSON *find_verdict(const cJSON *run, rc_verdict verdict, rc_standing standing)
 {
-    while (run && rc_verdict_of(run) != verdict)
+    while (run && (rc_verdict_of(run) != verdict || rc_standing_of(run) != standing))
         run = run->next;
     return run;
 }
@@ -101,10 +102,11 @@ static const cJSON *put_repeats(rc_buf *out, const cJSON *first)
 {
     const rc_verdict verdict = rc_verdict_of(first);
     const uint64_t result = rc_digest_result(first);
-    const cJSON *const second = find_verdict(first->next, verdict);
+    const cJSON *const second = find_verdict(first->next, verdict, rc_standing_of(first));
     const cJSON *end = second;
     size_t count = 0;
-    for (; end && rc_digest_result(end) == result; end = find_verdict(end->next, verdict))
+    for (; end && rc_digest_result(end) == result;
+         end = find_verdict(end->next, verdict, rc_standing_of(first)))
         count++;
     if (count == 0)
         return end;
@@ -112,7 +114,8 @@ static const cJSON *put_repeats(rc_buf *out, const cJSON *first)
                   "<details class=\"repeats v%d\"><summary>%zu repeat%s ended the same way"
                   "</summary>\n",
                   (int)verdict, count, rc_plural(count));
-    for (const cJSON *run = second; run != end; run = find_verdict(run->next, verdict))
+    for (const cJSON *run = second; run != end;
+         run = find_verdict(run->next, verdict, rc_standing_of(first)))
         put_run(out, run, false);
     rc_buf_puts(out, "</details>\n");
     return end;
@@ -131,8 +134,8 @@ void rc_put_html(rc_buf *out, const cJSON *report, bool strict)
         const bool open =
             tally.total == 1 || (order[i] == RC_FAILS && tally.by_standing[RC_FAILS] <= RUNS_OPEN);
         for (rc_verdict verdict = 0; verdict <= RC_VERDICT_COUNT; verdict++) {
-            const cJSON *run = find_verdict(runs->child, verdict);
-            for (; run && rc_standing_of(run) == order[i]; run = put_repeats(out, run))
+            const cJSON *run = find_verdict(runs->child, verdict, order[i]);
+            for (; run; run = put_repeats(out, run))
                 put_run(out, run, open);
         }
     }

@@ -13,8 +13,6 @@ typedef struct rc_tally {
     double duration_ms;
 } rc_tally;
 
-/* A run with no known verdict fails. */
-rc_standing rc_standing_of(const cJSON *run);
 rc_tally rc_tally_of(const cJSON *runs);
 /* "2 leak, 38 clean". */
 void rc_put_tally(rc_buf *out, const rc_tally *tally);
@@ -33,6 +31,7 @@ typedef struct rc_row {
     const cJSON *entry; /* of the trace; NULL for a gap */
     const cJSON *call;  /* for a step: the entry of its call, if the trace still has it */
     const cJSON *made;  /* a survivor that this call made, or NULL */
+    bool made_is_alive; /* it was only there when the program was killed */
     size_t skipped;     /* for a gap: how many entries it stands for */
     size_t period;      /* for a gap that only repeats the rows above it: how many of them */
 } rc_row;

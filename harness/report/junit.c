@@ -57,6 +57,7 @@ static void put_case_body(rc_buf *out, const cJSON *run, result outcome)
     rc_buf_puts(out, ">");
     if (outcome == PASSED && rc_verdict_of(run) == RC_VERDICT_CLEAN && !rc_count(run, "allowed")) {
         rc_buf_puts(&text, "clean\n");
+        rc_put_assumed(&text, run, "");
         rc_put_unchecked(&text, run, "");
     } else {
         rc_report_explain(&text, run, false);

@@ -36,8 +36,10 @@ static void mark_makers(const rc_outline *outline, const cJSON *survivors)
             break;
         const cJSON *maker = rc_json_get(survivor, "made_by");
         rc_row *row = find_row(outline, rc_json_number(maker, "seq", -1));
-        if (row && (!row->made || rc_field_is(survivor, "kind", "container")))
+        if (row && (!row->made || rc_field_is(survivor, "kind", "container"))) {
             row->made = survivor;
+            row->made_is_alive = strcmp(survivors->string, "alive") == 0;
+        }
     }
 }
 

@@ -34,8 +34,8 @@ static const char *const common_values[] = {
 
 /* Fields that programs match on. They hold our own words, or names that the engine shows to all. */
 static const char *const structural_keys[] = {
-    "verdict", "faults", "unfired", "checked", "unchecked", "kind",   "id",    "name",
-    "call",    "type",   "service", "method",  "outcome",   "target", "about", "step",
+    "verdict", "would_be", "faults",  "unfired", "checked", "unchecked", "kind",  "id",   "name",
+    "call",    "type",     "service", "method",  "outcome", "target",    "about", "step",
 };
 
 static bool is_among(const char *word, const char *const *words, size_t count)

@@ -55,12 +55,21 @@ static void add_ms(cJSON *object, const char *key, uint64_t us)
     cJSON_AddNumberToObject(object, key, (double)us / 1000);
 }
 
+/* People are shown a call's number, in which steps and notes leave no holes. One that the trace has
+ * lost keeps its seq. */
+static uint64_t number_of(const rc_result *result, uint64_t seq)
+{
+    const rc_entry *entry = rc_result_entry(result, seq);
+    return entry ? entry->call.number : seq;
+}
+
 static void add_outcome(cJSON *object, const rc_entry *entry)
 {
 #define X(id, name) name,
     static const char *const outcomes[] = {RC_OUTCOMES(X)};
 #undef X
     cJSON_AddNumberToObject(object, "seq", (double)entry->seq);
+    cJSON_AddNumberToObject(object, "number", (double)entry->call.number);
     cJSON_AddStringToObject(object, "call", rc_calls[entry->call.type].name);
     rc_json_add_text(object, "query", entry->call.query);
     cJSON_AddStringToObject(object, "outcome", outcomes[entry->call.outcome]);
@@ -85,7 +94,7 @@ static void add_call(cJSON *object, const rc_entry *entry)
         add_ms(object, "end_ms", entry->call.end_us);
 }
 
-static void add_step_or_note(cJSON *object, const rc_entry *entry)
+static void add_step_or_note(cJSON *object, const rc_result *result, const rc_entry *entry)
 {
 #define X(id, wording) wording,
     static const char *const wordings[] = {RC_NOTES(X)};
@@ -99,9 +108,11 @@ static void add_step_or_note(cJSON *object, const rc_entry *entry)
         cJSON_AddStringToObject(object, "step", rc_step_words[entry->step.type]);
         rc_buf_printf(&text, "%s%s", entry->step.spelling, note->code == RC_NOTE_NONE ? "" : ": ");
     }
-    rc_put_wording(
-        &text, wordings[note->code],
-        &(rc_reason){.number = note->number, .subject = note->subject, .detail = note->detail});
+    rc_put_wording(&text, wordings[note->code],
+                   &(rc_reason){.number = note->number,
+                                .seq = number_of(result, note->number),
+                                .subject = note->subject,
+                                .detail = note->detail});
     rc_json_add_text(object, "text", rc_buf_text(&text));
     rc_buf_free(&text);
 }
@@ -129,7 +140,7 @@ static void add_history(cJSON *run, const rc_result *result)
         if (entry->type == RC_ENTRY_CALL)
             add_call(object, entry);
         else
-            add_step_or_note(object, entry);
+            add_step_or_note(object, result, entry);
     }
     cJSON_AddNumberToObject(run, "trace_dropped", (double)result->trace_dropped);
     if (result->duration_us)
@@ -147,7 +158,7 @@ static const char *detail_of(const rc_survivor *survivor)
     return survivor->anonymous ? "anonymous" : NULL;
 }
 
-static void add_survivor(cJSON *object, const rc_survivor *survivor)
+static void add_survivor(cJSON *object, const rc_result *result, const rc_survivor *survivor)
 {
     cJSON_AddStringToObject(object, "kind", rc_resource_names[survivor->kind]);
     rc_json_add_text(object, "id", survivor->id);
@@ -163,17 +174,20 @@ static void add_survivor(cJSON *object, const rc_survivor *survivor)
     if (survivor->made_seq) {
         cJSON *maker = cJSON_AddObjectToObject(object, "made_by");
         cJSON_AddNumberToObject(maker, "seq", (double)survivor->made_seq);
+        cJSON_AddNumberToObject(maker, "number", (double)number_of(result, survivor->made_seq));
         cJSON_AddStringToObject(maker, "call", rc_calls[survivor->made_by].name);
     }
 }
 
-static void add_reason(cJSON *run, const rc_reason *reason)
+static void add_reason(cJSON *run, const rc_result *result, const rc_reason *reason)
 {
 #define X(id, verdict, wording) wording,
     static const char *const wordings[] = {RC_REASONS(X)};
 #undef X
     rc_buf text = RC_BUF(RC_ACCOUNT_LIMIT);
-    rc_put_wording(&text, wordings[reason->code], reason);
+    rc_reason values = *reason;
+    values.seq = number_of(result, reason->seq);
+    rc_put_wording(&text, wordings[reason->code], &values);
     rc_json_add_text(cJSON_GetObjectItem(run, "reasons"), NULL, rc_buf_text(&text));
     rc_buf_free(&text);
     if (reason->code == RC_REASON_UNFIRED)
@@ -194,13 +208,34 @@ static void add_lists(cJSON *run, const rc_result *result)
     RC_EACH (i, const rc_rule_result *, rule, &result->rules)
         rc_json_add_text(cJSON_GetObjectItem(run, "faults"), NULL, rule->spelling);
     RC_EACH (i, const rc_reason *, reason, &result->reasons)
-        add_reason(run, reason);
+        add_reason(run, result, reason);
     RC_EACH (i, const rc_survivor *, survivor, &result->survivors)
-        add_survivor(rc_json_append_object(cJSON_GetObjectItem(run, fates[survivor->fate])),
+        add_survivor(rc_json_append_object(cJSON_GetObjectItem(run, fates[survivor->fate])), result,
                      survivor);
     for (rc_resource_kind kind = 0; kind < RC_RESOURCE_KIND_COUNT; kind++)
         rc_json_add_text(cJSON_GetObjectItem(run, result->checked[kind] ? "checked" : "unchecked"),
                          NULL, rc_resource_names[kind]);
+}
+
+static void add_guesses(cJSON *run, const rc_result *result)
+{
+#define X(id, wording) wording,
+    static const char *const wordings[] = {RC_GUESSES(X)};
+#undef X
+    cJSON *assumed = cJSON_AddArrayToObject(run, "assumed");
+    RC_EACH (i, const rc_guess *, guess, &result->guesses) {
+        if (!guess->counts)
+            continue;
+        cJSON *object = rc_json_append_object(assumed);
+        rc_buf text = RC_BUF(RC_ACCOUNT_LIMIT);
+        rc_put_wording(&text, wordings[guess->code],
+                       &(rc_reason){.number = guess->number,
+                                    .subject = guess->subject,
+                                    .detail = guess->detail});
+        rc_json_add_text(object, "about", text.data);
+        cJSON_AddItemToObject(object, "world", rc_json_parse(guess->world, strlen(guess->world)));
+        rc_buf_free(&text);
+    }
 }
 
 static void add_program(cJSON *run, const char *key, const rc_program_result *program)
@@ -224,7 +259,10 @@ cJSON *rc_report_run(const rc_result *result)
     cJSON *run = cJSON_CreateObject();
     rc_json_add_text(run, "name", result->name);
     cJSON_AddStringToObject(run, "verdict", rc_verdict_names[result->verdict]);
+    if (result->would_be != result->verdict)
+        cJSON_AddStringToObject(run, "would_be", rc_verdict_names[result->would_be]);
     add_lists(run, result);
+    add_guesses(run, result);
     rc_json_add_text(run, "about", result->about);
     rc_json_add_text(run, "source", result->source);
     rc_json_add_text(run, "error", result->error);

@@ -13,7 +13,7 @@ enum {
 
 static void put_call_name(rc_buf *out, const cJSON *call)
 {
-    rc_buf_printf(out, "#%.0f ", rc_json_number(call, "seq", 0));
+    rc_buf_printf(out, "#%.0f ", rc_number_of(call));
     rc_put_printable(out, rc_json_string(call, "call", "?"));
 }
 

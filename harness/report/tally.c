@@ -2,12 +2,6 @@
 
 #include "base/text.h"
 
-rc_standing rc_standing_of(const cJSON *run)
-{
-    rc_verdict verdict = rc_verdict_of(run);
-    return verdict == RC_VERDICT_COUNT ? RC_FAILS : rc_verdict_standing(verdict);
-}
-
 rc_tally rc_tally_of(const cJSON *runs)
 {
     rc_tally tally = {0};

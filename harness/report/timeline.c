@@ -213,7 +213,7 @@ static void put_call(timeline *t, const char *service, const cJSON *call, size_t
     const char *name = rc_json_string(call, "call", "?");
     const char *verb = strchr(name, '.');
     rc_buf hint = RC_BUF(RC_ACCOUNT_LIMIT);
-    rc_buf_printf(&hint, "#%.0f %s: ", rc_json_number(call, "seq", 0), name);
+    rc_buf_printf(&hint, "#%.0f %s: ", rc_number_of(call), name);
     rc_put_outcome(&hint, call);
     const moment *from = moment_at(t, rc_json_number(call, "at_ms", 0));
     const moment *to = moment_at(t, rc_json_number(call, "end_ms", t->end_ms));

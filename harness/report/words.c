@@ -25,6 +25,18 @@ rc_verdict rc_verdict_of(const cJSON *run)
     return rc_verdict_named(rc_json_string(run, "verdict", ""));
 }
 
+rc_standing rc_standing_of(const cJSON *run)
+{
+    const char *would_be = rc_json_string(run, "would_be", NULL);
+    const rc_verdict verdict = would_be ? rc_verdict_named(would_be) : rc_verdict_of(run);
+    return verdict == RC_VERDICT_COUNT ? RC_FAILS : rc_verdict_standing(verdict);
+}
+
+double rc_number_of(const cJSON *call)
+{
+    return rc_json_number(call, "number", rc_json_number(call, "seq", 0));
+}
+
 bool rc_field_is(const cJSON *object, const char *key, const char *value)
 {
     return strcmp(rc_json_string(object, key, ""), value) == 0;
@@ -233,7 +245,7 @@ void rc_put_verdict(rc_buf *out, const cJSON *run, int width, bool colour)
         [RC_FAILS] = RC_RED, [RC_PASSES] = RC_GREEN, [RC_UNTESTED] = RC_YELLOW};
     rc_verdict verdict = rc_verdict_of(run);
     bool known = verdict != RC_VERDICT_COUNT;
-    rc_put_ink(out, colour, known ? inks[rc_verdict_standing(verdict)] : RC_RED);
+    rc_put_ink(out, colour, inks[rc_standing_of(run)]);
     rc_buf_printf(out, "%-*s", width, known ? rc_verdict_names[verdict] : "unknown");
     rc_put_ink(out, colour, RC_PLAIN);
 }

@@ -26,6 +26,10 @@ void rc_put_wording(rc_buf *out, const char *wording, const rc_reason *values);
 
 /* The "verdict" of a run or of a tried plan. RC_VERDICT_COUNT if it has none that is known. */
 rc_verdict rc_verdict_of(const cJSON *run);
+/* A run with no known verdict fails, as does one that would have but for a gap in the fake. */
+rc_standing rc_standing_of(const cJSON *run);
+/* What people call a call or an attempt: "#3". */
+double rc_number_of(const cJSON *call);
 /* Whether a string field has this value. One that is absent counts as empty. */
 bool rc_field_is(const cJSON *object, const char *key, const char *value);
 /* The length of an array field. */
@@ -69,3 +73,5 @@ void rc_put_verdict(rc_buf *out, const cJSON *run, int width, bool colour);
 /* One line for each group of kinds that `runs` did not check, with how to check it. `runs` is an
  * array, or a single run. */
 void rc_put_unchecked(rc_buf *out, const cJSON *runs, const char *indent);
+/* Two lines at most on the guesses that `runs` relied on, if any. `runs` is as above. */
+void rc_put_assumed(rc_buf *out, const cJSON *runs, const char *indent);

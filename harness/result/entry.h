@@ -24,10 +24,11 @@
     X(PORT_TAKEN, "another process has a port of container {subject} at {detail}") \
     X(CONTAINER_NOT_OURS, "the container {id} is someone else's, so the step left it alone") \
     X(VOLUMES_UNKNOWN, "the container {id} went before its anonymous volumes could be looked for") \
+    X(PORT_CONNECTED, "a connection to port {number} of container {subject}") \
     X(STEP_SKIPPED, "skipped, as the call has ended") \
     X(GATE_RUN_OVER, "the run is over") \
     X(GATE_PROGRAM_ENDED, "the program ended") \
-    X(GATE_CALL_ENDED, "call #{number} ended") \
+    X(GATE_CALL_ENDED, "call #{seq} ended") \
     X(GATE_EVENT, "event:{subject} was raised") \
     X(GATE_TIME, "the time passed") \
     X(GATE_HANGUP, "the client hung up") \
@@ -84,7 +85,8 @@ typedef struct rc_entry {
     struct {
         rc_call_type type;
         rc_outcome outcome;
-        uint64_t nth; /* among the calls of its type, from 1 */
+        uint64_t number; /* among all calls, from 1: what people are shown */
+        uint64_t nth;    /* among the calls of its type, from 1 */
         uint64_t connection;
         uint64_t end_us;
         int status;
@@ -102,6 +104,7 @@ typedef struct rc_entry {
         uint64_t of; /* the seq of its call */
         size_t rule;
         const char *spelling;
+        uint64_t ms; /* of a delay */
     } step;
     rc_note note;
 } rc_entry;

@@ -1,8 +1,13 @@
 #include "result/judge.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+#include "result/waiting.h"
 #include "scenario/expect.h"
+
+/* Delays that add up to less cannot have used up a time-out of the program's. */
+#define NOTICEABLE_MS 100
 
 static rc_verdict verdict_for(const rc_reason *reason)
 {
@@ -12,21 +17,35 @@ static rc_verdict verdict_for(const rc_reason *reason)
     return verdicts[reason->code];
 }
 
-/* Puts the reasons in the order of their verdicts, and gives the first verdict that has one. */
-static rc_verdict weigh(rc_result *result)
+static rc_verdict weigh(const rc_result *result)
+{
+    rc_verdict first = RC_VERDICT_CLEAN;
+    RC_EACH (i, const rc_reason *, reason, &result->reasons) {
+        if (verdict_for(reason) < first)
+            first = verdict_for(reason);
+    }
+    return result->error ? RC_VERDICT_UNREACHED : first;
+}
+
+/* A gap in the fake comes first, then what explains, and then the rest by their verdicts. */
+static unsigned place_of(const rc_reason *reason)
+{
+    if (reason->code == RC_REASON_UNSUPPORTED)
+        return 0;
+    return verdict_for(reason) == RC_VERDICT_COUNT ? 1 : 2 + verdict_for(reason);
+}
+
+static void sort_reasons(rc_result *result)
 {
     rc_vec sorted = {0};
-    for (rc_verdict verdict = 0; verdict < RC_VERDICT_COUNT; verdict++) {
+    for (unsigned place = 0; place < 2 + RC_VERDICT_COUNT; place++) {
         RC_EACH (i, rc_reason *, reason, &result->reasons) {
-            if (verdict_for(reason) == verdict)
+            if (place_of(reason) == place)
                 rc_vec_push(&sorted, reason);
         }
     }
     rc_vec_free(&result->reasons, NULL);
     result->reasons = sorted;
-    if (result->error)
-        return RC_VERDICT_UNREACHED;
-    return sorted.count > 0 ? verdict_for(sorted.items[0]) : RC_VERDICT_CLEAN;
 }
 
 static void apply_allowances(const rc_result *result, const rc_vec *allowances)
@@ -63,6 +82,35 @@ static void add(rc_result *result, rc_reason_code code, uint64_t number)
     rc_result_add_reason(result, &(rc_reason){code, .number = number});
 }
 
+static bool only_takes_time(const rc_entry *step)
+{
+    const rc_step_type type = step->step.type;
+    const rc_note_code note = step->note.code;
+    return type == RC_STEP_DELAY || type == RC_STEP_WAIT || type == RC_STEP_OPEN ||
+           type == RC_STEP_APPLY || note == RC_NOTE_ABANDON_CLIENT_STAYED ||
+           note == RC_NOTE_SIGNAL_TOO_LATE;
+}
+
+/* Whether the steps that ran could be why the program failed. A hold-up that it sat out can be so
+ * only through a time-out or a race, in work that it had begun. */
+static bool faults_explain_failure(const rc_result *result)
+{
+    uint64_t held_up_ms = 0;
+    bool any_step = false;
+    RC_EACH (i, const rc_entry *, entry, &result->trace) {
+        if (entry->type != RC_ENTRY_STEP)
+            continue;
+        const rc_entry *call = rc_result_entry(result, entry->step.of);
+        if (!only_takes_time(entry) || !call || call->call.left)
+            return true;
+        any_step = true;
+        held_up_ms += entry->step.type == RC_STEP_WAIT ? NOTICEABLE_MS : entry->step.ms;
+    }
+    /* The steps may have been dropped from the trace, or wiped by a reset. */
+    return !any_step || result->trace_dropped > 0 ||
+           (result->had_work && held_up_ms >= NOTICEABLE_MS);
+}
+
 static void judge_ending(rc_result *result, const rc_criteria *criteria)
 {
     const rc_program_result *program = &result->program;
@@ -78,6 +126,8 @@ static void judge_ending(rc_result *result, const rc_criteria *criteria)
     } else if (program->exit != 0) {
         if (!result->fired && !foreseen)
             add(result, RC_REASON_FAILED_BY_ITSELF, (uint64_t)program->exit);
+        else if (!foreseen && !faults_explain_failure(result))
+            add(result, RC_REASON_FAILED_UNDISTURBED, (uint64_t)program->exit);
     } else if (rc_result_survivor(result, RC_FATE_BLOCKED) && !criteria->best_effort) {
         add(result, RC_REASON_FAILURE_UNREPORTED, 0);
     }
@@ -133,10 +183,41 @@ static void judge_expectations(rc_result *result, const cJSON *expect)
     }
     const char *expected = rc_json_string(expect, "verdict", NULL);
     const rc_verdict found = weigh(result);
-    if (expected && found != rc_verdict_named(expected) && rc_verdict_standing(found) == RC_PASSES)
+    if (expected && !rc_result_reason(result, RC_REASON_UNSUPPORTED) &&
+        found != rc_verdict_named(expected) && rc_verdict_standing(found) == RC_PASSES)
         rc_result_add_reason(result,
                              &(rc_reason){RC_REASON_UNEXPECTED_VERDICT,
                                           .subject = rc_verdict_names[found], .detail = expected});
+}
+
+static bool is_stuck(const rc_result *result)
+{
+    return result->program.timed_out || result->then.timed_out ||
+           rc_result_reason(result, RC_REASON_FAILED_BY_ITSELF) ||
+           rc_result_reason(result, RC_REASON_FAILED_UNDISTURBED) ||
+           rc_result_reason(result, RC_REASON_UNEXPECTED_EXIT);
+}
+
+static int compare_guesses(const void *one, const void *other)
+{
+    const rc_guess *left = *(rc_guess *const *)one;
+    const rc_guess *right = *(rc_guess *const *)other;
+    return left->code != right->code ? (int)left->code - (int)right->code
+                                     : strcmp(left->world, right->world);
+}
+
+static void judge_guesses(rc_result *result)
+{
+    if (result->guesses.count > 0)
+        qsort((void *)result->guesses.items, result->guesses.count, sizeof(void *),
+              compare_guesses);
+    const bool stuck = is_stuck(result);
+    const bool passes = rc_verdict_standing(result->verdict) == RC_PASSES;
+    RC_EACH (i, rc_guess *, guess, &result->guesses)
+        guess->counts =
+            guess->stake == RC_STAKE_ANY || (guess->stake == RC_STAKE_PASS ? passes : stuck);
+    if (stuck && (result->verdict == RC_VERDICT_HANG || result->verdict == RC_VERDICT_WRONG))
+        rc_explain_waiting(result);
 }
 
 void rc_judge(rc_result *result, const rc_criteria *criteria)
@@ -150,7 +231,14 @@ void rc_judge(rc_result *result, const rc_criteria *criteria)
     judge_reach(result);
     for (size_t i = 0; i < RC_COUNT(criteria->expect); i++)
         judge_expectations(result, criteria->expect[i]);
-    result->verdict = weigh(result);
+    result->verdict = result->would_be = weigh(result);
+    /* What a program does after a call that the fake lacks says little of the program. */
+    if (rc_result_reason(result, RC_REASON_UNSUPPORTED))
+        result->verdict = RC_VERDICT_UNREACHED;
+    if (rc_verdict_standing(result->would_be) != RC_FAILS)
+        result->would_be = result->verdict;
+    judge_guesses(result);
+    sort_reasons(result);
 }
 
 void rc_judge_late_error(rc_result *result, const char *error)
@@ -160,5 +248,5 @@ void rc_judge_late_error(rc_result *result, const char *error)
     free(result->error);
     result->error = rc_strdup(error);
     if (rc_verdict_standing(result->verdict) == RC_PASSES)
-        result->verdict = RC_VERDICT_UNREACHED;
+        result->verdict = result->would_be = RC_VERDICT_UNREACHED;
 }

@@ -11,7 +11,7 @@ typedef struct rc_criteria {
 } rc_criteria;
 
 /* Adds the reasons that follow from the result's facts, puts all its reasons in order, and sets its
- * verdict, which is that of the first. Once for each result. */
+ * verdict. Once for each result. */
 void rc_judge(rc_result *result, const rc_criteria *criteria);
 /* A failure of the harness that came after the verdict, which then cannot pass. Takes NULL. */
 void rc_judge_late_error(rc_result *result, const char *error);

@@ -36,13 +36,15 @@ static const layout survivor_layout = LAYOUT(rc_survivor,
     TEXT(rc_survivor, id), TEXT(rc_survivor, name), TEXT(rc_survivor, detail),
     LIST(rc_survivor, attempts, entry_layout));
 static const layout lifetime_layout = LAYOUT(rc_lifetime, TEXT(rc_lifetime, id), TEXT(rc_lifetime, name));
+static const layout guess_layout = LAYOUT(rc_guess,
+    TEXT(rc_guess, container), TEXT(rc_guess, subject), TEXT(rc_guess, detail), TEXT(rc_guess, world));
 static const layout rule_layout = LAYOUT(rc_rule_result, TEXT(rc_rule_result, spelling));
 static const layout result_layout = LAYOUT(rc_result,
     TEXT(rc_result, name), TEXT(rc_result, about), TEXT(rc_result, source), TEXT(rc_result, replay),
     TEXT(rc_result, error), LIST(rc_result, reasons, reason_layout),
     LIST(rc_result, survivors, survivor_layout), LIST(rc_result, rules, rule_layout),
     LIST(rc_result, lifetimes, lifetime_layout), LIST(rc_result, trace, entry_layout),
-    LIST(rc_result, secrets, string),
+    LIST(rc_result, secrets, string), LIST(rc_result, guesses, guess_layout),
     LIST(rc_result, program.argv, string), TEXT(rc_result, program.output),
     LIST(rc_result, then.argv, string), TEXT(rc_result, then.output));
 /* clang-format on */
@@ -136,7 +138,7 @@ rc_result *rc_result_new(const char *name)
 {
     rc_result *result = rc_alloc(sizeof *result);
     result->name = rc_strdup(name);
-    result->verdict = RC_VERDICT_UNREACHED;
+    result->verdict = result->would_be = RC_VERDICT_UNREACHED;
     return result;
 }
 
@@ -160,6 +162,18 @@ void rc_result_add_lifetime(rc_result *result, const rc_lifetime *lifetime)
     rc_vec_push(&result->lifetimes, copy(&lifetime_layout, lifetime));
 }
 
+void rc_result_add_guess(rc_result *result, const rc_guess *guess)
+{
+    rc_vec_push(&result->guesses, copy(&guess_layout, guess));
+}
+
+void rc_result_replace_guess(rc_result *result, size_t at, const rc_guess *guess)
+{
+    rc_guess *old = result->guesses.items[at];
+    result->guesses.items[at] = copy(&guess_layout, guess);
+    release(&guess_layout, old);
+}
+
 void rc_result_add_rule(rc_result *result, const rc_rule_result *rule)
 {
     rc_vec_push(&result->rules, copy(&rule_layout, rule));
@@ -174,6 +188,23 @@ rc_entry *rc_entry_copy(const rc_entry *entry)
 void rc_entry_free(void *entry)
 {
     release(&entry_layout, entry);
+}
+
+const rc_entry *rc_result_entry(const rc_result *result, uint64_t seq)
+{
+    const rc_entry *first = result->trace.count > 0 ? result->trace.items[0] : NULL;
+    if (!first || seq < first->seq || seq - first->seq >= result->trace.count)
+        return NULL;
+    return result->trace.items[seq - first->seq];
+}
+
+const rc_reason *rc_result_reason(const rc_result *result, rc_reason_code code)
+{
+    RC_EACH (i, const rc_reason *, reason, &result->reasons) {
+        if (reason->code == code)
+            return reason;
+    }
+    return NULL;
 }
 
 const rc_survivor *rc_result_survivor(const rc_result *result, rc_fate fate)

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "result/entry.h"
-#include "result/reason.h"
+#include "result/guess.h"
 #include "result/verdict.h"
 
 /* X(enum, its list in a report) */
@@ -71,7 +71,10 @@ typedef struct rc_result {
     char *replay;
     char *error; /* reapcheck could not do its job */
     rc_verdict verdict;
-    rc_vec reasons;   /* rc_reason: once judged, the deciding ones first */
+    rc_verdict would_be; /* the same, or the failure that a gap in the fake has made `unreached` */
+    rc_vec guesses;      /* rc_guess */
+    rc_vec
+        reasons; /* rc_reason: once judged, those that explain and then the deciding ones first */
     rc_vec survivors; /* rc_survivor: containers first */
     bool checked[RC_RESOURCE_KIND_COUNT];
     rc_vec rules;     /* rc_rule_result */
@@ -97,12 +100,19 @@ void rc_result_free(rc_result *result);
 void rc_result_add_reason(rc_result *result, const rc_reason *reason);
 void rc_result_add_survivor(rc_result *result, const rc_survivor *survivor);
 void rc_result_add_lifetime(rc_result *result, const rc_lifetime *lifetime);
+void rc_result_add_guess(rc_result *result, const rc_guess *guess);
 void rc_result_add_rule(rc_result *result, const rc_rule_result *rule);
 
 /* A deep copy, and the freeing of an rc_entry. */
 rc_entry *rc_entry_copy(const rc_entry *entry);
 void rc_entry_free(void *entry);
+/* Puts a deep copy in the place of one of the result's guesses. */
+void rc_result_replace_guess(rc_result *result, size_t at, const rc_guess *guess);
 
+/* The entry of the trace with this seq, or NULL. */
+const rc_entry *rc_result_entry(const rc_result *result, uint64_t seq);
+/* The first reason with this code, or NULL. */
+const rc_reason *rc_result_reason(const rc_result *result, rc_reason_code code);
 /* The first survivor with this fate, or NULL. */
 const rc_survivor *rc_result_survivor(const rc_result *result, rc_fate fate);
 

@@ -18,7 +18,8 @@ static const rc_field world_fields[] = {
     {"api", RC_JSON_OBJECT, false}, {"version", RC_JSON_OBJECT, false},
     {"info", RC_JSON_OBJECT, false}, {"images", RC_JSON_ARRAY, false},
     {"execs", RC_JSON_ARRAY, false}, {"bystanders", RC_JSON_OBJECT, false},
-    {"leftovers", RC_JSON_OBJECT, false}, {0}};
+    {"leftovers", RC_JSON_OBJECT, false}, {"processes", RC_JSON_ARRAY, false},
+    {"ports", RC_JSON_ARRAY, false}, {0}};
 static const rc_field api_fields[] = {
     {"min", RC_JSON_STRING, false}, {"max", RC_JSON_STRING, false}, {0}};
 static const rc_field image_fields[] = {
@@ -34,6 +35,13 @@ static const rc_field image_fields[] = {
 static const rc_field exec_fields[] = {
     {"argv", RC_JSON_STRINGS, false}, {"line", RC_JSON_STRING, false},
     {"image", RC_JSON_STRING, false}, {"kills", RC_JSON_STRING, false}, BEHAVIOUR_FIELDS, {0}};
+static const rc_field process_fields[] = {
+    {"argv", RC_JSON_STRINGS, false}, {"line", RC_JSON_STRING, false},
+    {"image", RC_JSON_STRING, false}, {"container", RC_JSON_STRING, false},
+    {"ignores_signals", RC_JSON_BOOL, false}, BEHAVIOUR_FIELDS, {0}};
+static const rc_field port_fields[] = {
+    {"port", RC_JSON_COUNT, true}, {"image", RC_JSON_STRING, false},
+    {"container", RC_JSON_STRING, false}, {0}};
 static const rc_field group_fields[] = {
     {"containers", RC_JSON_ARRAY, false}, {"networks", RC_JSON_ARRAY, false},
     {"volumes", RC_JSON_ARRAY, false}, {0}};
@@ -151,6 +159,31 @@ static bool check_exec(const checker *check, const cJSON *exec)
     return check_behaviour(check, exec);
 }
 
+static bool check_process(const checker *check, const cJSON *process)
+{
+    return rc_doc_check(check->doc, process, process_fields, check->error) &&
+           check_behaviour(check, process);
+}
+
+static bool check_port(const checker *check, const cJSON *entry)
+{
+    if (!rc_doc_check(check->doc, entry, port_fields, check->error))
+        return false;
+    const cJSON *port = rc_json_get(entry, "port");
+    return (port->valueint >= 1 && port->valueint <= 65535) ||
+           REFUSE(check, port, "'port' must be from 1 to 65535");
+}
+
+static bool check_each(const checker *check, const char *list,
+                       bool (*check_one)(const checker *check, const cJSON *entry))
+{
+    RC_JSON_EACH (entry, rc_json_get(check->world, list)) {
+        if (!check_one(check, entry))
+            return false;
+    }
+    return true;
+}
+
 /* The first resource in one of the lists of either group whose `key` is `value`. */
 static const cJSON *find_resource(const cJSON *world, const char *list, const char *key,
                                   const char *value)
@@ -222,14 +255,9 @@ bool rc_world_check(const rc_doc *doc, const cJSON *node, rc_error *error)
     const cJSON *item = rc_json_get(node, "format");
     if (item ? item->valueint != 1 : node == rc_doc_root(doc))
         return REFUSE(&check, item ? item : node, "a world needs \"format\": 1");
-    cJSON_ArrayForEach (item, rc_json_get(node, "images")) {
-        if (!check_image(&check, item))
-            return false;
-    }
-    cJSON_ArrayForEach (item, rc_json_get(node, "execs")) {
-        if (!check_exec(&check, item))
-            return false;
-    }
+    if (!check_each(&check, "images", check_image) || !check_each(&check, "execs", check_exec) ||
+        !check_each(&check, "processes", check_process) || !check_each(&check, "ports", check_port))
+        return false;
     for (size_t i = 0; i < RC_COUNT(groups); i++) {
         const cJSON *group = rc_json_get(node, groups[i]);
         if (group && (!rc_doc_check(doc, group, group_fields, error) ||

@@ -34,6 +34,8 @@ typedef struct rc_engine_ops {
      * The call itself may or may not have been served, and is only to be read, before returning. */
     void (*change_container)(rc_engine *engine, const rc_call *call, rc_container_change change,
                              int code, rc_callback done, void *arg);
+    /* A client has connected to a container's port that has no service. */
+    void (*port_connected)(rc_engine *engine, const char *container, int port);
     /* The engine restarts, which stops its containers. */
     void (*restart)(rc_engine *engine);
     /* Lands the effects of requests still under way, and brings the ledger up to date. Serving goes

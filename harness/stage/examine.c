@@ -76,6 +76,8 @@ static void add_survivors(rc_result *result, const rc_result *from)
 static void carry_over(rc_result *result, const rc_result *earlier)
 {
     add_survivors(result, earlier);
+    RC_EACH (i, const rc_guess *, guess, &earlier->guesses)
+        rc_result_add_guess(result, guess);
     result->had_work = result->had_work || earlier->had_work;
     result->fired = result->fired || earlier->fired;
     RC_EACH (i, const rc_reason *, reason, &earlier->reasons) {

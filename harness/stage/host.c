@@ -113,6 +113,14 @@ static void track_fixed_port(rc_stage *stage, const char *address, int number, i
         stage->met_taken_port = true;
 }
 
+static void on_silent_connection(void *arg)
+{
+    const rc_port *port = arg;
+    rc_engine *engine = port->stage->engine;
+    if (engine)
+        engine->ops->port_connected(engine, port->container, port->container_port);
+}
+
 static rc_port *listen_for(rc_host *host, const char *container, int container_port,
                            const char *address, int *number)
 {
@@ -126,6 +134,8 @@ static rc_port *listen_for(rc_host *host, const char *container, int container_p
                                    service ? &service_handler : NULL, port);
     const int problem = port->listener ? 0 : errno;
     port->number = *number;
+    if (port->listener && !service)
+        rc_listener_watch(port->listener, on_silent_connection);
     if (wanted)
         track_fixed_port(stage, address, wanted, problem);
     if (!problem)

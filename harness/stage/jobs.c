@@ -150,6 +150,7 @@ static void begin_again(void *arg)
     rc_stage_free_parts(stage);
     /* Connections stay, and remember their calls by number. */
     stage->seq_at_reset = ledger->trace.last_seq = old->trace.last_seq;
+    ledger->trace.last_number = old->trace.last_number;
     if (old->error)
         rc_ledger_error(ledger, "%s", old->error);
     rc_ledger_free(old);

@@ -70,11 +70,18 @@ static bool accept_one(rc_listener *listener)
         rc_conn_open(listener, fd, ++server->accepted);
         if (server->suspended)
             rc_conn_sever(RC_OWNER(listener->conns.previous, rc_conn, link));
+        else if (listener->accepted)
+            listener->accepted(listener->arg);
     } else if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
         report(server, "cannot accept a connection");
         reject_one(listener);
     }
     return fd >= 0;
+}
+
+void rc_listener_watch(rc_listener *listener, void (*accepted)(void *arg))
+{
+    listener->accepted = accepted;
 }
 
 static void on_connection(uv_poll_t *poll, int status, int ready)

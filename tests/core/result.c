@@ -49,7 +49,7 @@ static void every_field_that_a_wording_names_is_filled_in(void **state)
     (void)state;
 #define REASON(id, verdict, wording) wording,
 #define NOTE(id, wording) wording,
-    static const char *const wordings[] = {RC_REASONS(REASON) RC_NOTES(NOTE)};
+    static const char *const wordings[] = {RC_REASONS(REASON) RC_NOTES(NOTE) RC_GUESSES(NOTE)};
     const rc_reason values = {.number = 2, .seq = 3, .subject = "s", .detail = "d"};
     for (size_t i = 0; i < RC_COUNT(wordings); i++) {
         for (const char *at = wordings[i]; (at = strchr(at, '{')); at++) {

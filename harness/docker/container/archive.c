@@ -44,6 +44,8 @@ static const dk_file *describe(dk_container *container, rc_call *call)
     const char *path = dk_param(call, "path");
     char *clean = rc_path_clean(path);
     const dk_file *file = *path ? dk_files_find(container, clean) : NULL;
+    if (!file && *path)
+        dk_guess_path(container, call, clean);
     free(clean);
     if (!file) {
         dk_refuse(call, *path ? 404 : 400, "Could not find the file %s in container %s", path,

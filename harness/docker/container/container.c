@@ -107,16 +107,12 @@ static void on_process_exit(void *arg, int code)
     dk_container_exit(arg, code);
 }
 
-/* The image's entry in the world, if it says how the main process behaves. */
+/* The world's entry that says how the main process behaves, or NULL. */
 static const cJSON *behaviour_of(const dk_container *self)
 {
-    static const char *const keys[] = {"stdout", "stderr", "stdin", "exit", "after", "never_ends"};
-    const cJSON *spec = self->from_world ? NULL : self->image->spec;
-    for (size_t i = 0; spec && i < RC_COUNT(keys); i++) {
-        if (rc_json_get(spec, keys[i]))
-            return spec;
-    }
-    return NULL;
+    static const char *const keys[] = {"stdout", "stderr",     "stdin", "exit",
+                                       "after",  "never_ends", NULL};
+    return self->from_world ? NULL : dk_main_entry(self, keys);
 }
 
 static void release_network(dk_container *self)
@@ -132,7 +128,7 @@ static int acquire(dk_container *self, rc_error *error)
     int status = dk_endpoints_activate(self, error);
     if (status == 0 && !dk_ports_open(self, error))
         status = 500;
-    if (status == 0 && !self->from_world && rc_json_bool(self->image->spec, "not_found", false)) {
+    if (status == 0 && !self->from_world && cJSON_IsTrue(dk_main_setting(self, "not_found"))) {
         rc_fail(error,
                 "failed to create task for container: OCI runtime create failed: unable to start "
                 "container process: exec: \"%s\": executable file not found in $PATH: unknown",
@@ -188,6 +184,7 @@ bool dk_container_start(dk_container *container, rc_call *call)
                               .behaviour = behaviour_of(container),
                               .main = true,
                               .has_input = dk_flag(container->config, "OpenStdin"),
+                              .unknown = dk_guess_main,
                               .exited = on_process_exit,
                               .arg = container};
     dk_process_start(&container->process, &launch);
@@ -215,6 +212,7 @@ static void drop_process(dk_container *self)
     const bool ran = self->process != NULL;
     dk_process_free(self->process);
     self->process = NULL;
+    dk_guess_forget_main(self);
     rc_timer_cancel(&self->backoff);
     dk_ports_close(self);
     if (ran)
@@ -296,18 +294,18 @@ int dk_container_stop_signal(const dk_container *container)
     return *name ? rc_signal_parse(name) : SIGTERM;
 }
 
-static bool is_fatal(const dk_container *self, int signal)
+bool dk_container_ends_on(const dk_container *container, int signal)
 {
-    const cJSON *ignores = rc_json_get(self->image->spec, "ignores_signals");
+    const cJSON *ignores = dk_main_setting(container, "ignores_signals");
     const bool asks_to_end = signal == SIGTERM || signal == SIGINT || signal == SIGHUP ||
-                             signal == SIGQUIT || signal == dk_container_stop_signal(self);
+                             signal == SIGQUIT || signal == dk_container_stop_signal(container);
     if (signal == SIGKILL)
         return true;
     if (ignores)
         return asks_to_end && cJSON_IsFalse(ignores);
-    if (!dk_process_understood(self->process))
+    if (!dk_process_understood(container->process))
         return asks_to_end;
-    return dk_flag(self->host_config, "Init") &&
+    return dk_flag(container->host_config, "Init") &&
            (asks_to_end || signal == SIGUSR1 || signal == SIGUSR2 || signal == SIGALRM);
 }
 
@@ -325,7 +323,7 @@ void dk_container_signal(dk_container *container, int signal)
     dk_container_event(container, "kill", "'signal':'%d'", signal);
     if (container->state == DK_PAUSED && !to_stop)
         return;
-    if (is_fatal(container, signal))
+    if (dk_container_ends_on(container, signal))
         dk_container_exit(container, BY_SIGNAL + signal);
     else if (container->state == DK_PAUSED)
         dk_container_freeze(container, false);
@@ -365,6 +363,8 @@ void dk_container_remove(dk_container *container, uint64_t seq, bool with_volume
     dk_container_halt(container, BY_SIGNAL + SIGKILL, DK_DEAD);
     dk_console_end(&container->console);
     rc_ledger_gone(container->core->ledger, container->resource, seq);
+    if (!with_volumes)
+        dk_guess_volumes(container);
     dk_mounts_release(container, seq, with_volumes);
     dk_container_event(container, "destroy", NULL);
     dk_waits_notify(container, DK_WAKE_REMOVAL);

@@ -29,6 +29,7 @@ typedef struct dk_containers {
 
     rc_link uploads;
     size_t file_bytes;
+    size_t unknown_count; /* of those that run a command that the fake does not know */
 } dk_containers;
 
 /* The order is that of dk_state_names. */
@@ -71,6 +72,8 @@ typedef struct dk_container {
     rc_timer *backoff;
 
     dk_process *process; /* while running or paused */
+    char *unknown;       /* the command that it runs, if the fake does not know it */
+    unsigned polls;      /* inspects since then */
     dk_console console;
     rc_link waits;
     rc_link execs; /* those that have not ended */
@@ -127,6 +130,8 @@ bool dk_container_live(const dk_container *container);
 bool dk_container_start(dk_container *container, rc_call *call);
 void dk_container_freeze(dk_container *container, bool frozen);
 int dk_container_stop_signal(const dk_container *container);
+/* Whether this signal would end its process, which it must have. */
+bool dk_container_ends_on(const dk_container *container, int signal);
 /* It must be live. */
 void dk_container_signal(dk_container *container, int signal);
 /* Its process ends, with all that follows: waits, the restart policy, AutoRemove. */
@@ -142,6 +147,12 @@ void dk_container_free(dk_container *container);
 dk_endpoint *dk_endpoint_add(dk_container *container, const char *name, const cJSON *settings);
 /* The container of the exec with this id, or NULL. */
 dk_container *dk_exec_container(const dk_containers *containers, const char *id);
+/* Each records the guesses that something is about to depend on: a call that names this container,
+ * a call that looks at all of them, and a connection to a port with no service. */
+void dk_guess_before_call(dk_container *container, const rc_call *call);
+void dk_guess_before_survey(const dk_containers *containers, const rc_call *call);
+void dk_guess_port(dk_containers *containers, const char *id, int port);
+
 /* Every stop's time-out passes now. */
 void dk_stops_expire(dk_containers *containers);
 void dk_uploads_abort(dk_containers *containers);

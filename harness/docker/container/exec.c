@@ -151,36 +151,11 @@ void dk_serve_exec_create(dk_container *container, rc_call *call)
     dk_reply(call, 201, "{'Id':'%s'}", self->id);
 }
 
-static bool argv_fits(const cJSON *globs, const cJSON *argv)
-{
-    const cJSON *arg = argv->child;
-    for (const cJSON *glob = globs->child; glob; glob = glob->next, arg = arg->next) {
-        if (!glob->next && strcmp(glob->valuestring, "...") == 0)
-            return true;
-        if (!arg || !rc_glob(glob->valuestring, arg->valuestring))
-            return false;
-    }
-    return !arg;
-}
-
-static bool line_fits(const exec *self, const char *glob)
-{
-    char *line = dk_join(dk_get(self->config, "Cmd"));
-    const bool fits = rc_glob(glob, line);
-    free(line);
-    return fits;
-}
-
 /* The world's answer to an exec, or NULL. */
 static const cJSON *answer_to(const exec *self)
 {
     RC_JSON_EACH (answer, rc_json_get(self->container->core->world, "execs")) {
-        const cJSON *globs = rc_json_get(answer, "argv");
-        const char *line = rc_json_string(answer, "line", NULL);
-        const char *image = rc_json_string(answer, "image", NULL);
-        if ((!globs || argv_fits(globs, dk_get(self->config, "Cmd"))) &&
-            (!line || line_fits(self, line)) &&
-            (!image || dk_image_fits(self->container->image, image)))
+        if (dk_entry_fits(answer, self->container, dk_get(self->config, "Cmd")->child))
             return answer;
     }
     return NULL;
@@ -193,13 +168,19 @@ static void kill_others(const exec *self, const char *pattern)
     RC_LIST_EACH_SAFE (exec, other, next, head, link) {
         if (!other->process)
             continue;
-        bool fits = line_fits(other, glob);
+        bool fits = dk_line_fits(glob, dk_get(other->config, "Cmd")->child);
         RC_JSON_EACH (variable, dk_get(other->config, "Env"))
             fits = fits || rc_glob(glob, variable->valuestring);
         if (fits)
             on_ended(other, KILLED);
     }
     free(glob);
+}
+
+static void on_unknown(void *arg, const char *command)
+{
+    const exec *self = arg;
+    dk_guess_exec(self->container, dk_get(self->config, "Cmd")->child, command);
 }
 
 /* `call` is the attached one, or NULL. False if the command does not exist. */
@@ -239,6 +220,7 @@ static bool run(exec *self, rc_call *call)
                               .env = dk_get(self->config, "Env"),
                               .behaviour = answer,
                               .has_input = view.input,
+                              .unknown = on_unknown,
                               .exited = on_ended,
                               .arg = self};
     dk_process_start(&self->process, &launch);

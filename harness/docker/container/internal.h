@@ -100,3 +100,23 @@ const dk_file *dk_files_find(dk_container *container, const char *path);
 /* Takes a file's strings over, replaces what had its path, and makes the folders above it. */
 void dk_files_put(dk_container *container, dk_file *file);
 void dk_files_free(dk_container *container);
+
+/* entries.c. `argv` is the first word of a command, or NULL. */
+bool dk_line_fits(const char *glob, const cJSON *argv);
+/* Whether all of an entry's `argv`, `line`, `image` and `container` hold. */
+bool dk_entry_fits(const cJSON *entry, const dk_container *container, const cJSON *argv);
+/* The first of the world's `processes`, or else the image's entry, that has one of these keys for
+ * the main process. The list ends with NULL. */
+const cJSON *dk_main_entry(const dk_container *container, const char *const *keys);
+/* The value of one such key, or NULL. */
+const cJSON *dk_main_setting(const dk_container *container, const char *key);
+const cJSON *dk_port_entry(const dk_container *container, int port);
+
+/* guesses.c. Its main process has come to a command that the fake does not know, or has ended. */
+void dk_guess_main(void *container, const char *command);
+void dk_guess_forget_main(dk_container *container);
+void dk_guess_exec(const dk_container *container, const cJSON *argv, const char *command);
+/* The call has found no such path. */
+void dk_guess_path(const dk_container *container, const rc_call *call, const char *path);
+/* It is being removed without its anonymous volumes. */
+void dk_guess_volumes(const dk_container *container);

@@ -72,8 +72,11 @@ static void wait_for(dk_process *self, uint64_t ms)
     }
 }
 
-static void run_unknown(dk_process *self)
+/* `command` is NULL if there is none to speak of. */
+static void run_unknown(dk_process *self, const char *command)
 {
+    if (command)
+        self->launch.unknown(self->launch.arg, command);
     self->opaque = true;
     wait_for(self, self->launch.main ? UINT64_MAX : 0);
 }
@@ -186,7 +189,7 @@ static void run_curl(dk_process *self, const cJSON *args)
     rc_host *host = self->launch.core->host;
     rc_request request;
     if (!dk_curl_parse(&self->curl, &request, args)) {
-        run_unknown(self);
+        run_unknown(self, "curl");
         return;
     }
     self->waits = CAIDO;
@@ -210,9 +213,9 @@ static void run_shell(dk_process *self, const cJSON *arg)
             arg = arg->next;
     }
     if (!has_line || !arg || self->depth == SHELLS_MAX || !dk_shell_knows(arg->valuestring)) {
-        run_unknown(self);
-        /* A loop keeps the shell itself as the process. */
         const char *line = has_line && arg ? arg->valuestring : "";
+        run_unknown(self, *line ? line : "sh");
+        /* A loop keeps the shell itself as the process. */
         self->opaque = !strstr(line, "done") || strstr(line, "trap") || strstr(line, "exec");
         return;
     }
@@ -268,7 +271,7 @@ static void run_command(dk_process *self, const cJSON *argv)
              !strcmp(name, "dash"))
         run_shell(self, args);
     else
-        run_unknown(self);
+        run_unknown(self, name);
 }
 
 /* Runs the innermost shell's next command, or leaves that shell. */
@@ -383,7 +386,7 @@ void dk_process_start(dk_process **slot, const dk_launch *launch)
     else if (process->launch.argv)
         run_command(process, process->launch.argv);
     else
-        run_unknown(process);
+        run_unknown(process, NULL);
     advance(process);
 }
 

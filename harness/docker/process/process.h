@@ -18,6 +18,8 @@ typedef struct dk_launch {
     const cJSON *behaviour; /* a world's image or answer, or NULL */
     bool main;              /* what is not understood runs for ever, rather than exiting 0 */
     bool has_input;
+    /* It has come to a command that the fake does not know. */
+    void (*unknown)(void *arg, const char *command);
     /* Called as the last thing that the process does. It may free the process and the console. */
     void (*exited)(void *arg, int code);
     void *arg;
