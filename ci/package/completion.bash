@@ -35,7 +35,7 @@ _reapcheck_value() {
         compopt -o nospace 2>/dev/null
         _reapcheck_offer < <(_reapcheck_list calls)
         ;;
-    KIND*) _reapcheck_offer < <(printf '%s\n' container network volume socket process memory descriptor) ;;
+    KIND*) _reapcheck_offer < <(printf '%s\n' container network volume socket process memory descriptor image exec file) ;;
     esac
 }
 

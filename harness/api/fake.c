@@ -129,6 +129,9 @@ static bool read_files(reapcheck *fake, rc_error *error)
 static bool open_stage(reapcheck *fake, rc_error *error)
 {
     rc_claim_epoll(uv_backend_fd(&fake->loop));
+    unsigned checks = 0;
+    if (fake->options.checks && !rc_checks_parse(&checks, fake->options.checks, error))
+        return false;
     if (!read_files(fake, error))
         return false;
     fake->folder = rc_folder_make_private(error);
@@ -139,6 +142,7 @@ static bool open_stage(reapcheck *fake, rc_error *error)
         .socket = fake->docker_host + strlen("unix://"),
         .scenario = fake->scenario,
         .world = fake->world,
+        .checks = checks,
         .program = {fake->options.on_cancel ? cancel : NULL, is_idle, &fake->options, IDLE_WAIT_MS,
                     false},
     };

@@ -12,6 +12,7 @@ typedef enum rc_capability {
     RC_CAN_SERVICES = 1 << 7, /* pass the calls to services in containers through the injector */
     RC_CAN_WORLD = 1 << 8,    /* be described by a world */
     RC_CAN_KEEP = 1 << 9,     /* leave survivors in place when it closes */
+    RC_CAN_PAUSE = 1 << 10,
 } rc_capability;
 
 /* The variants of the `container` step, in the form that scenario/rule.h describes. */
@@ -20,7 +21,8 @@ typedef enum rc_capability {
     X(RC_CONTAINER_EXIT, "exit", " N", RC_CAN_EXIT) OR \
     X(RC_CONTAINER_VANISH, "vanish", "", RC_CAN_VANISH) OR \
     X(RC_CONTAINER_DEAD, "dead", "", RC_CAN_DEAD) OR \
-    X(RC_CONTAINER_REMOVING, "removing", "", RC_CAN_REMOVING)
+    X(RC_CONTAINER_REMOVING, "removing", "", RC_CAN_REMOVING) OR \
+    X(RC_CONTAINER_PAUSE, "pause", "", RC_CAN_PAUSE)
 
 #define RC_VARIANT_ID(id, word, argument, needs) id,
 typedef enum rc_container_change { RC_CONTAINER_CHANGES(RC_VARIANT_ID, ) } rc_container_change;

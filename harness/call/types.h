@@ -7,17 +7,18 @@
 #include "wire/request.h"
 
 enum {
-    RC_READS = 1 << 0,        /* changes nothing */
-    RC_CREATES = 1 << 1,      /* makes something that can leak */
-    RC_REMOVES = 1 << 2,      /* is an attempt to remove something */
-    RC_STREAMS = 1 << 3,      /* the reply is a stream of output frames: `stream` applies */
-    RC_UPLOADS = 1 << 4,      /* the request's body is streamed, not buffered */
-    RC_GIVES_JSON = 1 << 5,   /* the reply is one JSON value: `patch` applies */
-    RC_GIVES_PORTS = 1 << 6,  /* the reply lists bindings: `ports` applies */
-    RC_ON_CONTAINER = 1 << 7, /* is about one container: `container` applies */
-    RC_CAIDO = 1 << 8,        /* goes to Caido, not to the engine */
-    RC_RELAY_ONLY = 1 << 9,   /* the fake answers 501 */
-    RC_TO_SERVICE = RC_CAIDO  /* goes to any of the services in a container */
+    RC_READS = 1 << 0,         /* changes nothing */
+    RC_CREATES = 1 << 1,       /* makes something that can leak */
+    RC_REMOVES = 1 << 2,       /* is an attempt to remove something */
+    RC_STREAMS = 1 << 3,       /* the reply is a stream of output frames: `stream` applies */
+    RC_UPLOADS = 1 << 4,       /* the request's body is streamed, not buffered */
+    RC_GIVES_JSON = 1 << 5,    /* the reply is one JSON value: `patch` applies */
+    RC_GIVES_PORTS = 1 << 6,   /* the reply lists bindings: `ports` applies */
+    RC_ON_CONTAINER = 1 << 7,  /* is about one container: `container` applies */
+    RC_CAIDO = 1 << 8,         /* goes to Caido, not to the engine */
+    RC_RELAY_ONLY = 1 << 9,    /* the fake answers 501 */
+    RC_CHANGES_TAGS = 1 << 12, /* gives an image a name, or takes one away */
+    RC_TO_SERVICE = RC_CAIDO   /* goes to any of the services in a container */
 };
 
 /* The port on which Caido listens inside a container. */
@@ -68,9 +69,9 @@ enum {
     X(IMAGE_LOAD, "image.load", "POST /images/load", "quiet?", RC_UPLOADS | RC_RELAY_ONLY) \
     X(IMAGE_PRUNE, "image.prune", "POST /images/prune", "filters", RC_GIVES_JSON | RC_RELAY_ONLY) \
     X(IMAGE_INSPECT, "image.inspect", "GET /images/*/json", "", RC_READS | RC_GIVES_JSON) \
-    X(IMAGE_TAG, "image.tag", "POST /images/*/tag", "repo tag", 0) \
+    X(IMAGE_TAG, "image.tag", "POST /images/*/tag", "repo tag", RC_CHANGES_TAGS) \
     X(IMAGE_PUSH, "image.push", "POST /images/*/push", "tag", RC_RELAY_ONLY) \
-    X(IMAGE_DELETE, "image.delete", "DELETE /images/*", "force? noprune?", RC_GIVES_JSON) \
+    X(IMAGE_DELETE, "image.delete", "DELETE /images/*", "force? noprune?", RC_CHANGES_TAGS | RC_GIVES_JSON) \
     X(NETWORK_LIST, "network.list", "GET /networks", "filters", RC_READS | RC_GIVES_JSON) \
     X(NETWORK_CREATE, "network.create", "POST /networks/create", "", RC_CREATES | RC_GIVES_JSON) \
     X(NETWORK_PRUNE, "network.prune", "POST /networks/prune", "filters", RC_REMOVES | RC_GIVES_JSON) \

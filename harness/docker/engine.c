@@ -101,6 +101,9 @@ static void change_container(rc_engine *base, const rc_call *call, rc_container_
         dk_container_halt(container, KILLED, DK_DEAD);
     } else if (change == RC_CONTAINER_REMOVING) {
         container->removing = true;
+    } else if (change == RC_CONTAINER_PAUSE) {
+        if (container->state == DK_RUNNING)
+            dk_container_freeze(container, true);
     } else if (container->process) {
         dk_container_exit(container, code);
     }
@@ -204,7 +207,8 @@ static rc_engine *open_engine(rc_host *host, const rc_engine_options *options, r
 
 const rc_engine_ops rc_docker_engine = {
     .capabilities = RC_CAN_KILL | RC_CAN_EXIT | RC_CAN_VANISH | RC_CAN_DEAD | RC_CAN_REMOVING |
-                    RC_CAN_SECOND_PORT | RC_CAN_RESTART | RC_CAN_SERVICES | RC_CAN_WORLD,
+                    RC_CAN_SECOND_PORT | RC_CAN_RESTART | RC_CAN_SERVICES | RC_CAN_WORLD |
+                    RC_CAN_PAUSE,
     .open = open_engine,
     .serve = serve,
     .change_container = change_container,

@@ -165,6 +165,21 @@ static const rc_entry *last_attempt(size_t *at, const rc_survivor *survivor)
     return last;
 }
 
+static void blame_image(rc_cause *cause, const failure *seen, const rc_survivor *survivor)
+{
+    const char *key = "left-out";
+    const char *why = " that it never tries to remove";
+    if (survivor->attempts.count > 0) {
+        key = "gives-up";
+        why = ": it gives up when the removal fails";
+    } else if (never_heard_of(seen->faulted, survivor)) {
+        key = "unknown-outcome";
+        why = ": it never learns that it made one";
+    }
+    SET(cause->key, "leak/image/%s", key);
+    SET(cause->effect, "the program leaves an image%s", why);
+}
+
 static rc_cause blame_leak(const failure *seen, const rc_survivor *survivor)
 {
     const char *kind = rc_resource_names[survivor->kind];
@@ -179,6 +194,11 @@ static rc_cause blame_leak(const failure *seen, const rc_survivor *survivor)
             survivor->name && strcmp(survivor->name, "caido") == 0 ? "caido" : "docker";
         SET(cause.key, "leak/socket/%s", service);
         SET(cause.effect, "the program keeps a %s connection after its clean-up", service);
+    } else if (survivor->kind == RC_RESOURCE_IMAGE) {
+        blame_image(&cause, seen, survivor);
+    } else if (survivor->kind == RC_RESOURCE_EXEC) {
+        SET(cause.key, "leak/exec");
+        SET(cause.effect, "the program gives up an exec, and leaves it running");
     } else if (survivor->kind >= RC_ENGINE_KINDS) {
         SET(cause.key, "leak/%s", kind);
         SET(cause.effect, "the program leaks %s%s",
@@ -210,8 +230,9 @@ static rc_cause blame_ending(const failure *seen)
         SET(cause.effect, "the program touches what is not its own");
     } else if (wrong && rc_result_reason(result, RC_REASON_FAILURE_UNREPORTED)) {
         SET(cause.key, "wrong/unreported");
-        SET(cause.effect, "the program exits 0, though it could not remove a %s",
-            rc_resource_names[rc_result_survivor(result, RC_FATE_BLOCKED)->kind]);
+        const rc_resource_kind kind = rc_result_survivor(result, RC_FATE_BLOCKED)->kind;
+        SET(cause.effect, "the program exits 0, though it could not remove %s %s",
+            kind == RC_RESOURCE_IMAGE ? "an" : "a", rc_resource_names[kind]);
     } else if (wrong) {
         SET(cause.key, "wrong/fails");
         SET(cause.effect, "the program exits %d", result->program.exit);

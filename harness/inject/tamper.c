@@ -154,7 +154,8 @@ static void break_stream(rc_injection *injection)
         char frame[FRAME_HEAD + FLOOD_LINE];
         rc_conn *conn = begin_own_stream(injection);
         make_frame(frame, sizeof frame);
-        rc_conn_write(conn, frame, sizeof frame / 2);
+        if (!injection->stream->on_events)
+            rc_conn_write(conn, frame, sizeof frame / 2);
         rc_conn_close(conn, false);
         rc_injection_end(injection, RC_OUTCOME_DROPPED, call->answer.status);
     } else {

@@ -38,8 +38,8 @@ struct rc_ledger {
     rc_link alive;
     rc_link gone;
     size_t gone_count;
-    rc_map by_short_id[RC_ENGINE_KINDS];
-    rc_map by_name[RC_ENGINE_KINDS];
+    rc_map by_short_id[RC_RESOURCE_KIND_COUNT];
+    rc_map by_name[RC_RESOURCE_KIND_COUNT];
     bool short_ids_clash;
     rc_vec misses;   /* rc_entry: the latest attempts that named nothing */
     rc_result *seen; /* the guesses, and as reasons the bystanders touched and the calls that are
@@ -50,6 +50,11 @@ struct rc_ledger {
     rc_map secret_set;
     rc_link secrets;
     size_t secret_bytes;
+    unsigned checks; /* RC_CHECK bits */
+    rc_link tags;
+    rc_map tags_by_name;
+    rc_link execs;
+    rc_map execs_by_id;
     char *error;
     bool had_work; /* the program made something, or had something to remove */
 };
@@ -60,6 +65,17 @@ void rc_ledger_free(rc_ledger *ledger);
 /* Enters a call that has just arrived, as rc_trace_add does. */
 rc_entry *rc_ledger_call(rc_ledger *ledger, const rc_entry *call);
 void rc_ledger_unsupported(rc_ledger *ledger, const char *what);
+
+void rc_resource_add_attempt(rc_resource *resource, rc_entry *entry);
+
+/* tags.c: enters an image.delete as a try at the names that it could remove. */
+void rc_tags_record_attempt(const rc_ledger *ledger, rc_entry *entry);
+void rc_tags_free(rc_ledger *ledger);
+
+/* execs.c: the result must have its containers. One that leaked stands for the execs in it.
+ * `stoppable` is whether the rules leave any way to end a process in a container. */
+void rc_execs_list_survivors(rc_result *result, const rc_ledger *ledger, bool hung, bool stoppable);
+void rc_execs_free(rc_ledger *ledger);
 
 /* Whether the rules, as they stand, keep every such request from taking effect. */
 typedef bool (*rc_is_barred)(void *arg, rc_call_type type, const char *query);

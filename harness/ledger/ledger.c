@@ -36,6 +36,8 @@ rc_ledger *rc_ledger_new(void)
     rc_list_init(&ledger->alive);
     rc_list_init(&ledger->gone);
     rc_list_init(&ledger->secrets);
+    rc_list_init(&ledger->tags);
+    rc_list_init(&ledger->execs);
     ledger->seen = rc_result_new("");
     return ledger;
 }
@@ -67,12 +69,14 @@ void rc_ledger_free(rc_ledger *ledger)
     for (rc_link *link;
          (link = rc_list_shift(&ledger->alive)) || (link = rc_list_shift(&ledger->gone));)
         release(RC_OWNER(link, rc_resource, link));
-    for (size_t kind = 0; kind < RC_ENGINE_KINDS; kind++) {
+    for (size_t kind = 0; kind < RC_RESOURCE_KIND_COUNT; kind++) {
         rc_map_free(&ledger->by_short_id[kind], NULL);
         rc_map_free(&ledger->by_name[kind], NULL);
     }
     rc_vec_free(&ledger->misses, rc_entry_unref);
     rc_vec_free(&ledger->prunes, rc_entry_unref);
+    rc_tags_free(ledger);
+    rc_execs_free(ledger);
     rc_result_free(ledger->seen);
     rc_map_free(&ledger->unsupported, NULL);
     rc_map_free(&ledger->secret_set, free);
@@ -109,7 +113,7 @@ static rc_resource *look_up(const rc_ledger *ledger, rc_resource_kind kind, cons
 }
 
 /* Past the limit, each new entry takes the place of the one before. */
-static void add_attempt(rc_resource *resource, rc_entry *entry)
+void rc_resource_add_attempt(rc_resource *resource, rc_entry *entry)
 {
     if (resource->attempts.count == MAX_ATTEMPTS)
         rc_entry_unref(resource->attempts.items[--resource->attempts.count]);
@@ -152,10 +156,10 @@ static void record_attempt(rc_ledger *ledger, rc_entry *entry)
         keep_recent(&ledger->misses, entry);
     if (!resource || !(deletes || resource->auto_remove))
         return;
-    add_attempt(resource, entry);
+    rc_resource_add_attempt(resource, entry);
     RC_EACH (i, rc_resource *, used, &resource->uses) {
         if (used->anonymous && !used->gone && (!deletes || entry->call.with_volumes))
-            add_attempt(used, entry);
+            rc_resource_add_attempt(used, entry);
     }
 }
 
@@ -166,6 +170,8 @@ rc_entry *rc_ledger_call(rc_ledger *ledger, const rc_entry *call)
         record_attempt(ledger, entry);
     else if (rc_call_is(entry->call.type, RC_REMOVES))
         keep_recent(&ledger->prunes, entry);
+    else if (entry->call.type == RC_CALL_IMAGE_DELETE)
+        rc_tags_record_attempt(ledger, entry);
     return entry;
 }
 
@@ -176,7 +182,7 @@ static void claim_misses(const rc_ledger *ledger, rc_resource *resource)
         if (miss->seq > resource->made_seq &&
             resource_removed_by(miss->call.type) == resource->kind &&
             strcmp(miss->call.target, resource->name) == 0)
-            add_attempt(resource, miss);
+            rc_resource_add_attempt(resource, miss);
     }
     resource->early_attempts = resource->attempts.count;
 }
@@ -199,7 +205,7 @@ rc_resource *rc_ledger_made(rc_ledger *ledger, const rc_birth *birth)
         .made_us = rc_trace_now_us(&ledger->trace),
     };
     rc_list_append(&ledger->alive, &resource->link);
-    if (birth->kind == RC_RESOURCE_VOLUME)
+    if (birth->kind == RC_RESOURCE_VOLUME || birth->kind == RC_RESOURCE_IMAGE)
         rc_map_put(&ledger->by_name[birth->kind], birth->id, resource);
     else if (rc_map_put(&ledger->by_short_id[birth->kind], shorten(birth->id).text, resource))
         ledger->short_ids_clash = true;
@@ -273,6 +279,11 @@ void rc_ledger_uses(rc_ledger *ledger, rc_resource *container, rc_resource *used
     if (uses)
         // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the reference taken above keeps it alive
         rc_vec_push(&container->uses, used);
+}
+
+bool rc_ledger_checks(const rc_ledger *ledger, rc_resource_kind kind)
+{
+    return (ledger->checks & RC_CHECK(kind)) != 0;
 }
 
 void rc_ledger_unsupported(rc_ledger *ledger, const char *what)

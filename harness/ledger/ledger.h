@@ -48,6 +48,9 @@ void rc_ledger_guess(rc_ledger *ledger, rc_guess guess);
 /* The program has seen something that depends on every guess of this code. */
 void rc_ledger_rely_on(rc_ledger *ledger, rc_guess_code code);
 
+/* Whether a kind that is looked for only on request was asked for. */
+bool rc_ledger_checks(const rc_ledger *ledger, rc_resource_kind kind);
+
 /* Text that no report may hold: a credential, a token, an environment value. */
 void rc_ledger_secret(rc_ledger *ledger, const char *secret);
 /* The harness itself failed, so the run has no verdict. The first message is kept. */

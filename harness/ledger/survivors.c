@@ -1,6 +1,7 @@
 /* Copies the ledger into a result: what survived, and whether it could have been removed. */
 #include "base/text.h"
 #include "ledger/internal.h"
+#include "ledger/tags.h"
 
 typedef struct listing {
     rc_result *result;
@@ -53,8 +54,9 @@ static bool is_blocked(const listing *self, const rc_resource *resource)
         return container_is_stuck(self, resource);
     if (resource->kind == RC_RESOURCE_NETWORK)
         return barred(self, RC_CALL_NETWORK_DELETE, "");
-    return barred(self, RC_CALL_VOLUME_DELETE, "") &&
-           barred(self, RC_CALL_VOLUME_DELETE, "force=1");
+    const rc_call_type removal =
+        resource->kind == RC_RESOURCE_IMAGE ? RC_CALL_IMAGE_DELETE : RC_CALL_VOLUME_DELETE;
+    return barred(self, removal, "") && barred(self, removal, "force=1");
 }
 
 /* A blocked container blocks all that it uses. An allowed one keeps its anonymous volumes. */
@@ -125,6 +127,28 @@ static void add_survivor(listing *self, const rc_resource *resource)
     pass_on(self, resource, survivors->items[survivors->count - 1]);
 }
 
+static void list_images(const listing *self, const rc_ledger *ledger)
+{
+    RC_LIST_EACH (const rc_tag, tag, &ledger->tags, link) {
+        const rc_resource *image = tag->resource;
+        if (image)
+            rc_result_add_survivor(
+                self->result,
+                &(rc_survivor){RC_RESOURCE_IMAGE, fate_of(self, image, NULL), image->id,
+                               image->name, tag->before ? "moved from another image" : NULL,
+                               .made_seq = image->made_seq, .made_by = image->made_by,
+                               .attempts = image->attempts});
+    }
+    self->result->checked[RC_RESOURCE_IMAGE] = !ledger->error;
+}
+
+/* By ending the container's processes, or by another exec. */
+static bool can_stop_execs(const listing *self)
+{
+    return can_be_stopped(self, &(rc_resource){.ignores_signals = false}) ||
+           !(barred(self, RC_CALL_EXEC_CREATE, "") || barred(self, RC_CALL_EXEC_START, ""));
+}
+
 void rc_ledger_list_survivors(rc_result *result, const rc_ledger *ledger, const rc_vec *allowances,
                               bool hung, rc_is_barred is_barred, void *arg)
 {
@@ -138,6 +162,10 @@ void rc_ledger_list_survivors(rc_result *result, const rc_ledger *ledger, const 
         rc_map_free(&self.users[kind], NULL);
         result->checked[kind] = !ledger->error;
     }
+    if (rc_ledger_checks(ledger, RC_RESOURCE_IMAGE))
+        list_images(&self, ledger);
+    if (rc_ledger_checks(ledger, RC_RESOURCE_EXEC))
+        rc_execs_list_survivors(result, ledger, hung, can_stop_execs(&self));
 }
 
 static void add_lifetimes(rc_result *result, const rc_link *resources)

@@ -6,6 +6,12 @@
 #include "relay/exchange.h"
 #include "relay/inventory.h"
 
+static const char *const routes[] = {
+    [RC_CONTAINER_EXIT] = "POST /containers/*/kill",
+    [RC_CONTAINER_VANISH] = "DELETE /containers/*?force=1&v=1",
+    [RC_CONTAINER_PAUSE] = "POST /containers/*/pause",
+};
+
 typedef struct pending_change {
     rl_relay *relay;
     rc_container_change change;
@@ -37,10 +43,8 @@ static void act(void *arg)
 {
     pending_change *self = arg;
     if (rl_inventory_own(self->relay, RC_RESOURCE_CONTAINER, self->id)) {
-        rl_query_start(&self->query, &self->relay->engine,
-                       self->change == RC_CONTAINER_VANISH ? "DELETE /containers/*?force=1&v=1"
-                                                           : "POST /containers/*/kill",
-                       self->id, on_done, self);
+        rl_query_start(&self->query, &self->relay->engine, routes[self->change], self->id, on_done,
+                       self);
         return;
     }
     rc_ledger_note(self->relay->ledger, (rc_note){RC_NOTE_CONTAINER_NOT_OURS, .subject = self->id});
@@ -64,7 +68,7 @@ void rl_change_container(rc_engine *engine, const rc_call *call, rc_container_ch
                          int code, rc_callback done, void *arg)
 {
     (void)code;
-    assert(change == RC_CONTAINER_EXIT || change == RC_CONTAINER_VANISH);
+    assert(change < RC_COUNT(routes) && routes[change]);
     const rc_call_type type = rc_call_type_of(call);
     const char *target = rc_call_container(call) ? rc_call_container(call) : rc_call_target(call);
     const bool of_exec =

@@ -96,6 +96,7 @@ static void on_client_hangup(void *arg)
 {
     rl_exchange *self = arg;
     self->left = true;
+    rl_execs_note_hangup(self->relay, self->call);
     if (self->phase != RL_ANSWERED)
         close_if_abandoned(self);
 }
@@ -279,7 +280,8 @@ void rl_wait_start(rl_wait *wait, rl_relay *relay, unsigned flags, rc_callback d
 void rl_exchanges_abort(rl_relay *relay, bool spare_creates)
 {
     RC_LIST_EACH_SAFE (rl_exchange, each, next, &relay->exchanges, link) {
-        if (!spare_creates || each->phase == RL_PREPARING || !has(each, RC_CREATES))
+        if (!spare_creates || each->phase == RL_PREPARING ||
+            !has(each, RC_CREATES | RC_CHANGES_TAGS))
             rc_call_abort(release(each));
     }
 }

@@ -50,6 +50,7 @@ struct rl_exchange {
 /* NULL for a call that needs none. */
 const rl_follower *rl_follower_of(const rc_call *call);
 extern const rl_follower rl_create_follower;
+extern const rl_follower rl_tag_follower;
 
 void rl_exchange_send(rl_exchange *exchange);
 /* Passes the engine's answer on, and frees the exchange. */
@@ -59,5 +60,6 @@ void rl_exchange_answer(rl_exchange *exchange);
  * them. One that outlasts the time-out is an error. `done` may come from inside. */
 void rl_wait_start(rl_wait *wait, rl_relay *relay, unsigned flags, rc_callback done, void *arg);
 
-/* Aborts every call, or with `spare_creates` all but the creates that the engine has been sent. */
+/* Aborts every call, or with `spare_creates` all but the creates and changes of tags that the
+ * engine has been sent. */
 void rl_exchanges_abort(rl_relay *relay, bool spare_creates);

@@ -191,6 +191,8 @@ const rl_follower *rl_follower_of(const rc_call *call)
     const rc_call_type type = rc_call_type_of(call);
     if (rc_call_is(type, RC_CREATES))
         return &rl_create_follower;
+    if (rc_call_is(type, RC_CHANGES_TAGS))
+        return &rl_tag_follower;
     if (actions[type].pruned_key)
         return &prune;
     return actions[type].how ? &change : NULL;

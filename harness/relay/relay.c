@@ -65,8 +65,14 @@ static void on_swept(void *arg)
     rl_relay *relay = arg;
     rl_events_stop(relay);
     rl_inventory_free(relay);
+    rc_vec_free(&relay->execs, free);
     relay->closed(relay->closed_arg);
     free(relay);
+}
+
+static void sweep_tags(void *relay)
+{
+    rl_tags_sweep(relay, on_swept, relay);
 }
 
 static void on_creates_landed(void *arg)
@@ -79,7 +85,7 @@ static void on_creates_landed(void *arg)
     else if (relay->keep)
         on_swept(relay);
     else
-        rl_sweep(relay, on_swept, relay);
+        rl_sweep(relay, sweep_tags, relay);
 }
 
 /* A create that has been sent will land, and only its answer can say what it made. */
@@ -89,7 +95,7 @@ static void close_relay(rc_engine *engine, rc_callback done, void *arg)
     relay->closed = done;
     relay->closed_arg = arg;
     rl_exchanges_abort(relay, true);
-    rl_wait_start(&relay->closing, relay, RC_CREATES, on_creates_landed, relay);
+    rl_wait_start(&relay->closing, relay, RC_CREATES | RC_CHANGES_TAGS, on_creates_landed, relay);
 }
 
 static rc_engine *open_relay(rc_host *host, const rc_engine_options *options, rc_error *error)
@@ -109,7 +115,7 @@ static rc_engine *open_relay(rc_host *host, const rc_engine_options *options, rc
 }
 
 const rc_engine_ops rc_relay_engine = {
-    .capabilities = RC_CAN_KILL | RC_CAN_VANISH | RC_CAN_KEEP,
+    .capabilities = RC_CAN_KILL | RC_CAN_VANISH | RC_CAN_PAUSE | RC_CAN_KEEP,
     .probe = probe_engine,
     .open = open_relay,
     .serve = rl_serve,

@@ -109,7 +109,7 @@ static void inspect_next(void *arg)
     rl_query_start(&self->query, &self->relay->engine, "GET /_ping", NULL, on_pinged, self);
 }
 
-static void on_landed(void *arg)
+static void review_objects(void *arg)
 {
     walk *self = arg;
     self->start_us = rc_now_us();
@@ -117,11 +117,22 @@ static void on_landed(void *arg)
     inspect_next(self);
 }
 
+static void review_execs(void *arg)
+{
+    rl_execs_review(((walk *)arg)->relay, review_objects, arg);
+}
+
+static void on_landed(void *arg)
+{
+    rl_tags_review(((walk *)arg)->relay, review_execs, arg);
+}
+
 void rl_review(rc_engine *engine, bool final, rc_callback done, void *arg)
 {
     walk *self = rc_alloc(sizeof *self);
     *self = (walk){.relay = (rl_relay *)engine, .final = final, .done = done, .arg = arg};
-    rl_wait_start(&self->wait, self->relay, final ? 0 : RC_CREATES | RC_REMOVES, on_landed, self);
+    rl_wait_start(&self->wait, self->relay, final ? 0 : RC_CREATES | RC_REMOVES | RC_CHANGES_TAGS,
+                  on_landed, self);
 }
 
 static void name_what_stays(const walk *self)

@@ -5,6 +5,7 @@
  *   exchange  one of the program's calls, over a link
  *   follow    what a call did to the engine's objects; creates has the calls that make them
  *   inventory those objects, and their entries in the ledger; events marks those that go
+ *   tags      the names that the program gives to images; execs, those that it gives up
  *   review    asks the engine what is left, and at the end removes it */
 #pragma once
 
@@ -55,6 +56,8 @@ struct rl_relay {
     rc_map events_due; /* volumes that we saw go before the engine's event said so */
     unsigned prunes;
     rc_map gone_in_prunes[RL_KINDS]; /* the program's own, by what a prune's reply calls them */
+    /* execs.c */
+    rc_vec execs;
     /* events.c */
     rl_link *events;
     rc_buf event;
@@ -70,6 +73,14 @@ static inline const char *rl_without_slash(const char *name)
 /* events.c */
 void rl_events_start(rl_relay *relay);
 void rl_events_stop(rl_relay *relay);
+
+/* execs.c and tags.c. Here `done` may come from inside. */
+/* Takes any call whose client has left before its end. */
+void rl_execs_note_hangup(rl_relay *relay, const rc_call *call);
+void rl_execs_review(rl_relay *relay, rc_callback done, void *arg);
+void rl_tags_review(rl_relay *relay, rc_callback done, void *arg);
+/* Puts back the names that the program moved, and removes those that it made. */
+void rl_tags_sweep(rl_relay *relay, rc_callback done, void *arg);
 
 /* These three are as in rc_engine_ops. */
 void rl_serve(rc_engine *engine, rc_call *call);

@@ -41,7 +41,7 @@ static void put_attempts(rc_buf *out, const cJSON *survivor)
 {
     size_t count = rc_count(survivor, "attempts");
     if (count == 0) {
-        if (rc_field_is(survivor, "kind", "container") ||
+        if (rc_field_is(survivor, "kind", "container") || rc_field_is(survivor, "kind", "image") ||
             rc_field_is(survivor, "kind", "network") || rc_field_is(survivor, "kind", "volume"))
             rc_buf_puts(out, "      removal was never tried\n");
         return;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "scenario/allow.h"
 
 enum {
     FULL_ID = 64,
@@ -279,40 +280,86 @@ static omissions count_unchecked(const cJSON *runs, const char *kind)
     return found;
 }
 
+typedef enum hint {
+    NO_HINT,
+    USE_CHECK,
+    USE_VALGRIND,
+    SIGNALLED
+} hint;
+
+static const struct {
+    const char *things;
+    rc_resource_kind kind;
+    hint remedy;
+} uncheckable[] = {
+    {"containers", RC_RESOURCE_CONTAINER, NO_HINT},
+    {"networks", RC_RESOURCE_NETWORK, NO_HINT},
+    {"volumes", RC_RESOURCE_VOLUME, NO_HINT},
+    {"processes", RC_RESOURCE_PROCESS, NO_HINT},
+    {"sockets", RC_RESOURCE_SOCKET, USE_CHECK},
+    {"images", RC_RESOURCE_IMAGE, USE_CHECK},
+    {"execs", RC_RESOURCE_EXEC, USE_CHECK},
+    {"files", RC_RESOURCE_FILE, USE_CHECK},
+    {"memory", RC_RESOURCE_MEMORY, USE_VALGRIND},
+    {"descriptors", RC_RESOURCE_DESCRIPTOR, USE_VALGRIND},
+};
+
+/* Files need a program that reapcheck starts. Sockets and Valgrind need it to get to its end. */
+static hint hint_for(rc_resource_kind kind, hint remedy, omissions found)
+{
+    if (remedy == NO_HINT || kind == RC_RESOURCE_IMAGE || kind == RC_RESOURCE_EXEC || found.exited)
+        return remedy;
+    if (!found.signalled)
+        return NO_HINT;
+    return kind == RC_RESOURCE_FILE ? remedy : SIGNALLED;
+}
+
+/* Kinds that are named together, since the same is said of them. */
+typedef struct group {
+    unsigned kinds; /* RC_CHECK bits */
+    size_t count;
+    hint hint;
+} group;
+
+static void end_group(rc_buf *out, const group *named, size_t total)
+{
+    if (named->count < total)
+        rc_buf_printf(out, " in %zu of %zu runs", named->count, total);
+    if (named->hint == USE_CHECK && named->kinds == RC_ALL_CHECKS) {
+        rc_buf_puts(out, " (use --check all)");
+    } else if (named->hint == USE_CHECK) {
+        rc_buf_puts(out, " (use --check ");
+        rc_put_checks(out, named->kinds);
+        rc_buf_puts(out, ")");
+    } else if (named->hint != NO_HINT) {
+        rc_buf_puts(out, named->hint == SIGNALLED ? " (a signal ended the program)"
+                                                  : " (use --valgrind)");
+    }
+}
+
 void rc_put_unchecked(rc_buf *out, const cJSON *runs, const char *indent)
 {
-    static const struct {
-        const char *kind;
-        const char *things;
-        const char *remedy;
-    } kinds[] = {
-        {"container", "containers", NULL},
-        {"network", "networks", NULL},
-        {"volume", "volumes", NULL},
-        {"process", "processes", NULL},
-        {"socket", "sockets", "GET /_reapcheck/checkpoint after clean-up"},
-        {"memory", "memory", "--valgrind"},
-        {"descriptor", "descriptors", "--valgrind"},
-    };
-    size_t total = cJSON_IsArray(runs) ? (size_t)cJSON_GetArraySize(runs) : 1;
-    omissions found[RC_COUNT(kinds)];
-    for (size_t i = 0; i < RC_COUNT(kinds); i++)
-        found[i] = count_unchecked(runs, kinds[i].kind);
-    for (size_t i = 0; i < RC_COUNT(kinds); i++) {
-        const char *remedy = kinds[i].remedy;
-        if (found[i].count == 0)
+    const size_t total = cJSON_IsArray(runs) ? (size_t)cJSON_GetArraySize(runs) : 1;
+    group named = {0};
+    for (size_t i = 0; i < RC_COUNT(uncheckable); i++) {
+        const rc_resource_kind kind = uncheckable[i].kind;
+        const omissions found = count_unchecked(runs, rc_resource_names[kind]);
+        const group next = {0, found.count, hint_for(kind, uncheckable[i].remedy, found)};
+        if (found.count == 0)
             continue;
-        rc_buf_printf(out, "%sNot checked: %s", indent, kinds[i].things);
-        if (remedy && i + 1 < RC_COUNT(kinds) && found[i + 1].count == found[i].count &&
-            strcmp(remedy, kinds[i + 1].remedy) == 0)
-            rc_buf_printf(out, " and %s", kinds[++i].things);
-        if (found[i].count < total)
-            rc_buf_printf(out, ", in %zu of %zu runs", found[i].count, total);
-        /* The remedies are for a program that reapcheck starts, and that gets to its end. */
-        if (remedy && found[i].exited)
-            rc_buf_printf(out, " (use %s)", remedy);
-        else if (remedy && found[i].signalled)
-            rc_buf_puts(out, " (a signal ended the program)");
+        if (!named.kinds) {
+            rc_buf_printf(out, "%sNot checked: ", indent);
+            named = next;
+        } else if (named.count != next.count || named.hint != next.hint) {
+            end_group(out, &named, total);
+            rc_buf_puts(out, "; ");
+            named = next;
+        }
+        rc_buf_printf(out, "%s%s", named.kinds ? ", " : "", uncheckable[i].things);
+        named.kinds |= RC_CHECK(kind);
+    }
+    if (named.kinds) {
+        end_group(out, &named, total);
         rc_buf_puts(out, "\n");
     }
 }

@@ -59,8 +59,8 @@ static void apply_allowances(const rc_result *result, const rc_vec *allowances)
 
 static void judge_survivors(rc_result *result, rc_resource_kind kind)
 {
-    rc_reason leaked = {kind < RC_ENGINE_KINDS ? RC_REASON_LEAKED_UNTRIED : RC_REASON_LEAKED,
-                        .kind = kind};
+    const bool has_removal = kind < RC_ENGINE_KINDS || kind == RC_RESOURCE_IMAGE;
+    rc_reason leaked = {has_removal ? RC_REASON_LEAKED_UNTRIED : RC_REASON_LEAKED, .kind = kind};
     rc_reason blocked = {RC_REASON_BLOCKED, .kind = kind};
     RC_EACH (i, const rc_survivor *, survivor, &result->survivors) {
         if (survivor->kind == kind && survivor->fate == RC_FATE_BLOCKED)

@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "result/judge.h"
 #include "run/supervisor.h"
+#include "run/tmpdir.h"
 #include "run/valgrind.h"
 
 static void read_valgrind_log(rc_result *result, const char *path)
@@ -24,7 +25,8 @@ static void read_valgrind_log(rc_result *result, const char *path)
 rc_result *rc_watch_judge(const rc_watch *watch, rc_stage *stage)
 {
     const rc_run_options *options = watch->options;
-    rc_result *result = rc_stage_examine(stage, watch->program.timed_out || watch->then.timed_out);
+    const bool hung = watch->program.timed_out || watch->then.timed_out;
+    rc_result *result = rc_stage_examine(stage, hung);
     result->timeout_ms = options->timeout_ms;
     result->replay = rc_replay_command(options, watch->scenario);
     result->checked[RC_RESOURCE_PROCESS] = true;
@@ -35,6 +37,8 @@ rc_result *rc_watch_judge(const rc_watch *watch, rc_stage *stage)
         rc_program_describe(&result->then, &watch->then, watch->then_argv);
     if (options->valgrind)
         read_valgrind_log(result, watch->valgrind_log);
+    if (rc_stage_checks(stage, RC_RESOURCE_FILE))
+        rc_tmpdir_examine(result, watch->tmpdir, hung ? RC_FATE_ALIVE_AT_HANG : RC_FATE_LEAKED);
     const cJSON *expect = options->argv ? NULL : rc_json_get(watch->scenario->driver, "expect");
     rc_stage_judge(stage, result, expect, options->best_effort);
     return result;

@@ -316,6 +316,7 @@ void rc_supervise(const rc_run_options *options, const rc_scenario *scenario, co
         .watch = {.options = options,
                   .scenario = scenario,
                   .then_argv = then_argv,
+                  .tmpdir = tmpdir,
                   .valgrind_log = log},
         .pool_fd = pool_fd,
         .look_ms = FIRST_LOOK_MS,

@@ -33,6 +33,7 @@ typedef struct rc_watch {
     char *const *argv; /* the program's, without Valgrind */
     char *const *then_argv;
     const char *valgrind_log;
+    const char *tmpdir;
     rc_program program;
     rc_program then;
 

@@ -33,6 +33,9 @@ extern const char *const rc_resource_names[];
 
 /* The kinds that are looked for only on request, as by --check, are bits of an unsigned. */
 #define RC_CHECK(kind) (1U << (kind))
+#define RC_ALL_CHECKS                                                                              \
+    (RC_CHECK(RC_RESOURCE_SOCKET) | RC_CHECK(RC_RESOURCE_IMAGE) | RC_CHECK(RC_RESOURCE_EXEC) |     \
+     RC_CHECK(RC_RESOURCE_FILE))
 /* Adds those of a list such as "sockets,images" or "all". */
 bool rc_checks_parse(unsigned *checks, const char *list, rc_error *error);
 /* Adds such a list. */

@@ -125,6 +125,19 @@ char *rc_reference_normal(const char *text)
     return *suffix ? rc_strdup(text) : rc_format("%s:latest", text);
 }
 
+char *rc_reference_tagged(const char *repository, const char *tag)
+{
+    if (!repository)
+        return NULL;
+    char *name = tag && *tag
+                     ? rc_format("%.*s:%s", (int)(rc_reference_suffix(repository) - repository),
+                                 repository, tag)
+                     : rc_strdup(repository);
+    char *normal = strchr(name, '@') ? NULL : rc_reference_normal(name);
+    free(name);
+    return normal;
+}
+
 bool rc_reference_fits(const char *glob, const char *normal)
 {
     glob = without_defaults(glob);

@@ -28,6 +28,8 @@ bool rc_glob(const char *glob, const char *text);
 bool rc_reference_valid(const char *text);
 /* The short form with a tag or a digest, "alpine:latest", to be freed. NULL if it is not valid. */
 char *rc_reference_normal(const char *text);
+/* The same for the name that an image.tag asks for, which has no digest. Either may be NULL. */
+char *rc_reference_tagged(const char *repository, const char *tag);
 /* Where the ":tag" or "@digest" starts, or else the end. */
 const char *rc_reference_suffix(const char *text);
 /* Whether a normal reference fits a glob. One with no tag fits every tag. */

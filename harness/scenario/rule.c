@@ -236,7 +236,7 @@ static const char *why_lacking(unsigned capability)
         return "the second port would not lead to the container";
     if (capability == RC_CAN_RESTART)
         return "an outage only cuts the relay, and never restarts the engine";
-    return "a real container can only be killed (\"container exit 137\") or removed "
+    return "a real container can only be killed (\"container exit 137\"), paused or removed "
            "(\"container vanish\")";
 }
 

@@ -83,6 +83,7 @@ typedef struct rc_step {
     unsigned needs; /* of the engine: one rc_capability, or 0 */
     int variant;    /* one of the step's own enum; 1 for `outage restart` */
     int number;     /* a status or an exit code */
+    bool on_events; /* a `stream` in a rule for system.events alone */
     uint64_t ms;
     char *text; /* a message or an event's name; may be NULL */
     cJSON *patch;

@@ -272,7 +272,8 @@ static const step_info steps[RC_STEP_TYPE_COUNT] = {
         .why_not = "the reply is not one JSON value"},
     [RC_STEP_STREAM] = {read_variant, VARIANTS("kind of stream", RC_STREAM_FAULTS),
         .needs_call = true, .call_flag = RC_STREAMS,
-        .why_not = "only exec.start, container.attach and container.logs stream output"},
+        .why_not = "only exec.start, container.attach and container.logs stream output; "
+                   "system.events, named in full, can be cut or kept open"},
     [RC_STEP_OUTAGE] = {read_outage, VARIANTS("word", OUTAGES)},
 };
 /* clang-format on */
@@ -282,6 +283,8 @@ bool rc_step_fits(const rc_step *step, rc_call_type type)
     const unsigned flag = steps[step->type].call_flag;
     if (step->type == RC_STEP_FAIL && step->number < 300)
         return step->number == 200 && (rc_call_is(type, RC_CAIDO) || type == RC_CALL_IMAGE_PULL);
+    if (step->on_events)
+        return type == RC_CALL_SYSTEM_EVENTS && step->variant != RC_STREAM_FLOOD;
     return !flag || rc_call_is(type, flag);
 }
 
@@ -315,6 +318,16 @@ static const char *why_not(const rc_rule *rule, const rc_step *step)
     return why;
 }
 
+/* A pattern such as `*` means only the streams of output. */
+static bool is_for_events_alone(const rc_rule *rule)
+{
+    for (rc_call_type type = 0; type < RC_CALL_TYPE_COUNT; type++) {
+        if (rule->calls.has[type] != (type == RC_CALL_SYSTEM_EVENTS))
+            return false;
+    }
+    return true;
+}
+
 bool rc_step_parse(rc_cursor *cursor, rc_rule *rule)
 {
     int type;
@@ -323,6 +336,7 @@ bool rc_step_parse(rc_cursor *cursor, rc_rule *rule)
     const char *start = cursor->token;
     reading r = {cursor, rc_alloc(sizeof *r.step), RC_BUF(SIZE_MAX / 2)};
     r.step->type = (rc_step_type)type;
+    r.step->on_events = type == RC_STEP_STREAM && is_for_events_alone(rule);
     rc_buf_puts(&r.spelling, rc_step_words[type]);
     bool good = !steps[type].read || steps[type].read(&r);
     r.step->spelling = rc_buf_take(&r.spelling);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "ledger/execs.h"
 #include "result/judge.h"
 #include "stage/internal.h"
 
@@ -49,6 +50,7 @@ void rc_stage_checkpoint(rc_stage *stage, const rc_result *held)
     }
     if (!stage->program_ended)
         stage->sockets_checked = !(stage->options.remembers && stage->excused_socket);
+    rc_ledger_checkpoint_execs(stage->host.ledger);
     rc_ledger_note(stage->host.ledger,
                    (rc_note){RC_NOTE_CHECKPOINT, .number = held->survivors.count});
 }

@@ -163,6 +163,7 @@ bool rc_stage_open_parts(rc_stage *stage, rc_error *error)
     const rc_stage_options *options = &stage->options;
     stage->checkpoints = rc_result_new("");
     stage->sockets_checked = false;
+    stage->host.ledger->checks = options->checks | options->scenario->checks;
     stage->injector = rc_injector_new(&(rc_injector_host){
         .loop = stage->host.loop,
         .ledger = stage->host.ledger,

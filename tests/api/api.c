@@ -204,6 +204,22 @@ static void options_are_checked_and_can_grow(void **state)
     assert_null(fake);
 }
 
+static void images_are_checked_on_request(void **state)
+{
+    reapcheck_options options = REAPCHECK_OPTIONS_INIT;
+    reapcheck *fake;
+    options.checks = "imgaes";
+    assert_int_equal(reapcheck_start(&fake, &options, &error), -1);
+    assert_holds(error.text, "did you mean \"images\"?");
+    options.checks = "images,execs";
+    assert_int_equal(reapcheck_start(&fake, &options, &error), 0);
+    assert_int_equal(call(fake, "POST /images/x/tag?repo=mine"), 201);
+    assert_int_equal(call(*state, "POST /images/x/tag?repo=mine"), 201);
+    assert_int_equal(count_leaks(fake, "image"), 1);
+    assert_int_equal(count_leaks(*state, "image"), 0);
+    reapcheck_stop(fake);
+}
+
 static void *use_own_fake(void *fake)
 {
     if (reapcheck_start(fake, NULL, NULL) == 0 && call(*(reapcheck **)fake, CREATE) == 201)
@@ -246,6 +262,7 @@ int main(void)
         WITH_FAKE(cleared_rules_no_longer_block),
         WITH_FAKE(mistakes_get_reasons),
         cmocka_unit_test(options_are_checked_and_can_grow),
+        WITH_FAKE(images_are_checked_on_request),
         WITH_FAKE(several_fakes_share_a_process),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -318,5 +318,36 @@ class Surprises(Case):
         self.judge("clean", code, *faults("system.info: outage 1h"))
 
 
+class Disturbances(Case):
+    def test_a_paused_container_takes_no_exec_and_yields_to_force(self):
+        code = """
+            start()
+            assert inspect()["State"]["Paused"] and delete("") == 409
+            assert call("POST /containers/box/exec", {"Cmd": ["true"]})[0] == 409
+            assert delete() == 204
+        """
+        self.judge("clean", code, *faults("container.start: apply, container pause"))
+
+    def test_a_cut_stream_of_events_has_a_head_and_no_end(self):
+        code = """
+            with send("GET /events") as events:
+                assert read_head(events)[0] == 200 and read_all(events) == b""
+        """
+        result = self.judge("clean", code, *faults("system.events: stream cut"))
+        self.assertEqual(calls(result, "system.events")[0]["outcome"], "dropped")
+
+    def test_an_open_stream_of_events_outlasts_its_until(self):
+        code = """
+            with send("GET /events?until=1") as events:
+                assert read_head(events)[0] == 200 and call("GET /_ping")[0] == 200
+                events.setblocking(False)
+                try:
+                    sys.exit(f"it gave {events.recv(9)}")
+                except BlockingIOError:
+                    pass
+        """
+        self.judge("clean", code, *faults("system.events: stream open"))
+
+
 if __name__ == "__main__":
     suite.main()

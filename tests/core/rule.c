@@ -99,6 +99,8 @@ static void bad_rules_are_refused_with_cause_and_column(void **state)
         {"container.start: patch {}", "not one JSON value"},
         {"container.inspect: patch {a}", "not valid JSON"},
         {"container.inspect: stream cut", "only exec.start"},
+        {"system.*: stream cut", "system.events, named in full"},
+        {"system.events: stream flood", "can be cut or kept open"},
         {"container.start: outage 1s restrat", "did you mean \"restart\"?"},
     };
     for (size_t i = 0; i < RC_COUNT(rows); i++) {

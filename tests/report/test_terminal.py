@@ -90,7 +90,8 @@ class Accounts(unittest.TestCase):
             r"! cancel",
             r"made by #1 container.create\n +removal was tried once$",
             r"The program exited 1 and printed\n +\| login: failed$",
-            r"Not checked: memory and descriptors",
+            r"Not checked: images, execs, files \(use --check images,execs,files\); "
+            r"memory, descriptors \(use --valgrind\)$",
             re.escape(result.run["replay"]),
         )
 
@@ -143,7 +144,11 @@ if turn % 3: call('DELETE', '/containers/web')
 
     def test_a_run_that_passes_says_what_stayed_and_what_was_not_checked(self):
         text = run("--allow", "container", *script("create('cache')")).text
-        self.assert_lines(text, r"^clean", "allowed to stay: container cache$", r"sockets \(use")
+        self.assert_lines(text, r"^clean", "allowed to stay: container cache$")
+        line = (
+            "sockets, images, execs, files (use --check all); memory, descriptors (use --valgrind)"
+        )
+        self.assertEqual(re.findall("Not checked: (.*)", text), [line])
         self.assertNotIn("Replay", text)
 
     def test_no_remedy_is_offered_for_what_a_signal_kept_from_being_checked(self):

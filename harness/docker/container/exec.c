@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "docker/container/internal.h"
+#include "ledger/execs.h"
 
 #define ENDED_KEPT 4096
 #define KILLED 137
@@ -26,6 +27,7 @@ typedef struct exec {
     cJSON *config; /* its Env has the container's too, until it ends */
     dk_console console;
     dk_process *process;
+    uint64_t start_seq;
     int pid;
     int exit_code;
     bool ended;
@@ -76,6 +78,7 @@ static void on_ended(void *arg, int code)
     dk_process_free(self->process);
     self->process = NULL;
     self->ended = true;
+    rc_ledger_exec_ended(containers->core->ledger, self->id);
     self->exit_code = code;
     cJSON_DeleteItemFromObject(self->config, "Env");
     rc_list_remove(&self->link);
@@ -87,6 +90,16 @@ static void on_ended(void *arg, int code)
     containers->ended_exec_count++;
     if (containers->ended_exec_count > ENDED_KEPT)
         exec_free(RC_OWNER(containers->ended_execs.next, exec, among_ended));
+}
+
+static void on_given_up(void *arg)
+{
+    const exec *self = arg;
+    char *line = dk_join(dk_get(self->config, "Cmd"));
+    rc_ledger_exec_given_up(
+        self->container->core->ledger,
+        &(rc_exec_description){self->id, self->container->id, line, self->start_seq});
+    free(line);
 }
 
 void dk_execs_end(dk_container *container)
@@ -145,6 +158,8 @@ void dk_serve_exec_create(dk_container *container, rc_call *call)
     self->container = container;
     self->config = config;
     dk_console_init(&self->console, container->core, dk_flag(config, "Tty"), false);
+    self->console.on_left = on_given_up;
+    self->console.owner = self;
     rc_list_append(&container->execs, &self->link);
     dk_index_add(&container->store->exec_ids, self);
     emit(self, "exec_create");
@@ -195,6 +210,7 @@ static bool run(exec *self, rc_call *call)
                           .closes_input = true};
     assert(!self->process && !self->ended && container->state == DK_RUNNING);
     emit(self, "exec_start");
+    self->start_seq = dk_seq(call);
     if (rc_json_bool(answer, "not_found", false)) {
         char *text = rc_format("OCI runtime exec failed: exec failed: unable to start container "
                                "process: exec: \"%s\": executable file not found in $PATH: "

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ledger/tags.h"
+
 #define CREATED INT64_C(1735689600)
 #define SIZE 4194304
 #define ID_LEAD "sha256:"
@@ -67,6 +69,17 @@ static void tag(dk_images *images, dk_image *image, const char *normal)
     rc_map_remove(&images->absent, normal);
     rc_map_put(&images->tags, normal, image);
     rc_vec_push(&image->tags, rc_strdup(normal));
+}
+
+void dk_image_made(dk_images *images, dk_image *image, const char *normal, const rc_call *call)
+{
+    const dk_image *before = normal ? rc_map_get(&images->tags, normal) : NULL;
+    rc_ledger_tag_changed(images->core->ledger,
+                          &(rc_tag_change){normal ? normal : image->id, before ? before->id : NULL,
+                                           image->id, dk_get(image->config, "Labels"),
+                                           dk_seq(call)});
+    if (normal)
+        tag(images, image, normal);
 }
 
 dk_image *dk_image_ensure(dk_images *images, const char *normal)
@@ -292,22 +305,16 @@ void dk_serve_image_list(dk_images *images, rc_call *call)
 
 void dk_serve_image_tag(dk_images *images, rc_call *call)
 {
-    const char *suffix = dk_param(call, "tag");
-    const char *repository = dk_param(call, "repo");
-    const char *end = *suffix ? rc_reference_suffix(repository) : strchr(repository, '\0');
-    char *name =
-        rc_format("%.*s%s%s", (int)(end - repository), repository, *suffix ? ":" : "", suffix);
-    char *normal = rc_reference_normal(name);
+    char *normal = rc_reference_tagged(dk_param(call, "repo"), dk_param(call, "tag"));
     dk_image *image = dk_image_find(images, call, rc_call_target(call));
-    if (image && (!normal || strchr(normal, '@'))) {
+    if (image && !normal) {
         dk_refuse(call, dk_bad_request(images->core), "invalid reference format");
     } else if (image) {
-        tag(images, image, normal);
+        dk_image_made(images, image, normal, call);
         dk_image_event(images, "tag", image->id, normal);
         dk_send_empty(call, 201);
     }
     free(normal);
-    free(name);
 }
 
 /* A container of the image, a live one if there is any. */
@@ -335,6 +342,7 @@ static void put_untagged(rc_buf *out, dk_images *images, const dk_image *image, 
 {
     dk_put(out, "%,{'Untagged':%q}", normal);
     dk_image_event(images, "untag", image->id, NULL);
+    rc_ledger_tag_changed(images->core->ledger, &(rc_tag_change){normal, .from = image->id});
     untag(images, normal);
 }
 
@@ -375,6 +383,7 @@ void dk_serve_image_delete(dk_images *images, rc_call *call)
     if (image->tags.count == 0 && !running) {
         dk_put(&out, "%,{'Deleted':'" ID_LEAD "%s'}", image->id);
         dk_image_event(images, "delete", image->id, NULL);
+        rc_ledger_tag_forget(images->core->ledger, image->id);
         discard(images, image);
     }
     dk_put(&out, "]");

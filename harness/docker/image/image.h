@@ -47,6 +47,8 @@ dk_image *dk_image_peek(const dk_images *images, const char *reference);
 /* Each takes a normal reference. The first gives the world's entry for it, or NULL. */
 const cJSON *dk_image_spec(const dk_images *images, const char *normal);
 dk_image *dk_image_ensure(dk_images *images, const char *normal);
+/* The program's call has given the image this name, or with NULL has made it and given it none. */
+void dk_image_made(dk_images *images, dk_image *image, const char *normal, const rc_call *call);
 
 /* An inspect found no container of this name. `docker inspect` then asks for an image, which must
  * not come into being for it: the container would seem to be there. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "docker/image/image.h"
+#include "ledger/tags.h"
 
 #define LAYER "'id':'5f70bf18a086'"
 
@@ -39,6 +40,7 @@ static void on_pulled(void *arg)
         dk_put(&out, "{'errorDetail':{'message':%q},'error':%q}\r\n", error, error);
     } else {
         const dk_image *image = dk_image_ensure(images, self->normal);
+        rc_ledger_tag_forget(images->core->ledger, self->normal);
         if (!self->present)
             dk_put(&out, "{'status':'Download complete','progressDetail':{}," LAYER "}\r\n"
                          "{'status':'Pull complete','progressDetail':{}," LAYER "}\r\n");

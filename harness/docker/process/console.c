@@ -219,6 +219,8 @@ static void on_hangup(void *arg)
     if (self->view.input && self->view.closes_input && !console->tty)
         console->input_closed = true;
     detach(self, rc_call_end);
+    if (console->on_left)
+        console->on_left(console->owner);
     wake_reader(console);
 }
 

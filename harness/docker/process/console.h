@@ -18,6 +18,9 @@ typedef struct dk_console {
     bool input_closed;
     rc_callback on_input; /* may free the console */
     void *reader;
+
+    rc_callback on_left; /* an attached call has gone before the process; may be NULL */
+    void *owner;
 } dk_console;
 
 /* What a call wants of a console. */

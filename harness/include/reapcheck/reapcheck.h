@@ -48,10 +48,13 @@ typedef struct reapcheck_options {
      * must not block. Without it, a rule with `cancel` is refused. */
     void (*on_cancel)(void *arg, int signal);
     void *on_cancel_arg;
+    /* More to check, as for --check: "images", "execs" or "images,execs". Sockets are always
+     * checked, and files never. */
+    const char *checks;
 } reapcheck_options;
 
 /* clang-format off */
-#define REAPCHECK_OPTIONS_INIT {sizeof(reapcheck_options), NULL, NULL, NULL, NULL}
+#define REAPCHECK_OPTIONS_INIT {sizeof(reapcheck_options), NULL, NULL, NULL, NULL, NULL}
 /* clang-format on */
 
 /* `options` may be NULL. Descriptors that are open by now never count as leaked. */
