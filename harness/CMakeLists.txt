@@ -40,6 +40,13 @@ target_compile_definitions(reapcheck_command PRIVATE RC_DRIVER_FROM_BIN="${drive
 target_compile_options(reapcheck_command PRIVATE ${PRODUCT_WARNINGS})
 target_link_libraries(reapcheck_command PUBLIC reapcheck_core)
 
+# The Python hook is built in, as a list of bytes.
+file(READ run/python/sitecustomize.py hook HEX)
+string(REGEX REPLACE "(..)" "0x\\1," hook "${hook}")
+file(GENERATE OUTPUT generated/sitecustomize.inc CONTENT "${hook}\n")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS run/python/sitecustomize.py)
+set_property(SOURCE run/python_hook.c PROPERTY INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
+
 # Calls to each cJSON function that base/json_checked.c lists go through its check.
 file(STRINGS base/json_checked.c checked REGEX "^CHECKED")
 list(TRANSFORM checked REPLACE "^[^,]*, (cJSON_[A-Za-z]+),.*" "LINKER:--wrap=\\1")

@@ -3,6 +3,8 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -59,15 +61,15 @@ static int next_number(DIR *folder)
     return -1;
 }
 
-static void add_process(rc_vec *found, pid_t pid)
+bool rc_process_read(rc_process *process, pid_t pid)
 {
     char text[512];
+    *process = (rc_process){0};
     read_start(text, sizeof text, "/proc/%d/stat", pid);
     const char *name = strchr(text, '(');
     char *rest = strrchr(text, ')');
     if (!name || !rest || strlen(rest) < 4)
-        return;
-    rc_process *process = rc_alloc(sizeof *process);
+        return false;
     process->pid = pid;
     snprintf(process->name, sizeof process->name, "%.*s", (int)(rest - name - 1), name + 1);
     const bool zombie = rest[2] == 'Z' || rest[2] == 'X';
@@ -75,8 +77,54 @@ static void add_process(rc_vec *found, pid_t pid)
     /* A main thread that has ended shows as a zombie while the others run on. */
     for (int field = 5; field < 20; field++)
         (void)strtoll(rest, &rest, 10);
-    process->ended = zombie && strtol(rest, NULL, 10) <= 1;
-    rc_vec_push(found, process);
+    process->ended = strtol(rest, &rest, 10) <= 1 && zombie;
+    (void)strtoll(rest, &rest, 10);
+    process->started = strtoull(rest, NULL, 10);
+    return true;
+}
+
+static void add_process(rc_vec *found, pid_t pid)
+{
+    rc_process process;
+    if (rc_process_read(&process, pid))
+        rc_vec_push(found, memcpy(rc_alloc(sizeof process), &process, sizeof process));
+}
+
+pid_t rc_process_of_thread(pid_t thread)
+{
+    static const char key[] = "\nTgid:";
+    char text[512];
+    read_start(text, sizeof text, "/proc/%d/status", thread);
+    const char *line = strstr(text, key);
+    return line ? (pid_t)strtol(line + sizeof key - 1, NULL, 10) : 0;
+}
+
+void rc_process_executable(char name[RC_NAME_SIZE], pid_t pid)
+{
+    char path[PATH_SIZE];
+    char target[PATH_MAX] = "";
+    snprintf(path, sizeof path, "/proc/%d/exe", pid);
+    const char *slash = readlink(path, target, sizeof target - 1) > 0 ? strrchr(target, '/') : NULL;
+    snprintf(name, RC_NAME_SIZE, "%s", slash ? slash + 1 : "");
+}
+
+bool rc_process_maps(pid_t pid, const char *const *patterns)
+{
+    char path[PATH_SIZE];
+    char *rest = NULL;
+    bool found = false;
+    rc_error ignored;
+    rc_buf maps = RC_BUF(64 * RC_MIB);
+    snprintf(path, sizeof path, "/proc/%d/maps", pid);
+    rc_file_read(&maps, path, &ignored);
+    for (const char *line = maps.data ? strtok_r(maps.data, "\n", &rest) : NULL; line && !found;
+         line = strtok_r(NULL, "\n", &rest)) {
+        const char *slash = strrchr(line, '/');
+        for (const char *const *pattern = patterns; slash && *pattern && !found; pattern++)
+            found = fnmatch(*pattern, slash + 1, 0) == 0;
+    }
+    rc_buf_free(&maps);
+    return found;
 }
 
 static void add_listed_children(rc_vec *found, pid_t parent)
@@ -183,36 +231,55 @@ bool rc_other_threads_sleep(void)
            threads_sleep(getpid(), gettid(), &second) && first == second;
 }
 
-/* Whether the process has a descriptor for this pipe or socket. `visit` may be NULL. */
-static bool find_descriptors(pid_t pid, const char *type, ino_t inode, int (*visit)(int fd))
+/* The inode of the pipe or socket that a descriptor refers to, or 0 if it is of another type. */
+static uint32_t inode_of(DIR *descriptors, int fd, const char *prefix)
 {
-    char wanted[32];
-    snprintf(wanted, sizeof wanted, "%s:[%ju]", type, (uintmax_t)inode);
-    bool found = false;
-    DIR *descriptors = open_folder(pid, "fd");
-    for (int fd; (fd = next_number(descriptors)) >= 0;) {
-        char name[16];
-        char target[sizeof wanted] = "";
-        snprintf(name, sizeof name, "%d", fd);
-        if (readlinkat(dirfd(descriptors), name, target, sizeof target - 1) < 0 ||
-            strcmp(target, wanted) != 0)
-            continue;
-        found = true;
-        if (visit)
-            visit(fd);
-    }
-    return found;
+    char name[16];
+    char target[32] = "";
+    snprintf(name, sizeof name, "%d", fd);
+    if (readlinkat(dirfd(descriptors), name, target, sizeof target - 1) < 0 ||
+        !rc_starts_with(target, prefix))
+        return 0;
+    return (uint32_t)strtoul(target + strlen(prefix), NULL, 10);
 }
 
-bool rc_socket_inode_is_open(uint32_t inode)
+bool rc_process_sockets(rc_inodes *sockets, pid_t pid)
 {
-    bool found = false;
-    DIR *everyone = open_folder(0, "");
-    for (int pid; (pid = next_number(everyone)) >= 0;) {
-        if (!found)
-            found = find_descriptors(pid, "socket", inode, NULL);
+    DIR *descriptors = open_folder(pid, "fd");
+    bool readable = descriptors != NULL;
+    for (int fd; (fd = next_number(descriptors)) >= 0;) {
+        errno = 0;
+        const uint32_t inode = inode_of(descriptors, fd, "socket:[");
+        readable = readable && errno != EACCES;
+        if (inode)
+            rc_inodes_put(sockets, inode, 0);
     }
-    return found;
+    return readable;
+}
+
+bool rc_process_has_socket(pid_t pid)
+{
+    rc_inodes sockets = {0};
+    rc_process_sockets(&sockets, pid);
+    const bool any = sockets.map.count > 0;
+    rc_inodes_free(&sockets);
+    return any;
+}
+
+void rc_all_sockets(rc_inodes *sockets)
+{
+    DIR *everyone = open_folder(0, "");
+    for (int pid; (pid = next_number(everyone)) >= 0;)
+        rc_process_sockets(sockets, pid);
+}
+
+static void claim_pipe(ino_t inode)
+{
+    DIR *descriptors = open_folder(getpid(), "fd");
+    for (int fd; (fd = next_number(descriptors)) >= 0;) {
+        if (inode_of(descriptors, fd, "pipe:[") == inode)
+            rc_descriptor_claim(fd);
+    }
 }
 
 void rc_claim_epoll(int epoll_fd)
@@ -224,6 +291,6 @@ void rc_claim_epoll(int epoll_fd)
         struct stat status;
         const int fd = rc_descriptor_claim((int)strtol(at + sizeof key - 1, NULL, 10));
         if (fstat(fd, &status) == 0 && S_ISFIFO(status.st_mode))
-            find_descriptors(getpid(), "pipe", status.st_ino, rc_descriptor_claim);
+            claim_pipe(status.st_ino);
     }
 }

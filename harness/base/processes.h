@@ -5,14 +5,27 @@
 #include <sys/types.h>
 
 #include "base/buf.h"
+#include "base/inodes.h"
 #include "base/vec.h"
+
+#define RC_NAME_SIZE 32
 
 typedef struct rc_process {
     pid_t pid;
     pid_t parent;
-    bool ended; /* it waits only to be reaped */
-    char name[32];
+    bool ended;       /* it waits only to be reaped */
+    uint64_t started; /* tells it from a later one with the same id */
+    char name[RC_NAME_SIZE];
 } rc_process;
+
+/* False, with all zeroes, if it has gone. */
+bool rc_process_read(rc_process *process, pid_t pid);
+/* 0 if the thread has gone. */
+pid_t rc_process_of_thread(pid_t thread);
+/* The last part of its executable's path, or "". */
+void rc_process_executable(char name[RC_NAME_SIZE], pid_t pid);
+/* Whether it maps a file whose name fits one of a NULL-terminated list of patterns. */
+bool rc_process_maps(pid_t pid, const char *const *patterns);
 
 /* Appends an rc_process, to be released with free(), for everything below `root`, parents first. */
 void rc_processes_below(rc_vec *found, pid_t root);
@@ -25,7 +38,10 @@ bool rc_descendants_sleep(void);
 /* The same for the other threads of this process. */
 bool rc_other_threads_sleep(void);
 
-/* Whether any process that we may look at has a descriptor for this socket. */
-bool rc_socket_inode_is_open(uint32_t inode);
+/* Adds the sockets that a process has descriptors for. False if we may not look. */
+bool rc_process_sockets(rc_inodes *sockets, pid_t pid);
+bool rc_process_has_socket(pid_t pid);
+/* Adds those of every process that we may look at. */
+void rc_all_sockets(rc_inodes *sockets);
 /* Marks as the harness's an epoll descriptor, all that it watches, and such a pipe's other end. */
 void rc_claim_epoll(int epoll_fd);

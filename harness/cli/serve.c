@@ -128,6 +128,12 @@ static int conclude(const service *self, rc_console *console)
 static bool choose(rc_vec *scenarios, const rc_args *args, rc_error *error)
 {
     bool is_group;
+    unsigned all = 0;
+    rc_checks_parse(&all, "all", error);
+    if ((args->run.checks & RC_CHECK(RC_RESOURCE_SOCKET)) && args->run.checks != all)
+        return rc_fail(error,
+                       "--check sockets judges a program at its exit, and \"reapcheck serve\" "
+                       "starts none: ask for /_reapcheck/checkpoint while the client runs");
     if (args->operands.count == 0)
         rc_vec_push(scenarios, rc_scenario_new("serve"));
     else if (!rc_catalogue_find(scenarios, &is_group, args->operands.items[0], args->catalogue,

@@ -94,11 +94,31 @@ static void add_call(cJSON *object, const rc_entry *entry)
         add_ms(object, "end_ms", entry->call.end_us);
 }
 
-static void add_step_or_note(cJSON *object, const rc_result *result, const rc_entry *entry)
+static void put_note(rc_buf *out, const rc_result *result, const rc_note *note)
 {
 #define X(id, wording) wording,
     static const char *const wordings[] = {RC_NOTES(X)};
 #undef X
+    rc_put_wording(out, wordings[note->code],
+                   &(rc_reason){.number = note->number,
+                                .seq = number_of(result, note->number),
+                                .subject = note->subject,
+                                .detail = note->detail});
+}
+
+static void add_shortfall(cJSON *run, const rc_result *result)
+{
+    if (result->checked[RC_RESOURCE_SOCKET] || result->sockets_shortfall.code == RC_NOTE_NONE)
+        return;
+    rc_buf text = RC_BUF(RC_ACCOUNT_LIMIT);
+    put_note(&text, result, &result->sockets_shortfall);
+    rc_json_add_text(cJSON_AddObjectToObject(run, "unchecked_because"), "socket",
+                     rc_buf_text(&text));
+    rc_buf_free(&text);
+}
+
+static void add_step_or_note(cJSON *object, const rc_result *result, const rc_entry *entry)
+{
     const rc_note *note = &entry->note;
     rc_buf text = RC_BUF(RC_ACCOUNT_LIMIT);
     cJSON_AddNumberToObject(object, "seq", (double)entry->seq);
@@ -108,11 +128,7 @@ static void add_step_or_note(cJSON *object, const rc_result *result, const rc_en
         cJSON_AddStringToObject(object, "step", rc_step_words[entry->step.type]);
         rc_buf_printf(&text, "%s%s", entry->step.spelling, note->code == RC_NOTE_NONE ? "" : ": ");
     }
-    rc_put_wording(&text, wordings[note->code],
-                   &(rc_reason){.number = note->number,
-                                .seq = number_of(result, note->number),
-                                .subject = note->subject,
-                                .detail = note->detail});
+    put_note(&text, result, note);
     rc_json_add_text(object, "text", rc_buf_text(&text));
     rc_buf_free(&text);
 }
@@ -164,6 +180,8 @@ static void add_survivor(cJSON *object, const rc_result *result, const rc_surviv
     rc_json_add_text(object, "id", survivor->id);
     rc_json_add_text(object, "name", survivor->name);
     rc_json_add_text(object, "detail", detail_of(survivor));
+    if (survivor->gone_later)
+        cJSON_AddTrueToObject(object, "gone_later");
     cJSON *attempts = cJSON_AddArrayToObject(object, "attempts");
     RC_EACH (i, const rc_entry *, attempt, &survivor->attempts) {
         cJSON *item = rc_json_append_object(attempts);
@@ -263,6 +281,7 @@ cJSON *rc_report_run(const rc_result *result)
         cJSON_AddStringToObject(run, "would_be", rc_verdict_names[result->would_be]);
     add_lists(run, result);
     add_guesses(run, result);
+    add_shortfall(run, result);
     rc_json_add_text(run, "about", result->about);
     rc_json_add_text(run, "source", result->source);
     rc_json_add_text(run, "error", result->error);

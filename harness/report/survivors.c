@@ -81,7 +81,10 @@ static void put_survivor(rc_buf *out, const cJSON *survivor, bool colour)
         put_call_name(out, maker);
         rc_buf_puts(out, "\n");
     }
-    put_attempts(out, survivor);
+    if (rc_json_bool(survivor, "gone_later", false))
+        rc_buf_puts(out, "      it was there at a checkpoint, and went only later\n");
+    else
+        put_attempts(out, survivor);
 }
 
 void rc_put_survivors(rc_buf *out, const cJSON *survivors, bool colour)

@@ -263,6 +263,7 @@ typedef struct omissions {
     size_t count;
     size_t exited; /* of those, runs whose program came to its own end */
     size_t signalled;
+    const char *because; /* the first reason that a run gives, or NULL */
 } omissions;
 
 static omissions count_unchecked(const cJSON *runs, const char *kind)
@@ -273,6 +274,8 @@ static omissions count_unchecked(const cJSON *runs, const char *kind)
         if (!leaves_unchecked(run, kind))
             continue;
         found.count++;
+        if (!found.because)
+            found.because = rc_json_string(rc_json_get(run, "unchecked_because"), kind, NULL);
         found.exited += rc_json_get(rc_json_get(run, "program"), "exit") != NULL;
         found.signalled += rc_json_get(rc_json_get(run, "program"), "signal") != NULL;
     }
@@ -290,7 +293,7 @@ void rc_put_unchecked(rc_buf *out, const cJSON *runs, const char *indent)
         {"network", "networks", NULL},
         {"volume", "volumes", NULL},
         {"process", "processes", NULL},
-        {"socket", "sockets", "GET /_reapcheck/checkpoint after clean-up"},
+        {"socket", "sockets", "--check sockets"},
         {"memory", "memory", "--valgrind"},
         {"descriptor", "descriptors", "--valgrind"},
     };
@@ -309,7 +312,11 @@ void rc_put_unchecked(rc_buf *out, const cJSON *runs, const char *indent)
         if (found[i].count < total)
             rc_buf_printf(out, ", in %zu of %zu runs", found[i].count, total);
         /* The remedies are for a program that reapcheck starts, and that gets to its end. */
-        if (remedy && found[i].exited)
+        if (found[i].because) {
+            rc_buf_puts(out, " (");
+            rc_put_printable(out, found[i].because);
+            rc_buf_puts(out, ")");
+        } else if (remedy && found[i].exited)
             rc_buf_printf(out, " (use %s)", remedy);
         else if (remedy && found[i].signalled)
             rc_buf_puts(out, " (a signal ended the program)");

@@ -18,6 +18,16 @@
     X(GRACE_PASSED, "the grace passed, and what still ran was killed") \
     X(CHECKPOINT, "checkpoint: {number} connection{s} {is} held") \
     X(CHECKPOINT_VOID, "a checkpoint does not count: its caller had left") \
+    X(CHECKPOINT_LATE, "a checkpoint came after a client had exited, which closed its connections") \
+    X(CHECKPOINT_ALIVE, "checkpoint: of {subject}, {number} {is} alive and not allowed") \
+    X(EXIT_HELD, "{subject} began to exit with {number} connection{s} held") \
+    X(EXIT_UNWATCHED, "this system does not let reapcheck hold a program at its exit; seccomp: {detail}") \
+    X(EXIT_SIGNALLED, "a signal ended {subject}") \
+    X(EXIT_UNSEEN, "{subject} was not seen to exit: a signal ended it, or it is built for another architecture") \
+    X(EXIT_UNREADABLE, "the system does not tell which connections {subject} held at its exit") \
+    X(EXIT_UNHOOKED, "{subject} exited without reapcheck's hook, which Python does not load with -I, -E, -S or a replaced PYTHONPATH") \
+    X(EXIT_RUNTIME, "the runtime of {subject} closes connections by itself before it exits, so it needs a checkpoint") \
+    X(EXIT_DELEGATED, "the program left its connections to {subject}, whose exit is not judged: name that as the program") \
     X(TEST_RAISED_EVENT, "the test raised the event {subject}") \
     X(REQUEST_REFUSED, "a request was refused: {subject}") \
     X(OUTAGE_OVER, "the outage is over") \

@@ -62,17 +62,24 @@ static void judge_survivors(rc_result *result, rc_resource_kind kind)
     rc_reason leaked = {kind < RC_ENGINE_KINDS ? RC_REASON_LEAKED_UNTRIED : RC_REASON_LEAKED,
                         .kind = kind};
     rc_reason blocked = {RC_REASON_BLOCKED, .kind = kind};
+    rc_reason late = {RC_REASON_LEAKED_AT_CHECKPOINT, .kind = kind};
     RC_EACH (i, const rc_survivor *, survivor, &result->survivors) {
         if (survivor->kind == kind && survivor->fate == RC_FATE_BLOCKED)
             blocked.number++;
         if (survivor->kind != kind || survivor->fate != RC_FATE_LEAKED)
             continue;
+        if (survivor->gone_later) {
+            late.number++;
+            continue;
+        }
         leaked.number++;
         if (survivor->attempts.count > 0)
             leaked.code = RC_REASON_LEAKED_TRIED;
     }
     if (leaked.number > 0)
         rc_result_add_reason(result, &leaked);
+    if (late.number > 0)
+        rc_result_add_reason(result, &late);
     if (blocked.number > 0)
         rc_result_add_reason(result, &blocked);
 }

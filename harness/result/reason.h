@@ -21,6 +21,7 @@
     X(LEAKED_UNTRIED, LEAK, "{number} {kinds} survived, and removal was never tried") \
     X(LEAKED_TRIED, LEAK, "{number} {kinds} survived, though removal was tried") \
     X(LEAKED, LEAK, "{number} {kinds} survived") \
+    X(LEAKED_AT_CHECKPOINT, LEAK, "{number} {kinds} outlived a checkpoint, and went only later") \
     X(DIED, CRASH, "the program died of signal {number} ({signal})") \
     X(VALGRIND_ERROR, CRASH, "Valgrind found an error: {subject}\n{detail}") \
     X(GATE_SHUT, HANG, "the time-out is the scenario's fault: call #{seq} ({call}) was at the gate \"{subject}\", which nothing opened") \

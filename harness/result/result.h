@@ -30,6 +30,7 @@ typedef struct rc_survivor {
     bool anonymous;     /* a volume */
     bool in_use;        /* a network or volume, by a container that leaked */
     bool peer_closed;   /* a socket */
+    bool gone_later;    /* a checkpoint found it, and it has gone since */
     uint64_t made_seq;  /* 0 if no call made it */
     rc_call_type made_by;
     rc_vec attempts;       /* rc_entry: the tries at removing it */
@@ -77,9 +78,10 @@ typedef struct rc_result {
         reasons; /* rc_reason: once judged, those that explain and then the deciding ones first */
     rc_vec survivors; /* rc_survivor: containers first */
     bool checked[RC_RESOURCE_KIND_COUNT];
-    rc_vec rules;     /* rc_rule_result */
-    rc_vec lifetimes; /* rc_lifetime */
-    rc_vec trace;     /* rc_entry, by seq */
+    rc_note sockets_shortfall; /* why sockets are unchecked, if more is known than that */
+    rc_vec rules;              /* rc_rule_result */
+    rc_vec lifetimes;          /* rc_lifetime */
+    rc_vec trace;              /* rc_entry, by seq */
     uint64_t trace_dropped;
     uint64_t calls[RC_CALL_TYPE_COUNT]; /* how many arrived */
     rc_vec secrets;                     /* strings that no report may hold */

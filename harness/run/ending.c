@@ -21,6 +21,14 @@ static void read_valgrind_log(rc_result *result, const char *path)
     rc_buf_free(&log);
 }
 
+static void add_exits(rc_result *result, const rc_exits *exits, bool checkpointed)
+{
+    const rc_note why = rc_exits_shortfall(exits);
+    result->checked[RC_RESOURCE_SOCKET] = checkpointed || why.code == RC_NOTE_NONE;
+    result->sockets_shortfall = (rc_note){why.code, .subject = rc_strdup_maybe(why.subject),
+                                          .detail = rc_strdup_maybe(why.detail)};
+}
+
 rc_result *rc_watch_judge(const rc_watch *watch, rc_stage *stage)
 {
     const rc_run_options *options = watch->options;
@@ -33,8 +41,11 @@ rc_result *rc_watch_judge(const rc_watch *watch, rc_stage *stage)
     rc_program_describe(&result->program, &watch->program, watch->argv);
     if (watch->then.pid)
         rc_program_describe(&result->then, &watch->then, watch->then_argv);
+    const bool checkpointed = result->checked[RC_RESOURCE_SOCKET];
     if (options->valgrind)
         read_valgrind_log(result, watch->valgrind_log);
+    if (watch->exits)
+        add_exits(result, watch->exits, checkpointed);
     const cJSON *expect = options->argv ? NULL : rc_json_get(watch->scenario->driver, "expect");
     rc_stage_judge(stage, result, expect, options->best_effort);
     return result;

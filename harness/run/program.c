@@ -5,6 +5,7 @@
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -89,12 +90,55 @@ static int spawn(pid_t *pid, char *const *argv, int output)
     return problem;
 }
 
+/* What `spawn` asks of posix_spawn, which has no place for the trap. */
+static _Noreturn void become(char *const *argv, int output, int channel)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    setsid();
+    for (int number = 1; number < NSIG; number++)
+        signal(number, SIG_DFL);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    rc_exit_trap_set(channel);
+    const int input = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    rc_descriptors_raise_limit(false);
+    if (dup2(output, STDOUT_FILENO) >= 0 && dup2(output, STDERR_FILENO) >= 0 &&
+        dup2(input, STDIN_FILENO) >= 0)
+        execvp(argv[0], argv);
+    const int problem = errno;
+    send(channel, &problem, sizeof problem, MSG_NOSIGNAL);
+    /* An exit would wait in the trap. */
+    for (;;)
+        raise(SIGKILL);
+}
+
+static int spawn_trapped(rc_program *program, char *const *argv, int output)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        return errno;
+    program->pid = fork();
+    if (program->pid == 0)
+        become(argv, output, ends[1]);
+    int problem = program->pid < 0 ? errno : 0;
+    close(ends[1]);
+    program->trap = rc_exit_trap_receive(ends[0]);
+    if (recv(ends[0], &problem, sizeof problem, 0) > 0) {
+        waitpid(program->pid, NULL, 0);
+        if (program->trap.fd >= 0)
+            close(program->trap.fd);
+    }
+    close(ends[0]);
+    return problem;
+}
+
 bool rc_program_start(rc_program *program, uv_loop_t *loop, char *const *argv, rc_error *error)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return rc_fail(error, "cannot make a pipe for %s: %s", argv[0], strerror(errno));
-    const int problem = spawn(&program->pid, argv, ends[1]);
+    const int problem = program->wants_trap ? spawn_trapped(program, argv, ends[1])
+                                            : spawn(&program->pid, argv, ends[1]);
     close(ends[1]);
     if (problem) {
         close(ends[0]);

@@ -4,10 +4,13 @@
 #include <uv.h>
 
 #include "result/result.h"
+#include "run/exit_trap.h"
 
 /* All zeroes is one that has not been started. */
 typedef struct rc_program {
-    pid_t pid; /* also its session and process group */
+    pid_t pid;       /* also its session and process group */
+    bool wants_trap; /* set this before the start */
+    rc_exit_trap trap;
     bool ended;
     bool timed_out;
     int status;      /* from waitpid */

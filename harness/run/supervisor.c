@@ -15,6 +15,7 @@
 #include "base/signals.h"
 #include "ledger/internal.h"
 #include "result/judge.h"
+#include "run/python_hook.h"
 #include "run/valgrind.h"
 
 enum {
@@ -56,6 +57,7 @@ static void end_processes(supervisor *self, bool by_force)
     if (by_force)
         rc_kill_descendants(NULL, NULL);
     rc_timer_cancel(&self->limit);
+    rc_exits_stop(self->watch.exits);
     if (self->current)
         rc_program_stop_reading(self->current);
     self->current = NULL;
@@ -127,13 +129,16 @@ static void on_limit(void *arg)
 
 static void start(supervisor *self, rc_program *program, char *const *argv)
 {
-    const rc_watch *watch = &self->watch;
+    rc_watch *watch = &self->watch;
     rc_error error;
     if (!rc_program_start(program, &self->loop, argv, &error)) {
         close_with(self, rc_run_failed(watch->options, watch->scenario, error.text));
         return;
     }
     self->current = program;
+    if (program->wants_trap)
+        watch->exits = rc_exits_watch(&self->loop, self->stage, program,
+                                      watch->options->valgrind ? watch->argv[0] : NULL);
     rc_timer_start(&self->limit, &self->loop, watch->options->timeout_ms, on_limit, self);
 }
 
@@ -183,6 +188,7 @@ static void on_signal(uv_poll_t *poll, int status, int ready)
 static bool signal_program(void *arg, int number)
 {
     supervisor *self = arg;
+    rc_exits_take_waiting(self->watch.exits);
     if (self->current != &self->watch.program || kill(-self->current->pid, number) != 0)
         return false;
     self->current->sent[number] = true;
@@ -322,10 +328,13 @@ void rc_supervise(const rc_run_options *options, const rc_scenario *scenario, co
     };
     self.watch.stragglers = rc_result_new("");
     self.watch.argv = compose_command(&command, &self.watch);
+    self.watch.program.wants_trap =
+        (options->checks | scenario->checks) & RC_CHECK(RC_RESOURCE_SOCKET);
     rc_program_set_environment(socket, tmpdir, options->valgrind);
     const bool ready = mkdir(tmpdir, S_IRWXU) == 0 ||
                        rc_fail(&error, "cannot make %s: %s", tmpdir, strerror(errno));
-    if (!ready || !perform(&self, socket, (char *const *)command.items, &error))
+    if (!ready || (self.watch.program.wants_trap && !rc_python_hook_install(folder, &error)) ||
+        !perform(&self, socket, (char *const *)command.items, &error))
         self.result = rc_run_failed(options, scenario, error.text);
     rc_folder_remove(folder);
 
@@ -333,6 +342,7 @@ void rc_supervise(const rc_run_options *options, const rc_scenario *scenario, co
         send_result(pool_fd, self.result);
     rc_result_free(self.result);
     rc_result_free(self.watch.stragglers);
+    rc_exits_free(self.watch.exits);
     rc_buf_free(&self.watch.program.output);
     rc_buf_free(&self.watch.then.output);
     rc_vec_free(&command, free);

@@ -6,6 +6,7 @@
  * The process is a subreaper, so every orphan of the run is its child. */
 #pragma once
 
+#include "run/exits.h"
 #include "run/program.h"
 #include "run/run.h"
 #include "stage/stage.h"
@@ -35,6 +36,7 @@ typedef struct rc_watch {
     const char *valgrind_log;
     rc_program program;
     rc_program then;
+    rc_exits *exits; /* NULL unless sockets are checked at the exit */
 
     rc_result *stragglers; /* its survivors: the processes that had to be killed */
 } rc_watch;

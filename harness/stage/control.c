@@ -15,7 +15,8 @@ typedef struct control_request {
     rc_request request;
     const char *name; /* what a route's `*` stood for */
     rc_await *await;
-    bool looked; /* a checkpoint has had its first look */
+    unsigned kinds; /* what a checkpoint judges besides sockets */
+    bool looked;    /* a checkpoint has had its first look */
 } control_request;
 
 /* Takes `body` over, and frees the request. */
@@ -199,11 +200,24 @@ static void take_checkpoint(void *arg)
         rc_ledger_note(control->stage->host.ledger, RC_NOTE(CHECKPOINT_VOID));
     else
         rc_stage_checkpoint(control->stage, held);
-    answer_with(control, "sockets", take_field(held, "leaks"));
+    cJSON *body = cJSON_CreateObject();
+    cJSON_AddItemToObject(body, "sockets", take_field(held, "leaks"));
+    if (control->kinds)
+        cJSON_AddItemToObject(
+            body, "leaks",
+            take_field(rc_stage_checkpoint_kinds(control->stage, control->kinds), "leaks"));
+    answer(control, 200, body);
 }
 
 static void checkpoint(control_request *control)
 {
+    rc_error error;
+    RC_EACH (i, const rc_pair *, pair, &control->request.query) {
+        if (!rc_checkpoint_kinds_parse(&control->kinds, pair->value, &error)) {
+            refuse(control, 400, error.text);
+            return;
+        }
+    }
     rc_stage_drain(control->stage, false, take_checkpoint, control);
 }
 
@@ -255,8 +269,8 @@ static const struct {
     {"GET", "events/*", (const char *const[]){"timeout", NULL}, await_event},
     {"GET", "parked", (const char *const[]){"call", "count", "timeout", NULL}, await_parked},
     {"GET", "trace", NULL, give_trace},
-    {"GET", "checkpoint", NULL, checkpoint},
-    {"POST", "checkpoint", NULL, checkpoint},
+    {"GET", "checkpoint", (const char *const[]){"check", NULL}, checkpoint},
+    {"POST", "checkpoint", (const char *const[]){"check", NULL}, checkpoint},
     {"GET", "verdict", NULL, verdict},
     {"POST", "verdict", NULL, verdict},
     {"POST", "reset", NULL, reset},

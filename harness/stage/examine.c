@@ -1,67 +1,17 @@
-/* Checkpoints, and the stage's part of a result. */
-#include <inttypes.h>
-#include <stdio.h>
-
+/* The stage's part of a result. */
 #include "result/judge.h"
 #include "stage/internal.h"
 
-typedef struct socket_search {
-    rc_stage *stage;
-    rc_result *held;
-} socket_search;
-
-static void add_held(void *arg, const rc_conn_label *label, bool closed)
+void rc_stage_list_alive(const rc_stage *stage, rc_result *result, unsigned kinds)
 {
-    const socket_search *search = arg;
-    char id[24];
-    /* It was last used before a reset, which wiped it with the rest. */
-    if (label->last_seq && label->last_seq <= search->stage->seq_at_reset) {
-        search->stage->excused_socket = true;
-        return;
+    rc_result *all = rc_result_new("");
+    rc_ledger_list_survivors(all, stage->host.ledger, &stage->allow, false, rc_injector_bars,
+                             stage->injector);
+    RC_EACH (i, const rc_survivor *, survivor, &all->survivors) {
+        if (kinds & RC_CHECK(survivor->kind))
+            rc_result_add_survivor(result, survivor);
     }
-    snprintf(id, sizeof id, "%" PRIu64, label->number);
-    rc_survivor socket = {RC_RESOURCE_SOCKET, .id = id, .name = label->service,
-                          .peer_closed = closed, .made_seq = label->first_seq};
-    if (label->first_seq)
-        socket.made_by = rc_call_named(label->first_call);
-    rc_result_add_survivor(search->held, &socket);
-}
-
-rc_result *rc_stage_held_sockets(rc_stage *stage)
-{
-    socket_search search = {stage, rc_result_new("")};
-    stage->excused_socket = false;
-    rc_server_each_held(stage->server, add_held, &search);
-    return search.held;
-}
-
-void rc_stage_checkpoint(rc_stage *stage, const rc_result *held)
-{
-    const rc_vec *found = &stage->checkpoints->survivors;
-    RC_EACH (i, const rc_survivor *, socket, &held->survivors) {
-        rc_survivor *known = rc_map_get(&stage->checkpointed, socket->id);
-        if (known) {
-            known->peer_closed = socket->peer_closed;
-        } else {
-            rc_result_add_survivor(stage->checkpoints, socket);
-            rc_map_put(&stage->checkpointed, socket->id, found->items[found->count - 1]);
-        }
-    }
-    if (!stage->program_ended)
-        stage->sockets_checked = !(stage->options.remembers && stage->excused_socket);
-    rc_ledger_note(stage->host.ledger,
-                   (rc_note){RC_NOTE_CHECKPOINT, .number = held->survivors.count});
-}
-
-void rc_stage_examine_sockets(rc_stage *stage, rc_result *result)
-{
-    rc_result *held = rc_stage_held_sockets(stage);
-    RC_EACH (i, const rc_survivor *, socket, &held->survivors) {
-        if (!rc_map_get(&stage->checkpointed, socket->id))
-            rc_result_add_survivor(result, socket);
-    }
-    result->checked[RC_RESOURCE_SOCKET] = true;
-    rc_result_free(held);
+    rc_result_free(all);
 }
 
 static void add_survivors(rc_result *result, const rc_result *from)
@@ -108,8 +58,7 @@ rc_result *rc_stage_examine(const rc_stage *stage, bool hung)
     rc_injector_examine(stage->injector, result, stage->earlier);
     rc_ledger_list_survivors(result, stage->host.ledger, &stage->allow, hung, rc_injector_bars,
                              stage->injector);
-    add_survivors(result, stage->checkpoints);
-    result->checked[RC_RESOURCE_SOCKET] = stage->sockets_checked;
+    rc_stage_add_checkpointed(stage, result);
     if (stage->earlier)
         carry_over(result, stage->earlier);
     return result;

@@ -63,6 +63,7 @@ static void on_request(void *arg, rc_conn *conn, rc_request *request)
         const rc_route route = *(rc_route *)request->route;
         free(request->route); /* its target goes on to the call */
         request->route = NULL;
+        rc_clients_add(&stage->clients, label->pid);
         /* A checkpoint speaks only for a clean-up that came before it. */
         if (rc_call_is(route.type, RC_CREATES) && !stage->program_ended)
             stage->sockets_checked = false;
@@ -78,6 +79,19 @@ static void on_refused(void *arg, const char *why)
 static void on_error(void *arg, const char *why)
 {
     rc_ledger_error(rc_stage_ledger(arg), "%s", why);
+}
+
+static void on_accepted(void *arg, pid_t pid)
+{
+    const rc_stage *stage = arg;
+    if (stage->tell_connection)
+        stage->tell_connection(stage->tell_arg, pid);
+}
+
+void rc_stage_watch_connections(rc_stage *stage, void (*tell)(void *arg, pid_t pid), void *arg)
+{
+    stage->tell_connection = tell;
+    stage->tell_arg = arg;
 }
 
 void rc_stage_end_outage(void *stage)
@@ -162,7 +176,7 @@ bool rc_stage_open_parts(rc_stage *stage, rc_error *error)
 {
     const rc_stage_options *options = &stage->options;
     stage->checkpoints = rc_result_new("");
-    stage->sockets_checked = false;
+    stage->sockets_checked = stage->checkpoint_late = false;
     stage->injector = rc_injector_new(&(rc_injector_host){
         .loop = stage->host.loop,
         .ledger = stage->host.ledger,
@@ -189,6 +203,7 @@ void rc_stage_free_parts(rc_stage *stage)
     rc_vec_free(&stage->allow, free);
     rc_result_free(stage->checkpoints);
     rc_map_free(&stage->checkpointed, NULL);
+    rc_clients_free(&stage->clients);
 }
 
 void rc_stage_free(rc_stage *stage)
@@ -204,7 +219,7 @@ void rc_stage_free(rc_stage *stage)
 
 rc_stage *rc_stage_open(uv_loop_t *loop, const rc_stage_options *options, rc_error *error)
 {
-    static const rc_server_events events = {on_refused, on_error};
+    static const rc_server_events events = {on_refused, on_error, on_accepted};
     static const rc_handler handler = {route_request, on_request};
     rc_stage *stage = rc_alloc(sizeof *stage);
     rc_host_init(&stage->host, loop);

@@ -3,6 +3,7 @@
  * it runs on one loop. */
 #pragma once
 
+#include "base/inodes.h"
 #include "inject/injector.h"
 #include "scenario/scenario.h"
 
@@ -43,6 +44,22 @@ bool rc_stage_add_rules(rc_stage *stage, const rc_vec *rules, rc_error *error);
 bool rc_stage_allow(rc_stage *stage, const char *allowance, rc_error *error);
 /* A new result with only what has happened so far, and no verdict. */
 rc_result *rc_stage_history(const rc_stage *stage);
+
+/* Tells of each new connection: who made it, or 0 if that is not known. NULL ends that. */
+void rc_stage_watch_connections(rc_stage *stage, void (*tell)(void *arg, pid_t pid), void *arg);
+
+/* One process, as a holder of connections. */
+typedef struct rc_holder {
+    pid_t pid;
+    rc_inodes sockets;
+    rc_inodes inherited; /* these do not count */
+    bool uncertain;      /* is set if a held connection may or may not be its own */
+} rc_holder;
+
+/* The connections that it holds now, as the survivors of a new result. */
+rc_result *rc_stage_sockets_of(rc_stage *stage, rc_holder *holder);
+/* Enters them as leaks. */
+void rc_stage_held_at_exit(rc_stage *stage, const rc_result *held, const char *who);
 
 /* Exit closes every socket, so a checkpoint proves nothing from now on. */
 void rc_stage_program_ended(rc_stage *stage);

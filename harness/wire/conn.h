@@ -6,6 +6,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <sys/types.h>
 
 #include "base/json.h"
 #include "wire/request.h"
@@ -16,6 +17,7 @@ typedef struct rc_conn rc_conn;
 typedef struct rc_conn_label {
     uint64_t number;    /* from 1; 0 for one that never left this process */
     char service[16];   /* its listener's name */
+    pid_t pid;          /* who connected; 0 on a port, or from another namespace */
     uint64_t first_seq; /* the handler's to set, like all below */
     uint64_t last_seq;
     const char *first_call;

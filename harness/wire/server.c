@@ -68,8 +68,14 @@ static bool accept_one(rc_listener *listener)
     const int fd = accept4(listener->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (fd >= 0) {
         rc_conn_open(listener, fd, ++server->accepted);
+        rc_conn *conn = RC_OWNER(listener->conns.previous, rc_conn, link);
+        struct ucred peer = {0};
+        getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
+        conn->label.pid = peer.pid;
+        if (server->events->accepted)
+            server->events->accepted(server->arg, peer.pid);
         if (server->suspended)
-            rc_conn_sever(RC_OWNER(listener->conns.previous, rc_conn, link));
+            rc_conn_sever(conn);
         else if (listener->accepted)
             listener->accepted(listener->arg);
     } else if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
@@ -91,13 +97,24 @@ static void on_connection(uv_poll_t *poll, int status, int ready)
     accept_one(poll->data);
 }
 
+static void accept_waiting(rc_listener *listener)
+{
+    while (listener->poll && rc_is_ready(listener->fd, POLLIN) && accept_one(listener))
+        continue;
+}
+
+void rc_server_accept_waiting(rc_server *server)
+{
+    RC_LIST_EACH (rc_listener, listener, &server->listeners, link)
+        accept_waiting(listener);
+}
+
 /* Connections that were waiting are taken first, so that their clients can be followed. */
 static void stop_listening(rc_listener *listener)
 {
     if (!listener->poll)
         return;
-    while (rc_is_ready(listener->fd, POLLIN) && accept_one(listener))
-        continue;
+    accept_waiting(listener);
     uv_close((uv_handle_t *)listener->poll, rc_handle_free);
     close(listener->fd);
     listener->poll = NULL;

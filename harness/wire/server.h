@@ -20,6 +20,8 @@ typedef struct rc_server_events {
     void (*refused)(void *arg, const char *why);
     /* The server could not do its job, such as for lack of descriptors. */
     void (*error)(void *arg, const char *why);
+    /* A client has connected: see rc_conn_label for `pid`. May be NULL. */
+    void (*accepted)(void *arg, pid_t pid);
 } rc_server_events;
 
 rc_server *rc_server_new(uv_loop_t *loop, const rc_server_events *events, void *arg);
@@ -46,7 +48,15 @@ void rc_server_suspend(rc_server *server, bool suspended);
 /* Whether all that clients have sent so far has been handled, or is left waiting on purpose. */
 bool rc_server_is_quiet(const rc_server *server);
 
-/* Visits each connection that a client still holds. `closed` says that we have closed our end. */
-void rc_server_each_held(rc_server *server,
-                         void (*visit)(void *arg, const rc_conn_label *label, bool closed),
+/* Takes the connections that wait to be accepted, without waiting for the loop. */
+void rc_server_accept_waiting(rc_server *server);
+
+typedef struct rc_held {
+    const rc_conn_label *label;
+    uint32_t inode; /* of the client's end; 0 if the kernel does not tell */
+    bool closed;    /* we have closed our end */
+} rc_held;
+
+/* Visits each connection that a client still holds. */
+void rc_server_each_held(rc_server *server, void (*visit)(void *arg, const rc_held *held),
                          void *arg);

@@ -96,6 +96,51 @@ class Checkpoints(Case):
         code = "control('GET checkpoint'); held = connect(); create(); delete()"
         self.assertIn("socket", self.judge("clean", code).run["unchecked"])
 
+    def test_a_crowd_is_told_apart_like_a_few(self):
+        code = """
+            create(); delete()
+            crowd = []
+            for number in range(600):
+                headers = "Connection: close\\r\\n" if number % 4 else ""
+                crowd.append(send("GET /_ping", headers=headers))
+                read_reply(crowd[-1])
+            for each in crowd[::3]:
+                each.close()
+            control("GET checkpoint")
+        """
+        held = sorted(int(leak["id"]) for leak in self.judge("leak", code).run["leaks"])
+        self.assertEqual(held, [3 + number for number in range(600) if number % 3])
+
+
+class OtherKinds(Case):
+    MAKE = "create(); call('POST /networks/create', {'Name': 'net'})\n"
+    REMOVE = "\ndelete(); call('DELETE /networks/net')"
+
+    def test_what_is_alive_then_leaks_though_it_goes_later(self):
+        ask = "assert control('GET checkpoint?check=networks')['leaks'][0]['name'] == 'net'"
+        result = self.judge("leak", self.MAKE + ask + self.REMOVE)
+        found = [(leak["name"], leak["gone_later"]) for leak in result.run["leaks"]]
+        self.assertEqual(found, [("net", True)])
+        self.assertNotIn("never tried", result.text)
+
+    def test_what_stays_is_listed_once(self):
+        ask = "control('GET checkpoint?check=containers,networks,volumes')\n"
+        leaks = self.judge("leak", self.MAKE + ask * 2).run["leaks"]
+        self.assertEqual([leak["name"] for leak in leaks], ["box", "net"])
+
+    def test_what_is_allowed_or_not_asked_for_does_not(self):
+        ask = "control('GET checkpoint?check=containers,volumes')"
+        self.judge("clean", self.MAKE + ask + self.REMOVE, "--allow", "container:box")
+
+    def test_an_unknown_kind_is_refused(self):
+        code = """
+            status, reply = call("GET /_reapcheck/checkpoint?check=network")
+            assert status == 400 and 'mean "networks"' in reply["message"]
+            assert call("GET /_reapcheck/checkpoint?check")[0] == 400
+            create(); delete()
+        """
+        self.judge("clean", code)
+
 
 if __name__ == "__main__":
     suite.main()

@@ -54,6 +54,14 @@ class Quick(Case):
         self.assert_clean(new, output="projects: sandbox")
         self.assertIn("socket", new.run["checked"])
 
+    def test_the_same_shows_at_the_exit_with_no_checkpoint(self):
+        old = strix(STRIX_OLD, options=["--check", "sockets"])
+        self.assertEqual((old.verdict, old.kinds), ("leak", {"socket"}), old.text)
+        self.assertEqual({leak["name"] for leak in old.run["leaks"]}, {"docker"})
+        new = strix(STRIX_NEW, options=["--check", "sockets"])
+        self.assert_clean(new, output="projects: sandbox")
+        self.assertIn("socket", new.run["checked"])
+
     def test_nothing_of_strix_is_loaded_but_its_runtime_and_settings(self):
         for python in (STRIX_OLD, STRIX_NEW):
             result = strix(python, flags=["-X", "importtime"])
