@@ -144,7 +144,7 @@ static void on_drained(void *arg)
     rc_stage_examine_sockets(fake->stage, judged);
     if (fake->descriptors_known)
         rc_descriptors_examine(&fake->descriptors, judged);
-    rc_stage_judge(fake->stage, judged, NULL, false);
+    rc_stage_judge(fake->stage, judged, NULL);
     cJSON *run = rc_report_run(judged);
     rc_buf text = RC_BUF(16 * RC_MIB);
     rc_report_explain(&text, run, false);

@@ -27,6 +27,7 @@ typedef struct rc_args {
     uint64_t budget_ms; /* --budget, or 0 */
     unsigned max_runs;  /* --max-runs, or 0 */
     bool no_prune;
+    bool no_redirect;
 } rc_args;
 
 /* Each returns the exit status, or 128 + N to die of signal N. By then the options have been

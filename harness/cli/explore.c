@@ -5,6 +5,7 @@
 #include "explore/save.h"
 #include "explore/search.h"
 #include "explore/tell.h"
+#include "explore/way_in.h"
 #include "report/words.h"
 
 enum {
@@ -14,7 +15,13 @@ enum {
 };
 
 typedef struct explorer {
-    const rc_args *args;
+    rc_args *args;
+    rc_way_in *way_in;
+    /* The search's fault-free run, while the way in is being looked for. */
+    const rc_scenario *fault_free;
+    void *fault_free_tag;
+    bool is_in;
+    bool running;
     rc_console console;
     rc_search *search;
     uint64_t start_us;
@@ -37,13 +44,29 @@ static bool has_runs(const explorer *self)
 
 static const rc_scenario *next(void *arg, void **tag)
 {
-    const explorer *self = arg;
-    return has_time(self) && has_runs(self) ? rc_search_next(self->search, tag) : NULL;
+    explorer *self = arg;
+    if (self->is_in)
+        return has_time(self) && has_runs(self) ? rc_search_next(self->search, tag) : NULL;
+    if (self->running || !has_time(self))
+        return NULL;
+    if (!self->fault_free)
+        self->fault_free = rc_search_next(self->search, &self->fault_free_tag);
+    self->running = true;
+    *tag = self->fault_free_tag;
+    return self->fault_free;
 }
 
 static void done(void *arg, void *tag, rc_result *result)
 {
-    rc_search_done(((const explorer *)arg)->search, tag, result);
+    explorer *self = arg;
+    if (!self->is_in) {
+        self->running = false;
+        result = rc_way_in_next(self->way_in, result);
+        self->is_in = result != NULL;
+    }
+    if (result)
+        rc_search_done(self->search, tag, result);
+    self->args->run.baseline = rc_search_baseline(self->search);
 }
 
 static void put_time_left(rc_buf *line, const explorer *self, const rc_search_progress *seen)
@@ -106,6 +129,7 @@ static int conclude(explorer *self, const rc_pool_end *end, bool ran)
     cJSON *facts = cJSON_GetObjectItem(report, "search");
     int status = rc_search_exit_status(self->search, args->strict);
     rc_error error;
+    rc_way_in_report(self->way_in, facts);
     cJSON_AddNumberToObject(facts, "duration_ms", elapsed_ms(self));
     if (!rc_search_look(self->search).finished)
         cJSON_AddStringToObject(facts, "stopped",
@@ -139,8 +163,10 @@ int rc_command_explore(rc_args *args)
         (args->save && !rc_save_prepare(args->save, &error)))
         return rc_complain("%s", error.text);
     self.search = rc_search_new(&options);
+    self.way_in = rc_way_in_new(&args->run);
     const bool ran = rc_pool_run(&end, &args->run, &(rc_work){next, done, tick, &self}, &error);
     const int status = conclude(&self, &end, ran);
     rc_search_free(self.search);
+    rc_way_in_free(self.way_in);
     return ran ? status : rc_complain("%s", error.text);
 }

@@ -9,6 +9,7 @@
 #include "base/descriptors.h"
 #include "base/text.h"
 #include "cli/options.h"
+#include "run/redirect.h"
 
 #define BY_SIGNAL 128
 
@@ -149,6 +150,11 @@ int main(int argc, char **argv)
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
             return RC_EXIT_USAGE;
+    }
+    if (argc > 1 && strcmp(argv[1], RC_REDIRECT_WORD) == 0) {
+        rc_error error;
+        rc_redirect_exec(argv + 2, &error);
+        return rc_complain("--redirect: %s", error.text);
     }
     if (argc < 2) {
         print_overview(stderr);

@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include "cli/options.h"
+#include "run/redirect.h"
+#include "scenario/world.h"
 #include "stage/stage.h"
 
 /* The first of these paths, taken from this program's folder, that exists. NULL if none does. */
@@ -87,6 +89,37 @@ static void read_dash_as_stdout(rc_report_paths *reports)
     }
 }
 
+static bool add_assumed(rc_run_options *run, rc_error *error)
+{
+    if (!run->assumed)
+        return true;
+    if (run->engine)
+        return rc_fail(error, "--assume describes the fake, so it cannot go with --engine");
+    rc_doc *doc = rc_doc_parse("--assume", run->assumed, strlen(run->assumed), error);
+    const bool good = doc && rc_world_check(doc, rc_doc_root(doc), error);
+    if (good) {
+        cJSON *both = rc_world_merge(run->world, rc_doc_root(doc));
+        cJSON_Delete(run->world);
+        run->world = both;
+    }
+    rc_doc_free(doc);
+    return good;
+}
+
+static bool prepare_redirect(rc_args *args, const rc_command *command, rc_error *error)
+{
+    rc_run_options *run = &args->run;
+    if (run->needs_redirect && args->no_redirect)
+        return rc_fail(error, "--redirect cannot go with --no-redirect");
+    if (!run->argv || args->no_redirect || (!run->needs_redirect && command->bit != RC_FOR_EXPLORE))
+        return true;
+    run->redirect = rc_redirect_probe(error);
+    if (!run->redirect)
+        rc_complain("warning: a program that ignores DOCKER_HOST will not reach this run: %s",
+                    error->text);
+    return true;
+}
+
 bool rc_args_prepare(rc_args *args, const rc_command *command, rc_error *error)
 {
     static const char *const places[] = {RC_CATALOGUE_FROM_BIN, "../share/reapcheck/faults", NULL};
@@ -98,5 +131,7 @@ bool rc_args_prepare(rc_args *args, const rc_command *command, rc_error *error)
         return false;
     if (run->world_reference)
         run->world = rc_world_load(run->world_reference, args->catalogue, error);
-    return run->world || !run->world_reference;
+    if (run->world_reference && !run->world)
+        return false;
+    return add_assumed(run, error) && prepare_redirect(args, command, error);
 }

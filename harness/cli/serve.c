@@ -30,7 +30,7 @@ static void on_drained(void *arg)
 {
     service *self = arg;
     self->result = rc_stage_examine(self->stage, false);
-    rc_stage_judge(self->stage, self->result, NULL, false);
+    rc_stage_judge(self->stage, self->result, NULL);
     rc_stage_close(self->stage, on_closed, self);
 }
 

@@ -67,7 +67,7 @@ static bool is_free_for(const char *path, const char *text)
 static void add_replay(cJSON *run, char *path, rc_run_options options)
 {
     options.allow = (rc_vec){0};
-    options.world_reference = NULL;
+    options.world_reference = options.assumed = NULL;
     options.best_effort = false;
     options.checks = 0;
     char *replay = rc_replay_command(&options, &(rc_scenario){.reference = path});

@@ -133,6 +133,20 @@ static void add_unsupported(rc_search *search, const char *what)
     rc_vec_push(&search->unsupported, rc_strdup(what));
 }
 
+/* Its leaks are all that is wrong with it. */
+static bool only_leaks(const rc_result *result)
+{
+    const rc_program_result *program = &result->program;
+    return result->verdict == RC_VERDICT_LEAK && !program->timed_out && !program->signal &&
+           program->exit == 0 && !rc_result_reason(result, RC_REASON_TOUCHED) &&
+           !rc_result_reason(result, RC_REASON_VALGRIND_ERROR);
+}
+
+const rc_result *rc_search_baseline(const rc_search *search)
+{
+    return search->fault_free && only_leaks(search->fault_free) ? search->fault_free : NULL;
+}
+
 static void record(rc_search *search, rc_plan *plan, const rc_result *result)
 {
     const size_t count = plan->faults.count;
@@ -151,7 +165,7 @@ static void record(rc_search *search, rc_plan *plan, const rc_result *result)
     }
     if (rc_plan_failed(plan) && count > 0)
         rc_findings_add(search, plan, result);
-    else if (!rc_plan_failed(plan) && (count == 0 || plan->siblings) && all_fired)
+    else if (count == 0 ? !rc_plan_failed(plan) || only_leaks(result) : plan->siblings && all_fired)
         plan->sequence = rc_sequence_read(result, count);
 }
 

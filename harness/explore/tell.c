@@ -1,5 +1,6 @@
 #include "explore/tell.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -167,11 +168,13 @@ static void put_total(rc_buf *out, const cJSON *report, size_t findings, bool co
     const cJSON *search = rc_json_get(report, "search");
     const size_t runs = count_at(search, "runs");
     const bool complete = rc_json_bool(search, "complete", false);
-    rc_put_ink(out, colour, findings ? RC_RED : complete ? RC_GREEN : RC_YELLOW);
+    const bool leaks_anyway = rc_json_bool(search, "beyond_fault_free", false);
+    const char *ink = complete ? RC_GREEN : RC_YELLOW;
+    rc_put_ink(out, colour, findings || leaks_anyway ? RC_RED : ink);
     if (findings > 0)
         rc_buf_printf(out, "%zu finding%s", findings, rc_plural(findings));
     else
-        rc_buf_puts(out, "No finding");
+        rc_buf_puts(out, leaks_anyway ? "No further finding" : "No finding");
     rc_buf_printf(out, "%s in %zu run%s (", complete ? "" : " so far", runs, rc_plural(runs));
     rc_put_time(out, rc_json_number(search, "duration_ms", 0));
     rc_buf_puts(out, ").");
@@ -198,20 +201,43 @@ static void put_search(rc_buf *out, const cJSON *report, bool colour)
     rc_buf_puts(out, "\n");
     put_total(out, report, findings, colour);
     put_causes(out, runs, colour);
+    if (rc_json_bool(search, "beyond_fault_free", false)) {
+        rc_buf_puts(out, "Besides: ");
+        rc_put_printable(out, rc_json_string(runs->child, "about", ""));
+        rc_buf_puts(out, " The search counted only what was left beyond that; --allow names what "
+                         "is meant to stay.\n");
+    }
+}
+
+static void put_way_in(rc_buf *out, const cJSON *search)
+{
+    if (rc_field_is(search, "redirect", "dropped"))
+        rc_buf_puts(out, "Warning     the program got further without --redirect, so default "
+                         "socket paths were left alone\n");
+    if (!rc_json_get(search, "settled"))
+        return;
+    char *world = rc_json_print(rc_json_get(search, "settled"), false);
+    rc_buf_puts(out, "Settled on  other answers to the fake's guesses, on which the program had "
+                     "stalled or failed:\n" INDENT "--assume ");
+    rc_put_shell_word(out, world);
+    rc_buf_puts(out, "\n");
+    free(world);
 }
 
 void rc_tell_search(rc_console *console, const cJSON *report, bool verbose)
 {
     const cJSON *runs = rc_json_get(report, "runs");
+    const cJSON *search = rc_json_get(report, "search");
     const cJSON *first = runs->child;
     const rc_standing standing = first ? rc_standing_of(first) : RC_UNTESTED;
     rc_buf out = RC_BUF(TEXT_LIMIT);
     put_accounts(&out, runs, console->colour, verbose);
     if (verbose)
         put_plans(&out, rc_json_get(report, "tried"), console->colour);
+    put_way_in(&out, search);
     if (rc_json_get(first, "would_be"))
         rc_buf_puts(&out, "The fake lacks what the program needs, so nothing was explored.\n");
-    else if (standing == RC_FAILS)
+    else if (standing == RC_FAILS && !rc_json_bool(search, "beyond_fault_free", false))
         rc_buf_printf(&out, "The program fails with no fault, so nothing was explored.%s\n",
                       rc_count(first, "leaks") ? " --allow names what is meant to stay." : "");
     else if (first && standing == RC_UNTESTED && rc_count(report, "tried") == 0)

@@ -1,9 +1,14 @@
 /* The record of what the fake has guessed. */
 #include <string.h>
 
+#include "base/text.h"
 #include "ledger/internal.h"
 
 #define MAX_GUESSES 100
+/* How long the program must have changed nothing, and how much of that is past the burst of calls
+ * that follows a change. */
+#define STALL_US 1600000
+#define POLLING_US 1000000
 
 void rc_ledger_guess(rc_ledger *ledger, rc_guess guess)
 {
@@ -34,4 +39,49 @@ void rc_ledger_rely_on(rc_ledger *ledger, rc_guess_code code)
         if (known->code == code)
             known->stake = RC_STAKE_ANY;
     }
+}
+
+static bool only_looks(rc_call_type type)
+{
+    return rc_call_is(type, RC_READS) || type == RC_CALL_EXEC_CREATE || type == RC_CALL_EXEC_START;
+}
+
+/* Whether a call's answer could be another under this guess's other answer. */
+static bool bears_on(const rc_guess *guess, const rc_entry *entry)
+{
+    const char *target = entry->call.target;
+    if (entry->call.type == RC_CALL_CONTAINER_LIST)
+        return guess->code == RC_GUESS_MAIN_RUNS_ON && guess->stake == RC_STAKE_ANY;
+    return entry->seq == guess->waiting_seq ||
+           (*target &&
+            (rc_starts_with(guess->container, target) || strcmp(guess->subject, target) == 0));
+}
+
+static bool depends_on_guess(const rc_ledger *ledger, const rc_entry *entry)
+{
+    RC_EACH (i, const rc_guess *, guess, &ledger->seen->guesses) {
+        if (RC_HAS_OTHER_ANSWER(guess->code) && bears_on(guess, entry))
+            return true;
+    }
+    return false;
+}
+
+bool rc_ledger_is_stalled(const rc_ledger *ledger, bool blocked, bool connected)
+{
+    const uint64_t now_us = rc_trace_now_us(&ledger->trace);
+    bool open = false;
+    bool polls = false;
+    RC_EACH (i, const rc_guess *, guess, &ledger->seen->guesses)
+        open = open || (connected && guess->code == RC_GUESS_PORT_SILENT);
+    RC_LIST_EACH (const rc_entry, entry, &ledger->trace.entries, link) {
+        const uint64_t age_us = now_us - entry->at_us;
+        const bool is_open = entry->call.outcome == RC_OUTCOME_OPEN;
+        if (entry->type != RC_ENTRY_CALL)
+            continue;
+        if (!only_looks(entry->call.type) && (age_us < STALL_US || is_open))
+            return false;
+        polls = polls || (age_us < POLLING_US && depends_on_guess(ledger, entry));
+        open = open || (is_open && depends_on_guess(ledger, entry));
+    }
+    return (open && blocked) || polls;
 }

@@ -19,6 +19,7 @@ struct rc_resource {
     bool ignores_signals;
     bool gone;
     bool touched;
+    uint64_t ordinal;
     uint64_t made_seq;
     rc_call_type made_by;
     uint64_t made_us;
@@ -38,6 +39,7 @@ struct rc_ledger {
     rc_link alive;
     rc_link gone;
     size_t gone_count;
+    uint64_t made_count[RC_RESOURCE_KIND_COUNT];
     rc_map by_short_id[RC_RESOURCE_KIND_COUNT];
     rc_map by_name[RC_RESOURCE_KIND_COUNT];
     bool short_ids_clash;
@@ -76,6 +78,12 @@ void rc_tags_free(rc_ledger *ledger);
  * `stoppable` is whether the rules leave any way to end a process in a container. */
 void rc_execs_list_survivors(rc_result *result, const rc_ledger *ledger, bool hung, bool stoppable);
 void rc_execs_free(rc_ledger *ledger);
+
+/* guesses.c: whether the program has long done nothing but wait or poll, with a guess in force that
+ * has another answer. `blocked` says that it sleeps, and `connected` that it holds a container's
+ * port.
+ */
+bool rc_ledger_is_stalled(const rc_ledger *ledger, bool blocked, bool connected);
 
 /* Whether the rules, as they stand, keep every such request from taking effect. */
 typedef bool (*rc_is_barred)(void *arg, rc_call_type type, const char *query);

@@ -200,6 +200,7 @@ rc_resource *rc_ledger_made(rc_ledger *ledger, const rc_birth *birth)
             birth->labels && birth->labels->child ? cJSON_Duplicate(birth->labels, true) : NULL,
         .anonymous = birth->anonymous,
         .auto_remove = birth->auto_remove,
+        .ordinal = ++ledger->made_count[birth->kind],
         .made_seq = birth->seq,
         .made_by = maker && maker->type == RC_ENTRY_CALL ? maker->call.type : RC_CALL_SYSTEM_OTHER,
         .made_us = rc_trace_now_us(&ledger->trace),

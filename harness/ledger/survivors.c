@@ -119,6 +119,7 @@ static void add_survivor(listing *self, const rc_resource *resource)
         .in_use = user && user->fate == RC_FATE_LEAKED,
         .made_seq = resource->made_seq,
         .made_by = resource->made_by,
+        .ordinal = resource->ordinal,
         .attempts = attempts_on(self, resource),
         .early_attempts = resource->early_attempts,
     };

@@ -21,6 +21,9 @@ typedef enum rc_guess_code {
 } rc_guess_code;
 /* clang-format on */
 
+/* The others come with a world to fill in. */
+#define RC_HAS_OTHER_ANSWER(code) ((code) <= RC_GUESS_MAIN_RUNS_ON)
+
 /* The verdicts that another answer could have changed. */
 typedef enum rc_stake {
     RC_STAKE_STUCK, /* the program hung, or failed by itself */

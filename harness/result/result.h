@@ -29,10 +29,12 @@ typedef struct rc_survivor {
     bool running;       /* a container */
     bool anonymous;     /* a volume */
     bool in_use;        /* a network or volume, by a container that leaked */
+    bool name_varies;   /* another run of the program named it otherwise */
     bool peer_closed;   /* a socket */
     bool gone_later;    /* a checkpoint found it, and it has gone since */
     uint64_t made_seq;  /* 0 if no call made it */
     rc_call_type made_by;
+    uint64_t ordinal;      /* on the engine: its place among all of its kind that the run has had */
     rc_vec attempts;       /* rc_entry: the tries at removing it */
     size_t early_attempts; /* how many of the first came before it existed */
 } rc_survivor;
@@ -89,9 +91,11 @@ typedef struct rc_result {
     rc_program_result then;
     uint64_t duration_us;
     uint64_t timeout_ms;
-    bool fired;      /* some rule did */
-    bool had_work;   /* the program made something, or had something to remove */
-    bool port_taken; /* a host port that it asked for was another process's */
+    bool fired;         /* some rule did */
+    bool had_work;      /* the program made something, or had something to remove */
+    bool used_redirect; /* it connected by a default socket path */
+    bool stalled;       /* it was ended early, as stuck on a guess */
+    bool port_taken;    /* a host port that it asked for was another process's */
 } rc_result;
 
 rc_result *rc_result_new(const char *name);

@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "result/judge.h"
+#include "run/redirect.h"
 #include "run/supervisor.h"
 #include "run/tmpdir.h"
 #include "run/valgrind.h"
@@ -36,7 +37,12 @@ rc_result *rc_watch_judge(const rc_watch *watch, rc_stage *stage)
     const bool hung = watch->program.timed_out || watch->then.timed_out;
     rc_result *result = rc_stage_examine(stage, hung);
     result->timeout_ms = options->timeout_ms;
-    result->replay = rc_replay_command(options, watch->scenario);
+    result->stalled = watch->stalled;
+    if (watch->default_socket && !result->error)
+        result->error = rc_redirect_failure(watch->default_socket);
+    rc_run_options replayed = *options;
+    replayed.needs_redirect = options->needs_redirect || result->used_redirect;
+    result->replay = rc_replay_command(&replayed, watch->scenario);
     result->checked[RC_RESOURCE_PROCESS] = true;
     RC_EACH (i, const rc_survivor *, straggler, &watch->stragglers->survivors)
         rc_result_add_survivor(result, straggler);
@@ -51,7 +57,10 @@ rc_result *rc_watch_judge(const rc_watch *watch, rc_stage *stage)
     if (watch->exits)
         add_exits(result, watch->exits, checkpointed);
     const cJSON *expect = options->argv ? NULL : rc_json_get(watch->scenario->driver, "expect");
-    rc_stage_judge(stage, result, expect, options->best_effort);
+    rc_stage_judge(stage, result,
+                   &(rc_criteria){.expect[1] = expect,
+                                  .baseline = options->baseline,
+                                  .best_effort = options->best_effort});
     return result;
 }
 

@@ -21,12 +21,17 @@ typedef struct rc_run_options {
     bool valgrind;
     bool best_effort;
     bool keep;
+    bool redirect;             /* default socket paths lead to the run */
+    bool needs_redirect;       /* so replay lines must ask for it */
+    bool ends_at_stall;        /* a run that is stuck on a guess ends early, as a hang */
+    const rc_result *baseline; /* what survived in it may survive again; may be NULL */
     const char *then;
     const char *engine;
     const char *world_reference;
-    cJSON *world;
-    rc_vec allow;  /* strings */
-    rc_vec faults; /* rc_rule: from --fault; they follow each scenario's own */
+    const char *assumed; /* the text of --assume */
+    cJSON *world;        /* of both */
+    rc_vec allow;        /* strings */
+    rc_vec faults;       /* rc_rule: from --fault; they follow each scenario's own */
 } rc_run_options;
 
 /* Where the pool gets its work. The callbacks come from inside rc_pool_run. */

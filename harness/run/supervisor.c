@@ -16,6 +16,7 @@
 #include "ledger/internal.h"
 #include "result/judge.h"
 #include "run/python_hook.h"
+#include "run/redirect.h"
 #include "run/valgrind.h"
 
 enum {
@@ -24,6 +25,7 @@ enum {
     FIRST_LOOK_MS = 10,
     LONGEST_LOOK_MS = 160,
     RECENT_US = 2000,
+    STALL_LOOK_MS = 200,
 };
 
 typedef struct supervisor {
@@ -36,6 +38,7 @@ typedef struct supervisor {
     rc_program *current; /* NULL while no process is left */
     rc_timer *limit;
     rc_timer *look;
+    rc_timer *stall_look;
     uint64_t look_ms;
     bool waiting;
     bool closing;
@@ -69,6 +72,7 @@ static void close_with(supervisor *self, rc_result *result)
     self->closing = true;
     self->result = result;
     rc_timer_cancel(&self->look);
+    rc_timer_cancel(&self->stall_look);
     rc_stage_close(self->stage, on_closed, self);
 }
 
@@ -125,6 +129,18 @@ static void on_limit(void *arg)
     end_processes(self, true);
     /* After a hang, the report shows things as they stood. */
     rc_stage_drain(self->stage, !hung, on_drained, self);
+}
+
+static void look_for_stall(void *arg)
+{
+    supervisor *self = arg;
+    if (self->current != &self->watch.program || self->current->ended)
+        return;
+    self->watch.stalled = rc_stage_is_stalled(self->stage);
+    if (self->watch.stalled)
+        on_limit(self);
+    else
+        rc_timer_start(&self->stall_look, &self->loop, STALL_LOOK_MS, look_for_stall, self);
 }
 
 static void start(supervisor *self, rc_program *program, char *const *argv)
@@ -242,6 +258,11 @@ static char *driver_argument(const rc_run_options *options, const rc_scenario *s
 static char *const *compose_command(rc_vec *words, const rc_watch *watch)
 {
     const rc_run_options *options = watch->options;
+    if (watch->default_socket) {
+        rc_vec_push(words, rc_strdup("/proc/self/exe"));
+        rc_vec_push(words, rc_strdup(RC_REDIRECT_WORD));
+        rc_vec_push(words, rc_strdup(watch->default_socket));
+    }
     if (options->valgrind)
         rc_valgrind_command(words, watch->valgrind_log);
     const size_t own = words->count;
@@ -269,6 +290,7 @@ static bool perform(supervisor *self, const char *socket, char *const *command, 
     const rc_stage_options setting = {
         .socket = socket,
         .scenario = self->watch.scenario,
+        .second_socket = self->watch.default_socket,
         .faults = &options->faults,
         .allow = &options->allow,
         .world = options->world,
@@ -291,6 +313,8 @@ static bool perform(supervisor *self, const char *socket, char *const *command, 
         rc_poll_start(&self->signals, &self->loop, self->signal_fd, on_signal, self);
         if (options->jobs == 0)
             rc_timer_start(&self->look, &self->loop, self->look_ms, on_look, self);
+        if (options->ends_at_stall)
+            rc_timer_start(&self->stall_look, &self->loop, STALL_LOOK_MS, look_for_stall, self);
         start(self, &self->watch.program, command);
     }
     rc_loop_finish(&self->loop);
@@ -312,6 +336,7 @@ void rc_supervise(const rc_run_options *options, const rc_scenario *scenario, co
                   int pool_fd)
 {
     char *socket = rc_format("%s/docker.sock", folder);
+    char *default_socket = options->redirect ? rc_format("%s/other.sock", folder) : NULL;
     char *tmpdir = rc_format("%s/tmp", folder);
     char *log = rc_format("%s/valgrind.log", folder);
     char *then_argv[] = {rc_strdup("/bin/sh"), rc_strdup("-c"), rc_strdup_maybe(options->then),
@@ -323,6 +348,7 @@ void rc_supervise(const rc_run_options *options, const rc_scenario *scenario, co
                   .scenario = scenario,
                   .then_argv = then_argv,
                   .tmpdir = tmpdir,
+                  .default_socket = default_socket,
                   .valgrind_log = log},
         .pool_fd = pool_fd,
         .look_ms = FIRST_LOOK_MS,
@@ -351,5 +377,6 @@ void rc_supervise(const rc_run_options *options, const rc_scenario *scenario, co
         free(then_argv[i]);
     free(log);
     free(tmpdir);
+    free(default_socket);
     free(socket);
 }

@@ -35,6 +35,8 @@ typedef struct rc_watch {
     char *const *then_argv;
     const char *valgrind_log;
     const char *tmpdir;
+    const char *default_socket; /* where the default paths lead, or NULL */
+    bool stalled;
     rc_program program;
     rc_program then;
     rc_exits *exits; /* NULL unless sockets are checked at the exit */

@@ -226,7 +226,7 @@ static void give_verdict(void *arg)
     control_request *control = arg;
     rc_buf text = RC_BUF(16 * RC_MIB);
     rc_result *result = rc_stage_examine(control->stage, false);
-    rc_stage_judge(control->stage, result, NULL, false);
+    rc_stage_judge(control->stage, result, NULL);
     cJSON *run = rc_report_run(result);
     rc_result_free(result);
     rc_report_explain(&text, run, false);

@@ -1,4 +1,6 @@
 /* The stage's part of a result. */
+#include <string.h>
+
 #include "result/judge.h"
 #include "stage/internal.h"
 
@@ -54,6 +56,7 @@ rc_result *rc_stage_examine(const rc_stage *stage, bool hung)
     rc_result *result = rc_stage_history(stage);
     result->about = rc_strdup_maybe(stage->options.scenario->about);
     result->source = rc_strdup_maybe(stage->options.scenario->source);
+    result->used_redirect = stage->used_second_socket;
     result->port_taken = stage->met_taken_port;
     rc_injector_examine(stage->injector, result, stage->earlier);
     rc_ledger_list_survivors(result, stage->host.ledger, &stage->allow, hung, rc_injector_bars,
@@ -64,10 +67,26 @@ rc_result *rc_stage_examine(const rc_stage *stage, bool hung)
     return result;
 }
 
-void rc_stage_judge(const rc_stage *stage, rc_result *result, const cJSON *expect, bool best_effort)
+void rc_stage_judge(const rc_stage *stage, rc_result *result, const rc_criteria *more)
 {
     const rc_scenario *scenario = stage->options.scenario;
-    rc_judge(result, &(rc_criteria){&stage->allow,
-                                    {scenario->expect, expect},
-                                    best_effort || scenario->best_effort});
+    rc_criteria criteria = more ? *more : (rc_criteria){0};
+    criteria.allowances = &stage->allow;
+    criteria.expect[0] = scenario->expect;
+    criteria.best_effort = criteria.best_effort || scenario->best_effort;
+    rc_judge(result, &criteria);
+}
+
+static void note_open_port(void *found, const rc_held *held)
+{
+    if (!held->closed && strcmp(held->label->service, RC_ENGINE_SERVICE) != 0)
+        *(bool *)found = true;
+}
+
+bool rc_stage_is_stalled(rc_stage *stage)
+{
+    const rc_signaller *program = &stage->options.program;
+    bool connected = false;
+    rc_server_each_held(stage->server, note_open_port, &connected);
+    return rc_ledger_is_stalled(stage->host.ledger, program->is_idle(program->arg), connected);
 }

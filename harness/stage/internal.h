@@ -7,6 +7,7 @@
 #include "stage/stage.h"
 #include "wire/server.h"
 
+#define RC_ENGINE_SERVICE "docker"
 #define RC_CONTROL_PREFIX "/_reapcheck/"
 
 struct rc_stage {
@@ -15,6 +16,8 @@ struct rc_stage {
     cJSON *world;
     rc_server *server;
     rc_listener *listener;
+    rc_listener *second_listener;
+    bool used_second_socket;
     rc_timer *outage;
     uint64_t outage_end_us;
     rc_link jobs;

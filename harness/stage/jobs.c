@@ -169,7 +169,7 @@ static void start_reset(void *arg)
     rc_stage *stage = arg;
     if (stage->options.remembers) {
         rc_result *result = rc_stage_examine(stage, false);
-        rc_stage_judge(stage, result, NULL, false);
+        rc_stage_judge(stage, result, NULL);
         /* Each takes in the one before it. */
         rc_result_free(stage->earlier);
         stage->earlier = result;
@@ -215,6 +215,7 @@ static void start_closing(void *arg)
     }
     rc_timer_cancel(&stage->outage);
     rc_listener_close(stage->listener);
+    rc_listener_close(stage->second_listener);
     close_engine(stage, on_closed_for_good);
 }
 

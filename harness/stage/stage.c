@@ -218,6 +218,11 @@ void rc_stage_free(rc_stage *stage)
     free(stage);
 }
 
+static void on_second_socket(void *stage)
+{
+    ((rc_stage *)stage)->used_second_socket = true;
+}
+
 rc_stage *rc_stage_open(uv_loop_t *loop, const rc_stage_options *options, rc_error *error)
 {
     static const rc_server_events events = {on_refused, on_error, on_accepted};
@@ -229,8 +234,14 @@ rc_stage *rc_stage_open(uv_loop_t *loop, const rc_stage_options *options, rc_err
     stage->options = *options;
     stage->world = rc_world_merge(options->scenario->world, options->world);
     stage->server = rc_server_new(loop, &events, stage);
-    stage->listener = rc_listen_unix(stage->server, options->socket, "docker", &handler, stage);
-    if (!stage->listener)
+    stage->listener =
+        rc_listen_unix(stage->server, options->socket, RC_ENGINE_SERVICE, &handler, stage);
+    if (stage->listener && options->second_socket)
+        stage->second_listener = rc_listen_unix(stage->server, options->second_socket,
+                                                RC_ENGINE_SERVICE, &handler, stage);
+    if (stage->second_listener)
+        rc_listener_watch(stage->second_listener, on_second_socket);
+    if (!stage->listener || (options->second_socket && !stage->second_listener))
         rc_fail(error, "cannot listen on %s: %s", options->socket,
                 errno == ENAMETOOLONG ? "a socket's path may have 107 bytes" : strerror(errno));
     else if (rc_stage_open_parts(stage, error))

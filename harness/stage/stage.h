@@ -5,6 +5,7 @@
 
 #include "base/inodes.h"
 #include "inject/injector.h"
+#include "result/judge.h"
 #include "scenario/scenario.h"
 
 typedef struct rc_stage rc_stage;
@@ -13,11 +14,12 @@ typedef struct rc_stage rc_stage;
 typedef struct rc_stage_options {
     const char *socket;
     const rc_scenario *scenario;
-    const rc_vec *faults; /* rc_rule: they follow the scenario's */
-    const rc_vec *allow;  /* strings */
-    const cJSON *world;   /* laid over the scenario's */
-    const char *engine;   /* a real engine to relay to */
-    unsigned checks;      /* RC_CHECK bits, besides the scenario's */
+    const char *second_socket; /* serves the same, and its use shows in the result */
+    const rc_vec *faults;      /* rc_rule: they follow the scenario's */
+    const rc_vec *allow;       /* strings */
+    const cJSON *world;        /* laid over the scenario's */
+    const char *engine;        /* a real engine to relay to */
+    unsigned checks;           /* RC_CHECK bits, besides the scenario's */
     bool keep;
     bool remembers; /* what a reset wipes still counts in the verdict */
     rc_signaller program;
@@ -61,6 +63,9 @@ rc_result *rc_stage_sockets_of(rc_stage *stage, rc_holder *holder);
 /* Enters them as leaks. */
 void rc_stage_held_at_exit(rc_stage *stage, const rc_result *held, const char *who);
 
+/* Whether the program seems to be stuck on a guess. */
+bool rc_stage_is_stalled(rc_stage *stage);
+
 /* Exit closes every socket, so a checkpoint proves nothing from now on. */
 void rc_stage_program_ended(rc_stage *stage);
 /* Handles all that has arrived and brings the ledger up to date. With `final`, every wait and
@@ -72,6 +77,5 @@ void rc_stage_drain(rc_stage *stage, bool final, rc_callback done, void *arg);
 rc_result *rc_stage_examine(const rc_stage *stage, bool hung);
 /* Adds the connections that are held at this moment. */
 void rc_stage_examine_sockets(rc_stage *stage, rc_result *result);
-/* By the scenario and the allowances. `expect` is checked as well, and may be NULL. */
-void rc_stage_judge(const rc_stage *stage, rc_result *result, const cJSON *expect,
-                    bool best_effort);
+/* By the scenario and the allowances, and by `more`, which may be NULL and has neither. */
+void rc_stage_judge(const rc_stage *stage, rc_result *result, const rc_criteria *more);

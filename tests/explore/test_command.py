@@ -42,11 +42,16 @@ class Command(unittest.TestCase):
         self.assertEqual(explore(*command).runs[1]["saved"], str(saved.with_suffix(".2.json")))
         self.assertEqual(saved.read_text(), "mine")
 
-    def test_it_stops_if_the_fault_free_run_fails_unless_that_is_allowed(self):
-        program = leaky("keeps-volume", "--volumes")
-        stopped = explore(*program)
-        self.assertEqual((stopped.status, stopped.verdict, plans(stopped)), (1, "leak", {}))
+    def test_it_stops_if_the_program_fails_with_no_fault(self):
+        stopped = explore("--", "false")
+        self.assertEqual((stopped.status, stopped.verdict, plans(stopped)), (1, "wrong", {}))
         self.assertIn("fails with no fault, so nothing was explored", stopped.text)
+
+    def test_what_the_fault_free_run_leaves_fails_the_search_unless_it_is_allowed(self):
+        program = leaky("keeps-volume", "--volumes")
+        found = explore(*ERRORS_ONCE, *program)
+        self.assertEqual((found.status, found.verdict, causes(found)), (1, "leak", []))
+        self.assertIn("No further finding", found.text)
         allowed = explore(*ERRORS_ONCE, "--allow", "volume:leaky-*", *program)
         self.assertEqual((allowed.status, causes(allowed)), (0, []))
         self.assertGreater(len(plans(allowed)), 10)

@@ -112,7 +112,7 @@ static void judge(void *stage)
     rc_result *result = rc_stage_examine(stage, false);
     rc_buf account = RC_BUF(RC_MIB);
 
-    rc_stage_judge(stage, result, NULL, false);
+    rc_stage_judge(stage, result, NULL);
     cJSON *run = rc_report_run(result);
     rc_result_free(result);
     rc_report_explain(&account, run, false);

@@ -1,0 +1,201 @@
+/* One change is tried at a time, and kept only if the program then gets further. Nothing is changed
+ * for a program that gets through, so no change is made for the sake of a survivor. */
+#include "explore/way_in.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/map.h"
+#include "result/baseline.h"
+#include "scenario/world.h"
+
+#define MOST_TRIES 24
+
+typedef enum phase {
+    TRYING,
+    TRYING_WITHOUT_REDIRECT,
+    WAITING_IT_OUT, /* nothing helped, so what looked like a stall gets the whole time limit */
+    LEARNING_NAMES, /* it gets through and leaks: a second run shows which names are made up */
+} phase;
+
+struct rc_way_in {
+    rc_run_options *options;
+    cJSON *given_world;
+    cJSON *given_assumed;
+    bool may_drop_redirect;
+    bool dropped_redirect;
+    phase phase;
+    rc_result *best; /* the run that got furthest */
+    cJSON *settled;  /* the changes of that run, as a world; NULL for none */
+    cJSON *trial;    /* the same with the change that is being tried */
+    char *text;
+    rc_map tried; /* the worlds of the guesses tried since `best` */
+    size_t tries;
+};
+
+rc_way_in *rc_way_in_new(rc_run_options *options)
+{
+    rc_way_in *way = rc_alloc(sizeof *way);
+    way->options = options;
+    way->given_world = cJSON_Duplicate(options->world, true);
+    if (options->assumed)
+        way->given_assumed = rc_json_parse(options->assumed, strlen(options->assumed));
+    way->may_drop_redirect = options->redirect && !options->needs_redirect;
+    options->ends_at_stall = options->argv != NULL;
+    return way;
+}
+
+void rc_way_in_free(rc_way_in *way)
+{
+    cJSON_Delete(way->given_world);
+    cJSON_Delete(way->given_assumed);
+    cJSON_Delete(way->settled);
+    cJSON_Delete(way->trial);
+    rc_result_free(way->best);
+    rc_map_free(&way->tried, NULL);
+    free(way->text);
+    free(way);
+}
+
+static void use(rc_way_in *way, const cJSON *changes)
+{
+    rc_run_options *options = way->options;
+    cJSON *assumed = rc_world_merge(way->given_assumed, changes);
+    cJSON_Delete(options->world);
+    options->world = rc_world_merge(way->given_world, changes);
+    free(way->text);
+    way->text = assumed ? rc_json_print(assumed, false) : NULL;
+    options->assumed = way->text;
+    cJSON_Delete(assumed);
+}
+
+static bool got_through(const rc_result *result)
+{
+    return !result->program.timed_out && !result->program.signal && result->program.exit == 0;
+}
+
+/* How far a run got. Polling adds nothing, and neither does the clean-up after a failure. */
+static size_t progress_of(const rc_result *result)
+{
+    size_t progress = result->lifetimes.count + result->calls[RC_CALL_CONTAINER_START];
+    progress += result->calls[RC_CALL_EXEC_START] > 0 ? 1 : 0;
+    return got_through(result) ? SIZE_MAX : progress;
+}
+
+static bool has_guess(const rc_result *result, const rc_guess *wanted)
+{
+    RC_EACH (i, const rc_guess *, guess, &result->guesses) {
+        if (guess->waiting_seq && strcmp(guess->world, wanted->world) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* It has also got further if it now waits for something that it had not come to before. */
+static bool is_further(const rc_result *result, const rc_result *best)
+{
+    if (progress_of(result) != progress_of(best))
+        return progress_of(result) > progress_of(best);
+    RC_EACH (i, const rc_guess *, guess, &result->guesses) {
+        if (guess->waiting_seq && RC_HAS_OTHER_ANSWER(guess->code) && !has_guess(best, guess))
+            return true;
+    }
+    return false;
+}
+
+static uint64_t promise_of(const rc_guess *guess)
+{
+    const bool only_polled = guess->waiting == RC_REASON_WAITS_FOR_STATE;
+    return guess->waiting_seq + (guess->waiting_seq && !only_polled ? UINT32_MAX : 0);
+}
+
+/* What the program waited for last, of those that are untried. */
+static const rc_guess *next_guess(const rc_way_in *way)
+{
+    const rc_guess *next = NULL;
+    RC_EACH (i, const rc_guess *, guess, &way->best->guesses) {
+        if (RC_HAS_OTHER_ANSWER(guess->code) && !rc_map_get(&way->tried, guess->world) &&
+            (!next || promise_of(guess) >= promise_of(next)))
+            next = guess;
+    }
+    return way->tries < MOST_TRIES ? next : NULL;
+}
+
+static void try_guess(rc_way_in *way, const rc_guess *guess)
+{
+    cJSON *change = rc_json_parse(guess->world, strlen(guess->world));
+    rc_map_put(&way->tried, guess->world, way);
+    way->tries++;
+    way->trial = rc_world_merge(change, way->settled);
+    use(way, way->trial);
+    cJSON_Delete(change);
+}
+
+static void keep_if_further(rc_way_in *way, rc_result *result)
+{
+    const bool kept = !way->best || way->phase == WAITING_IT_OUT || result->error ||
+                      is_further(result, way->best);
+    if (way->phase == TRYING_WITHOUT_REDIRECT) {
+        way->dropped_redirect = kept;
+        way->options->redirect = !kept;
+        way->phase = TRYING;
+    }
+    if (kept && way->trial) {
+        cJSON_Delete(way->settled);
+        way->settled = way->trial;
+    } else {
+        cJSON_Delete(way->trial);
+    }
+    way->trial = NULL;
+    use(way, way->settled);
+    rc_result_free(kept ? way->best : result);
+    if (kept) {
+        way->best = result;
+        rc_map_free(&way->tried, NULL);
+    }
+}
+
+rc_result *rc_way_in_next(rc_way_in *way, rc_result *result)
+{
+    rc_run_options *options = way->options;
+    /* Without the redirect, such a program would reach a real engine. */
+    if (result->used_redirect) {
+        options->needs_redirect = true;
+        way->may_drop_redirect = false;
+    }
+    if (way->phase == LEARNING_NAMES) {
+        rc_mark_varying_names(way->best, result);
+        rc_result_free(result);
+    } else {
+        keep_if_further(way, result);
+    }
+    rc_result *best = way->best;
+    const bool may_try = options->ends_at_stall && !got_through(best) && !best->error;
+    const bool met_gap = rc_result_reason(best, RC_REASON_UNSUPPORTED) != NULL;
+    if (may_try && next_guess(way)) {
+        try_guess(way, next_guess(way));
+    } else if (may_try && way->may_drop_redirect && !met_gap && !best->program.timed_out) {
+        way->may_drop_redirect = options->redirect = false;
+        way->phase = TRYING_WITHOUT_REDIRECT;
+    } else if (may_try && best->stalled) {
+        options->ends_at_stall = false;
+        way->phase = WAITING_IT_OUT;
+    } else if (way->phase != LEARNING_NAMES && got_through(best) &&
+               best->verdict == RC_VERDICT_LEAK) {
+        options->ends_at_stall = false;
+        way->phase = LEARNING_NAMES;
+    } else {
+        options->ends_at_stall = false;
+        way->best = NULL;
+        return best;
+    }
+    return NULL;
+}
+
+void rc_way_in_report(const rc_way_in *way, cJSON *search)
+{
+    if (way->settled)
+        cJSON_AddItemToObject(search, "settled", cJSON_Duplicate(way->settled, true));
+    const char *redirect = way->options->redirect ? "on" : "off";
+    cJSON_AddStringToObject(search, "redirect", way->dropped_redirect ? "dropped" : redirect);
+}
