@@ -1,0 +1,4 @@
+services:
+  httpbin:
+    image: kennethreitz/httpbin
+    ports: ["80"]
