@@ -32,6 +32,7 @@ struct rc_call {
     rc_route route;
     uint64_t seq;
     char *container;
+    int failing_step;
     const rc_call_hooks *hooks; /* set before anything else is done with it */
     void *hooks_arg;
     rc_answer answer;
