@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cli/options.h"
+#include "scenario/ports.h"
 #include "stage/stage.h"
 
 /* The first of these paths, taken from this program's folder, that exists. NULL if none does. */
@@ -98,5 +99,6 @@ bool rc_args_prepare(rc_args *args, const rc_command *command, rc_error *error)
         return false;
     if (run->world_reference)
         run->world = rc_world_load(run->world_reference, args->catalogue, error);
-    return run->world || !run->world_reference;
+    return (run->world || !run->world_reference) &&
+           rc_world_check_forwards(run->world, &run->forwards, error);
 }

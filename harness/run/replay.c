@@ -42,6 +42,8 @@ char *rc_replay_command(const rc_run_options *options, const rc_scenario *scenar
     rc_buf_puts(&out, options->checks ? " --check " : "");
     rc_put_checks(&out, options->checks);
     put_option(&out, "--world", options->world_reference);
+    RC_EACH (i, const char *, port, &options->forwards)
+        put_option(&out, "--allow-forward", port);
     put_option(&out, "--engine", options->engine);
     put_option(&out, "--then", options->then);
     put_time(&out, "--timeout", options->timeout_ms, RC_DEFAULT_TIMEOUT_MS(options->valgrind));

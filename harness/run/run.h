@@ -25,8 +25,9 @@ typedef struct rc_run_options {
     const char *engine;
     const char *world_reference;
     cJSON *world;
-    rc_vec allow;  /* strings */
-    rc_vec faults; /* rc_rule: from --fault; they follow each scenario's own */
+    rc_vec allow;    /* strings */
+    rc_vec forwards; /* strings: from --allow-forward */
+    rc_vec faults;   /* rc_rule: from --fault; they follow each scenario's own */
 } rc_run_options;
 
 /* Where the pool gets its work. The callbacks come from inside rc_pool_run. */

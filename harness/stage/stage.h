@@ -13,11 +13,12 @@ typedef struct rc_stage rc_stage;
 typedef struct rc_stage_options {
     const char *socket;
     const rc_scenario *scenario;
-    const rc_vec *faults; /* rc_rule: they follow the scenario's */
-    const rc_vec *allow;  /* strings */
-    const cJSON *world;   /* laid over the scenario's */
-    const char *engine;   /* a real engine to relay to */
-    unsigned checks;      /* RC_CHECK bits, besides the scenario's */
+    const rc_vec *faults;   /* rc_rule: they follow the scenario's */
+    const rc_vec *allow;    /* strings */
+    const rc_vec *forwards; /* strings: the ports to which a world may forward */
+    const cJSON *world;     /* laid over the scenario's */
+    const char *engine;     /* a real engine to relay to */
+    unsigned checks;        /* RC_CHECK bits, besides the scenario's */
     bool keep;
     bool remembers; /* what a reset wipes still counts in the verdict */
     rc_signaller program;
