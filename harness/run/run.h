@@ -32,6 +32,7 @@ typedef struct rc_run_options {
     cJSON *world;        /* of both */
     rc_vec allow;        /* strings */
     rc_vec faults;       /* rc_rule: from --fault; they follow each scenario's own */
+    rc_vec forwards;     /* strings: from --allow-forward */
 } rc_run_options;
 
 /* Where the pool gets its work. The callbacks come from inside rc_pool_run. */

@@ -20,6 +20,7 @@ typedef struct rc_stage_options {
     const cJSON *world;        /* laid over the scenario's */
     const char *engine;        /* a real engine to relay to */
     unsigned checks;           /* RC_CHECK bits, besides the scenario's */
+    const rc_vec *forwards;    /* strings: the ports to which a world may forward */
     bool keep;
     bool remembers; /* what a reset wipes still counts in the verdict */
     rc_signaller program;
