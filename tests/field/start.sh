@@ -35,10 +35,14 @@ terraform)
     tofu apply -no-color -auto-approve
     ;;
 docker-api)
-    exec ruby -I "$debian/lib/ruby/vendor_ruby" -I "$debian"/share/rubygems-integration/all/gems/excon-*/lib main.rb
+    export RUBYLIB="$debian/lib/ruby/vendor_ruby" GEM_HOME="$debian/share/rubygems-integration/all"
+    exec ruby main.rb
     ;;
 distrobox)
     export DBX_CONTAINER_MANAGER=docker DBX_NON_INTERACTIVE=1
-    exec distrobox ephemeral --image debian:stable-slim -- uname -a
+    set -- distrobox ephemeral --image debian:stable-slim -- uname -a
+    # It is made for ordinary users, so root takes another id for it.
+    [ "$(id -u)" != 0 ] || set -- unshare --map-user=1000 --map-group=1000 "$@"
+    exec "$@"
     ;;
 esac

@@ -1,6 +1,6 @@
 terraform {
   required_providers {
-    docker = { source = "hashicorp/docker" } # where conda-forge files it
+    docker = { source = "registry.terraform.io/hashicorp/docker" } # where conda-forge files it
   }
 }
 
