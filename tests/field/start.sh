@@ -13,7 +13,11 @@ mkdir -p .docker/cli-plugins
 ln -s "$clients/tools/bin/docker-compose" .docker/cli-plugins
 
 case $1 in
-llm-sandbox | autogen | inspect)
+llm-sandbox | autogen)
+    exec python main.py
+    ;;
+inspect)
+    ln -sf "$clients/field-compose/bin/docker-compose" .docker/cli-plugins
     exec python main.py
     ;;
 pytest-databases | pytest-docker)

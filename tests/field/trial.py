@@ -1,0 +1,135 @@
+"""Searches each outside project and prints a table of the outcomes. `ci/field` runs this."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any, NamedTuple
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parents[1]
+OUTPUT = ROOT / "build" / "field"
+
+
+class Project(NamedTuple):
+    locks: tuple[str, ...] = ("field-python.pip",)
+    gets_through: bool = True
+    quick: bool = False
+
+
+PROJECTS = {
+    "llm-sandbox": Project(quick=True),
+    "autogen": Project(),
+    "inspect": Project(("field-python.pip", "field-compose.conda")),
+    "pytest-databases": Project(),
+    "pytest-docker": Project(),
+    "cwltool": Project(),
+    "cibuildwheel": Project(gets_through=False),
+    "terraform": Project(("field-terraform.conda",), quick=True),
+    "docker-api": Project(("field-debian.apt",), quick=True),
+    "distrobox": Project(("field-debian.apt",), gets_through=False),
+}
+
+
+def install(names: list[str]) -> str:
+    """Returns the folder of the pinned programs."""
+    locks = sorted({HERE / "locks" / lock for name in names for lock in PROJECTS[name].locks})
+    folder = os.environ.get("REAPCHECK_TEST_CLIENTS") or ROOT / "build" / "clients"
+    command = [ROOT / "ci" / "clients", folder, *locks]
+    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout.strip()
+
+
+def environment(clients: str, dead_port: int) -> dict[str, str]:
+    """None of the caller's settings, and a proxy that refuses whatever is not for loopback."""
+    proxy = f"http://127.0.0.1:{dead_port}"
+    proxies = {"http_proxy": proxy, "https_proxy": proxy}
+    proxies["no_proxy"] = "localhost,127.0.0.1,127.0.0.0/8"
+    return {
+        **proxies,
+        **{name.upper(): value for name, value in proxies.items()},
+        "PATH": os.environ["PATH"],
+        "HOME": str(OUTPUT),
+        "USER": "tester",
+        "LANG": "C.UTF-8",
+        "REAPCHECK_TEST_CLIENTS": clients,
+    }
+
+
+def search(name: str, budget: str, env: dict[str, str]) -> dict[str, Any]:
+    report = OUTPUT / f"{name}.json"
+    report.unlink(missing_ok=True)
+    command = [ROOT / "build" / "bin" / "reapcheck", "explore", "--redirect", "--depth", "1"]
+    command += ["--budget", budget, "--json", report, "--", HERE / "start.sh", name]
+    with open(OUTPUT / f"{name}.log", "w") as log:
+        status = subprocess.run(command, env=env, stdout=log, stderr=log, check=False).returncode
+    if status not in (0, 1, 3):
+        sys.exit(f"ci/field: the search of {name} ended with {status}: see {log.name}")
+    return json.loads(report.read_text())
+
+
+def got_through(report: dict[str, Any]) -> bool:
+    """The program exited 0, and had made a container."""
+    first = report["runs"][0]
+    made = any(thing["kind"] == "container" for thing in first["resources"])
+    return made and first["program"].get("exit") == 0
+
+
+def row(name: str, report: dict[str, Any]) -> list[str]:
+    first, summary = report["runs"][0], report["search"]
+    if not got_through(report):
+        return [name, f"fails: `{first['verdict']}`", "", "", "", ""]
+    settled = sum(len(v) for v in summary.get("settled", {}).values() if isinstance(v, list))
+    plans = len(report["tried"])
+    return [
+        name,
+        f"`{first['verdict']}`",
+        str(settled),
+        f"{plans} of {plans + summary['left_out']['not_run']}",
+        f"{summary['duration_ms'] / 1000:.0f} s",
+        str(sum("finding" in run for run in report["runs"][1:])),
+    ]
+
+
+def print_row(cells: list[str]) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="ci/field")
+    parser.add_argument("--quick", action="store_true", help="three light projects")
+    parser.add_argument("--budget", help="the time for each search: 60s, or 10s with --quick")
+    parser.add_argument("projects", nargs="*", metavar="PROJECT", help=", ".join(PROJECTS))
+    args = parser.parse_args()
+    for name in set(args.projects) - set(PROJECTS):
+        parser.error(f"no project is called '{name}'; there are {', '.join(PROJECTS)}")
+    names = args.projects or [n for n, p in PROJECTS.items() if p.quick or not args.quick]
+    budget = args.budget or ("10s" if args.quick else "60s")
+    clients = install(names)
+    OUTPUT.mkdir(parents=True, exist_ok=True)
+
+    heads = ["Project", "With no fault", "Guesses settled", "Plans tried", "Time", "Findings"]
+    print_row(heads)
+    print("|---" * len(heads) + "|")
+    through = []
+    with socket.socket() as dead:
+        dead.bind(("127.0.0.1", 0))
+        for name in names:
+            report = search(name, budget, environment(clients, dead.getsockname()[1]))
+            print_row(row(name, report))
+            if got_through(report):
+                through.append(name)
+    print(f"\n{len(through)} of {len(names)} got through the fault-free run.")
+
+    broken = [name for name in names if PROJECTS[name].gets_through and name not in through]
+    for name in broken:
+        print(f"\nci/field: {name} should get through:\n{(OUTPUT / f'{name}.log').read_text()}")
+    return 1 if broken else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
