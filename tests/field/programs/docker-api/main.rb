@@ -1,3 +1,4 @@
+require 'rubygems/package' # Debian's build of the gem uses it and does not load it
 require 'docker'
 
 image = Docker::Image.build("FROM debian:stable-slim\nRUN touch /greeting\n")
