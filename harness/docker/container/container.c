@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "docker/container/internal.h"
+#include "docker/container/ryuk.h"
 
 #define BY_SIGNAL 128
 #define BACKOFF_FIRST_MS 100
@@ -110,9 +111,9 @@ static void on_process_exit(void *arg, int code)
 /* The world's entry that says how the main process behaves, or NULL. */
 static const cJSON *behaviour_of(const dk_container *self)
 {
-    static const char *const keys[] = {"stdout", "stderr",     "stdin", "exit",
-                                       "after",  "never_ends", NULL};
-    return self->from_world ? NULL : dk_main_entry(self, keys);
+    static const cJSON runs_on = {.type = cJSON_Object};
+    const cJSON *entry = self->from_world ? NULL : dk_main_behaviour(self);
+    return !entry && self->ryuk ? &runs_on : entry;
 }
 
 static void release_network(dk_container *self)
@@ -176,6 +177,7 @@ bool dk_container_start(dk_container *container, rc_call *call)
         dk_container_event(container, action, NULL);
         free(action);
     }
+    dk_ryuk_start(container);
     const dk_launch launch = {.core = core,
                               .container = container->id,
                               .console = &container->console,
@@ -212,6 +214,8 @@ static void drop_process(dk_container *self)
     const bool ran = self->process != NULL;
     dk_process_free(self->process);
     self->process = NULL;
+    dk_ryuk_free(self->ryuk);
+    self->ryuk = NULL;
     dk_guess_forget_main(self);
     rc_timer_cancel(&self->backoff);
     dk_ports_close(self);
@@ -323,7 +327,10 @@ void dk_container_signal(dk_container *container, int signal)
     dk_container_event(container, "kill", "'signal':'%d'", signal);
     if (container->state == DK_PAUSED && !to_stop)
         return;
-    if (dk_container_ends_on(container, signal))
+    if (container->ryuk && container->state == DK_RUNNING &&
+        (signal == SIGTERM || signal == SIGINT))
+        dk_ryuk_interrupt(container->ryuk);
+    else if (dk_container_ends_on(container, signal))
         dk_container_exit(container, BY_SIGNAL + signal);
     else if (container->state == DK_PAUSED)
         dk_container_freeze(container, false);
