@@ -28,6 +28,7 @@ struct rc_listener {
     rc_link link;
     rc_server *server;
     const rc_handler *handler;
+    void (*accepted)(void *arg);
     void *arg;
     char name[16];
     char *path; /* of a Unix socket */

@@ -63,6 +63,8 @@ static void reject_one(const rc_listener *listener)
 
 static void offer(const rc_listener *listener, rc_conn *conn)
 {
+    if (listener->accepted)
+        listener->accepted(listener->arg);
     if (!listener->handler->connect)
         return;
     conn->state = RC_CONN_HANDLED;
@@ -90,6 +92,11 @@ static bool accept_one(rc_listener *listener)
         reject_one(listener);
     }
     return fd >= 0;
+}
+
+void rc_listener_watch(rc_listener *listener, void (*accepted)(void *arg))
+{
+    listener->accepted = accepted;
 }
 
 static void on_connection(uv_poll_t *poll, int status, int ready)

@@ -36,6 +36,7 @@ rc_listener *rc_listen_unix(rc_server *server, const char *path, const char *nam
                             const rc_handler *handler, void *arg);
 rc_listener *rc_listen_tcp(rc_server *server, const char *address, int *port, const char *name,
                            const rc_handler *handler, void *arg);
+void rc_listener_watch(rc_listener *listener, void (*accepted)(void *arg));
 /* A listener with no address, for rc_listener_connect. Outages pass it by. */
 rc_listener *rc_listen_inside(rc_server *server, const rc_handler *handler, void *arg);
 /* Returns the client's end of a new connection, or -1 with errno set. */
