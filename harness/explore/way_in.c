@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/map.h"
+#include "explore/widen.h"
 #include "result/baseline.h"
 #include "scenario/world.h"
 
@@ -28,6 +29,8 @@ struct rc_way_in {
     rc_result *best; /* the run that got furthest */
     cJSON *settled;  /* the changes of that run, as a world; NULL for none */
     cJSON *trial;    /* the same with the change that is being tried */
+    cJSON *change;   /* that change alone */
+    size_t place;    /* of its guess, among those of `best` */
     char *text;
     rc_map tried; /* the worlds of the guesses tried since `best` */
     size_t tries;
@@ -51,6 +54,7 @@ void rc_way_in_free(rc_way_in *way)
     cJSON_Delete(way->given_assumed);
     cJSON_Delete(way->settled);
     cJSON_Delete(way->trial);
+    cJSON_Delete(way->change);
     rc_result_free(way->best);
     rc_map_free(&way->tried, NULL);
     free(way->text);
@@ -91,13 +95,28 @@ static bool has_guess(const rc_result *result, const rc_guess *wanted)
     return false;
 }
 
+/* Whether the program waits at this place for the same, but for what it makes up in each run. */
+static bool has_like_guess(const rc_result *result, size_t place, const rc_guess *wanted)
+{
+    const rc_guess *guess = place < result->guesses.count ? result->guesses.items[place] : NULL;
+    if (!guess || !guess->waiting_seq)
+        return false;
+    cJSON *world = rc_json_parse(guess->world, strlen(guess->world));
+    cJSON *both = rc_world_widen(world, wanted->world);
+    const bool alike = both != NULL;
+    cJSON_Delete(both);
+    cJSON_Delete(world);
+    return alike;
+}
+
 /* It has also got further if it now waits for something that it had not come to before. */
 static bool is_further(const rc_result *result, const rc_result *best)
 {
     if (progress_of(result) != progress_of(best))
         return progress_of(result) > progress_of(best);
     RC_EACH (i, const rc_guess *, guess, &result->guesses) {
-        if (guess->waiting_seq && RC_HAS_OTHER_ANSWER(guess->code) && !has_guess(best, guess))
+        if (guess->waiting_seq && RC_HAS_OTHER_ANSWER(guess->code) && !has_guess(best, guess) &&
+            !has_like_guess(best, i, guess))
             return true;
     }
     return false;
@@ -121,14 +140,42 @@ static const rc_guess *next_guess(const rc_way_in *way)
     return way->tries < MOST_TRIES ? next : NULL;
 }
 
+/* Takes `change` over. */
+static void try_change(rc_way_in *way, cJSON *change)
+{
+    cJSON_Delete(way->change);
+    cJSON_Delete(way->trial);
+    way->change = change;
+    way->trial = rc_world_merge(change, way->settled);
+    way->tries++;
+    use(way, way->trial);
+}
+
 static void try_guess(rc_way_in *way, const rc_guess *guess)
 {
-    cJSON *change = rc_json_parse(guess->world, strlen(guess->world));
     rc_map_put(&way->tried, guess->world, way);
-    way->tries++;
-    way->trial = rc_world_merge(change, way->settled);
-    use(way, way->trial);
-    cJSON_Delete(change);
+    for (way->place = 0; way->best->guesses.items[way->place] != guess;)
+        way->place++;
+    try_change(way, rc_json_parse(guess->world, strlen(guess->world)));
+}
+
+/* The change missed if the run got no further and made the same guess, at the same place, about a
+ * command or an image that reads a little differently. Returns one that fits both, or NULL. */
+static cJSON *widen_missed_change(const rc_way_in *way, const rc_result *result)
+{
+    if (!way->trial || way->tries >= MOST_TRIES || way->place >= result->guesses.count ||
+        progress_of(result) != progress_of(way->best))
+        return NULL;
+    const rc_guess *again = result->guesses.items[way->place];
+    RC_EACH (i, const rc_guess *, known, &way->best->guesses) {
+        if (strcmp(known->world, again->world) == 0)
+            return NULL;
+    }
+    cJSON *widened = rc_world_widen(way->change, again->world);
+    if (!cJSON_Compare(widened, way->change, true))
+        return widened;
+    cJSON_Delete(widened);
+    return NULL;
 }
 
 static void keep_if_further(rc_way_in *way, rc_result *result)
@@ -162,6 +209,12 @@ rc_result *rc_way_in_next(rc_way_in *way, rc_result *result)
     if (result->used_redirect) {
         options->needs_redirect = true;
         way->may_drop_redirect = false;
+    }
+    cJSON *widened = result->error ? NULL : widen_missed_change(way, result);
+    if (widened) {
+        rc_result_free(result);
+        try_change(way, widened);
+        return NULL;
     }
     if (way->phase == LEARNING_NAMES) {
         rc_mark_varying_names(way->best, result);

@@ -9,6 +9,8 @@
  * that follows a change. */
 #define STALL_US 1600000
 #define POLLING_US 1000000
+/* A look or two after a pause is not polling. */
+#define FEWEST_POLLS 3
 
 void rc_ledger_guess(rc_ledger *ledger, rc_guess guess)
 {
@@ -26,6 +28,8 @@ void rc_ledger_guess(rc_ledger *ledger, rc_guess guess)
             known->stake = guess.stake;
         return;
     }
+    if (guess.code == RC_GUESS_EXEC_SUCCEEDS)
+        ledger->new_command_us = rc_trace_now_us(&ledger->trace);
     /* Once the record is full, its last place goes to the newest guess that always counts. */
     if (guesses->count < MAX_GUESSES)
         rc_result_add_guess(ledger->seen, &guess);
@@ -71,6 +75,9 @@ bool rc_ledger_is_stalled(const rc_ledger *ledger, bool blocked, bool connected)
     const uint64_t now_us = rc_trace_now_us(&ledger->trace);
     bool open = false;
     bool polls = false;
+    size_t looks[RC_CALL_TYPE_COUNT] = {0}; /* since the last change */
+    if (now_us - ledger->new_command_us < STALL_US)
+        return false;
     RC_EACH (i, const rc_guess *, guess, &ledger->seen->guesses)
         open = open || (connected && guess->code == RC_GUESS_PORT_SILENT);
     RC_LIST_EACH (const rc_entry, entry, &ledger->trace.entries, link) {
@@ -80,8 +87,13 @@ bool rc_ledger_is_stalled(const rc_ledger *ledger, bool blocked, bool connected)
             continue;
         if (!only_looks(entry->call.type) && (age_us < STALL_US || is_open))
             return false;
-        polls = polls || (age_us < POLLING_US && depends_on_guess(ledger, entry));
-        open = open || (is_open && depends_on_guess(ledger, entry));
+        if (!only_looks(entry->call.type)) {
+            memset(looks, 0, sizeof looks);
+        } else if (depends_on_guess(ledger, entry)) {
+            looks[entry->call.type] += entry->at_us > ledger->new_command_us ? 1 : 0;
+            polls = polls || (age_us < POLLING_US && looks[entry->call.type] >= FEWEST_POLLS);
+            open = open || is_open;
+        }
     }
     return (open && blocked) || polls;
 }

@@ -47,6 +47,7 @@ struct rc_ledger {
     rc_result *seen; /* the guesses, and as reasons the bystanders touched and the calls that are
                         lacking */
     rc_vec prunes;   /* rc_entry: the latest */
+    uint64_t new_command_us; /* when an exec last ran what none had run before */
     size_t touches;
     rc_map unsupported;
     rc_map secret_set;

@@ -26,7 +26,7 @@ pytest-databases | pytest-docker)
     exec pytest -q --tb=short --disable-plugin-autoload -p $plugin
     ;;
 cwltool)
-    exec cwltool tool.cwl
+    exec cwltool tool.cwl --text tool.cwl
     ;;
 cibuildwheel)
     exec cibuildwheel --only cp312-manylinux_x86_64

@@ -2,8 +2,9 @@ cwlVersion: v1.2
 class: CommandLineTool
 requirements:
   DockerRequirement: {dockerPull: "debian:stable-slim"}
-baseCommand: [uname, -a]
-inputs: []
-stdout: system.txt
+baseCommand: [wc, -l]
+inputs:
+  text: {type: File, inputBinding: {position: 1}}
+stdout: count.txt
 outputs:
-  system: stdout
+  count: stdout
