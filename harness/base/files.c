@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -46,59 +45,6 @@ bool rc_write_all(int fd, const void *data, size_t length)
         length -= (size_t)written;
     }
     return true;
-}
-
-/* Returns 0 or an errno value. */
-static int fill(const char *path, int flags, const void *data, size_t length)
-{
-    const int fd = open(path, O_WRONLY | O_CLOEXEC | flags, 0666);
-    if (fd < 0)
-        return errno;
-    const int problem = rc_write_all(fd, data, length) ? 0 : errno;
-    if (close(fd) != 0 && !problem)
-        return errno;
-    return problem;
-}
-
-static int replace(const char *path, const struct stat *old, const void *data, size_t length)
-{
-    unsigned salt = (unsigned)getpid();
-    if (getrandom(&salt, sizeof salt, 0) < 0)
-        return errno;
-    const char *slash = strrchr(path, '/');
-    char *draft = rc_format("%.*s.reapcheck-%08x", slash ? (int)(slash - path) + 1 : 0, path, salt);
-    int problem = fill(draft, O_CREAT | O_EXCL, data, length);
-    if (!problem && ((old && chmod(draft, old->st_mode & 0777) != 0) || rename(draft, path) != 0))
-        problem = errno;
-    if (problem && problem != EEXIST)
-        unlink(draft);
-    free(draft);
-    return problem;
-}
-
-static bool is_open_as(int fd, const struct stat *file)
-{
-    struct stat stream;
-    return fstat(fd, &stream) == 0 && stream.st_dev == file->st_dev &&
-           stream.st_ino == file->st_ino;
-}
-
-bool rc_file_write(const char *path, const void *data, size_t length, rc_error *error)
-{
-    struct stat old;
-    int problem;
-    if (stat(path, &old) != 0) {
-        problem = replace(path, NULL, data, length);
-    } else if (is_open_as(STDOUT_FILENO, &old)) {
-        problem = rc_write_all(STDOUT_FILENO, data, length) ? 0 : errno;
-    } else if (!S_ISREG(old.st_mode) || is_open_as(STDERR_FILENO, &old)) {
-        problem = fill(path, O_APPEND, data, length);
-    } else {
-        char *behind_links = realpath(path, NULL);
-        problem = replace(behind_links ? behind_links : path, &old, data, length);
-        free(behind_links);
-    }
-    return !problem || rc_fail(error, "cannot write %s: %s", path, strerror(problem));
 }
 
 /* The path goes into DOCKER_HOST, which clients read as a URL. */

@@ -6,9 +6,6 @@
 
 /* Appends a whole file. Fails if it passes the buffer's ceiling. */
 bool rc_file_read(rc_buf *out, const char *path, rc_error *error);
-/* Writes a file whole or not at all. A path that is no regular file, such as /dev/stdout, is
- * written in place. */
-bool rc_file_write(const char *path, const void *data, size_t length, rc_error *error);
 /* Writes everything to a descriptor. False with errno set. */
 bool rc_write_all(int fd, const void *data, size_t length);
 /* Makes a folder for the owner alone under TMPDIR, or under /tmp if a socket's path would not fit

@@ -3,6 +3,8 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+static bool has_been_asked;
+
 int rc_signals_open(bool children, sigset_t *before)
 {
     struct sigaction hangup;
@@ -23,5 +25,15 @@ int rc_signals_open(bool children, sigset_t *before)
 int rc_signals_next(int fd)
 {
     struct signalfd_siginfo info;
-    return read(fd, &info, sizeof info) == sizeof info ? (int)info.ssi_signo : 0;
+    const int number = read(fd, &info, sizeof info) == sizeof info ? (int)info.ssi_signo : 0;
+    has_been_asked = has_been_asked || (number && number != SIGCHLD);
+    return number;
+}
+
+bool rc_signals_asked_to_end(void)
+{
+    sigset_t pending;
+    sigpending(&pending);
+    return has_been_asked || sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM) ||
+           sigismember(&pending, SIGHUP);
 }

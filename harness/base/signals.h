@@ -9,3 +9,5 @@
 int rc_signals_open(bool children, sigset_t *before);
 /* The next signal that has come, or 0. */
 int rc_signals_next(int fd);
+/* Whether SIGINT, SIGTERM or SIGHUP has come while it was blocked, read or not. */
+bool rc_signals_asked_to_end(void);

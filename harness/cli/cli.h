@@ -45,6 +45,10 @@ RC_PRINTF(1, 2) int rc_complain(const char *format, ...);
 
 /* Standard output, or standard error if a report goes there. */
 rc_console rc_args_console(const rc_args *args);
+/* Whether some of the command's words could not be written. */
+bool rc_output_has_failed(void);
+/* Returns `status`, or if so RC_EXIT_USAGE, with a complaint. */
+int rc_output_finish(int status);
 /* Writes the reports that were asked for, and returns `status`, or RC_EXIT_USAGE if it cannot. */
 int rc_write_reports(const rc_args *args, const cJSON *report, int status);
 

@@ -1,4 +1,3 @@
-#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -145,9 +144,10 @@ static void die_of(int number)
 
 int main(int argc, char **argv)
 {
-    /* A socket must not become standard output because the caller closed that. */
+    /* A socket must not become standard output because the caller closed that. What holds the
+     * place takes no write, so that the loss is noticed. */
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
-        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0 && open("/", O_RDONLY) < 0)
             return RC_EXIT_USAGE;
     }
     if (argc < 2) {
@@ -160,9 +160,8 @@ int main(int argc, char **argv)
     signal(SIGXFSZ, SIG_IGN);
     rc_descriptors_raise_limit(true);
     const int status = dispatch(argv);
-    if (fflush(stdout) != 0 && errno != EPIPE && status == RC_EXIT_PASSED)
-        return rc_complain("cannot write the output: %s", strerror(errno));
+    const int final_status = rc_output_finish(status);
     if (status > BY_SIGNAL)
         die_of(status - BY_SIGNAL);
-    return status;
+    return final_status;
 }

@@ -154,6 +154,8 @@ static int conclude(batch *self, const rc_pool_end *end, double seconds)
         fprintf(self->console.out, "Interrupted after %zu of %zu runs.\n", self->done, self->count);
         cJSON_AddTrueToObject(report, "interrupted");
     }
+    if (self->done < self->count)
+        cJSON_AddNumberToObject(report, "not_run", (double)(self->count - self->done));
     status = rc_write_reports(args, report, status);
     cJSON_Delete(report);
     return end->signal ? 128 + end->signal : status;

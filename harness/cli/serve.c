@@ -102,6 +102,9 @@ static bool serve(service *self, const rc_console *console, const rc_scenario *s
         if (self->stage) {
             rc_poll_start(&self->signals, &loop, signal_fd, on_signal, self);
             announce(console, socket);
+            /* Nobody could find the socket. */
+            if (!self->args->socket && rc_output_has_failed())
+                on_signal(&self->signals, 0, 0);
         }
         rc_loop_finish(&loop);
         rc_oom_pop();

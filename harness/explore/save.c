@@ -8,6 +8,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "base/writing.h"
 
 bool rc_save_prepare(const char *folder, rc_error *error)
 {
@@ -15,7 +16,9 @@ bool rc_save_prepare(const char *folder, rc_error *error)
     int problem = 0;
     for (char *slash = strchr(path + 1, '/'); slash && !problem; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
-        problem = mkdir(path, 0777) == 0 || errno == EEXIST ? 0 : errno;
+        char *place = rc_path_behind_links(path);
+        problem = mkdir(place, 0777) == 0 || errno == EEXIST ? 0 : errno;
+        free(place);
         *slash = '/';
     }
     if (!problem && access(path, W_OK | X_OK) != 0)

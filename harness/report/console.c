@@ -15,19 +15,21 @@ enum {
     FAILURES_LISTED = 20,
 };
 
-rc_console rc_console_open(FILE *out)
+rc_console rc_console_open(FILE *out, int fd)
 {
     const char *term = getenv("TERM");
     const char *no_color = getenv("NO_COLOR");
-    bool interactive = isatty(fileno(out)) && !(term && strcmp(term, "dumb") == 0);
+    bool interactive = isatty(fd) && !(term && strcmp(term, "dumb") == 0);
     return (rc_console){
         .out = out,
+        .fd = fd,
         .colour = interactive && !(no_color && *no_color),
         .interactive = interactive,
     };
 }
 
-/* Frees the text. A console that has gone away must not stop the runs, so errors are let be. */
+/* Frees the text. A console that has gone away must not stop the runs, so errors are left to
+ * the owner of the stream. */
 static void show(rc_console *console, rc_buf *text)
 {
     if (console->progress_shown)
@@ -41,7 +43,7 @@ static void show(rc_console *console, rc_buf *text)
 static size_t columns(const rc_console *console)
 {
     struct winsize size;
-    if (ioctl(fileno(console->out), TIOCGWINSZ, &size) != 0 || size.ws_col < FEWEST_COLUMNS)
+    if (ioctl(console->fd, TIOCGWINSZ, &size) != 0 || size.ws_col < FEWEST_COLUMNS)
         return USUAL_COLUMNS;
     return size.ws_col;
 }

@@ -49,6 +49,8 @@ static void put_summary(rc_buf *out, const cJSON *report, const rc_tally *tally)
     if (tried > 0)
         rc_buf_printf(&phrase, "%zu plan%s tried; the fault-free run and the findings are shown\n",
                       tried, rc_plural(tried));
+    if (rc_put_unfinished(&phrase, report) != RC_PASSES)
+        rc_buf_puts(&phrase, "\n");
     rc_put_assumed(&phrase, rc_json_get(report, "runs"), "");
     rc_put_unchecked(&phrase, rc_json_get(report, "runs"), "");
     rc_buf_puts(out, "<p class=\"notes\">");

@@ -63,6 +63,10 @@ void rc_put_markup(rc_buf *out, const char *text);
 /* The same for a phrase that was gathered in `phrase`, which it empties. */
 void rc_flush_markup(rc_buf *out, rc_buf *phrase);
 
+/* Adds a sentence if the command left work undone. Returns RC_FAILS if that was not asked for,
+ * RC_UNTESTED if a search reached a limit that it was given, and RC_PASSES if it finished. */
+rc_standing rc_put_unfinished(rc_buf *out, const cJSON *report);
+
 /* With `strict`, an unreached run is a failure. */
 void rc_put_junit(rc_buf *out, const cJSON *report, bool strict);
 void rc_put_html(rc_buf *out, const cJSON *report, bool strict);

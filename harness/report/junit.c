@@ -1,4 +1,4 @@
-/* JUnit XML: one test case a run. */
+/* JUnit XML: one test case a run, and one more if the command did not finish. */
 #include <stdlib.h>
 
 #include "base/map.h"
@@ -73,16 +73,28 @@ static void put_seconds(rc_buf *out, double ms)
     rc_buf_printf(out, " time=\"%lu.%03lu\"", whole / 1000, whole % 1000);
 }
 
-static void put_suite_tag(rc_buf *out, const char *tag, const cJSON *runs, bool strict)
+static void put_unfinished_case(rc_buf *out, rc_standing ending, const char *sentence)
 {
-    size_t counts[RESULT_COUNT] = {0};
+    rc_buf_puts(out, "    <testcase classname=\"reapcheck\" name=\"all runs were made\""
+                     " time=\"0.000\">\n");
+    rc_buf_printf(out, "      <%s message=\"",
+                  ending == RC_FAILS ? "error type=\"incomplete\"" : "skipped");
+    rc_put_markup(out, sentence);
+    rc_buf_puts(out, "\"/>\n    </testcase>\n");
+}
+
+static void put_suite_tag(rc_buf *out, const char *tag, const cJSON *runs, bool strict,
+                          rc_standing ending)
+{
+    size_t counts[RESULT_COUNT] = {[ERROR] = ending == RC_FAILS, [SKIPPED] = ending == RC_UNTESTED};
     rc_tally tally = rc_tally_of(runs);
     RC_JSON_EACH (run, runs)
         counts[result_of(run, strict)]++;
     rc_buf_printf(out,
                   "%s name=\"reapcheck\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\""
                   " skipped=\"%zu\"",
-                  tag, tally.total, counts[FAILURE], counts[ERROR], counts[SKIPPED]);
+                  tag, tally.total + (ending != RC_PASSES), counts[FAILURE], counts[ERROR],
+                  counts[SKIPPED]);
     put_seconds(out, tally.duration_ms);
     rc_buf_puts(out, ">\n");
 }
@@ -91,9 +103,11 @@ void rc_put_junit(rc_buf *out, const cJSON *report, bool strict)
 {
     const cJSON *runs = rc_json_get(report, "runs");
     rc_map seen = {0};
+    rc_buf unfinished = RC_BUF(RC_KIB);
+    const rc_standing ending = rc_put_unfinished(&unfinished, report);
     rc_buf_puts(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
-    put_suite_tag(out, "<testsuites", runs, strict);
-    put_suite_tag(out, "  <testsuite", runs, strict);
+    put_suite_tag(out, "<testsuites", runs, strict, ending);
+    put_suite_tag(out, "  <testsuite", runs, strict, ending);
     RC_JSON_EACH (run, runs) {
         rc_buf_puts(out, "    <testcase classname=\"reapcheck\" name=\"");
         put_case_name(out, run, &seen);
@@ -103,6 +117,9 @@ void rc_put_junit(rc_buf *out, const cJSON *report, bool strict)
         put_case_body(out, run, result_of(run, strict));
         rc_buf_puts(out, "    </testcase>\n");
     }
+    if (ending != RC_PASSES)
+        put_unfinished_case(out, ending, rc_buf_text(&unfinished));
+    rc_buf_free(&unfinished);
     rc_buf_puts(out, "  </testsuite>\n</testsuites>\n");
     rc_map_free(&seen, free);
 }

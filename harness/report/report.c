@@ -1,13 +1,10 @@
 /* Report files: made, read back, and written. */
 
-#include <errno.h>
-#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/files.h"
+#include "base/writing.h"
 #include "report/internal.h"
 
 #define REPORT_LIMIT (2047 * RC_MIB)
@@ -51,45 +48,17 @@ cJSON *rc_report_read(const char *path, rc_error *error)
     return report;
 }
 
-/* The errno value with which a write would fail, or 0. */
-static int write_obstacle(const char *path)
-{
-    struct stat status;
-    size_t length = strlen(path);
-    if (length == 0)
-        return ENOENT;
-    if (path[length - 1] == '/')
-        return EISDIR;
-    if (stat(path, &status) == 0) {
-        if (S_ISDIR(status.st_mode))
-            return EISDIR;
-        if (access(path, W_OK) != 0)
-            return errno;
-        if (!S_ISREG(status.st_mode))
-            return 0;
-        /* Such as /dev/stdout, whose folder says nothing of the file behind it. */
-        if (lstat(path, &status) == 0 && S_ISLNK(status.st_mode))
-            return 0;
-    } else if (errno != ENOENT) {
-        return errno;
-    }
-    char *copy = rc_strdup(path);
-    int obstacle = access(dirname(copy), W_OK | X_OK) == 0 ? 0 : errno;
-    free(copy);
-    return obstacle;
-}
-
 bool rc_report_check_paths(const rc_report_paths *paths, rc_error *error)
 {
     const char *all[] = {paths->json, paths->junit, paths->html};
     for (size_t i = 0; i < RC_COUNT(all); i++) {
         if (!all[i])
             continue;
-        int obstacle = write_obstacle(all[i]);
+        int obstacle = rc_file_obstacle(all[i]);
         if (obstacle)
             return rc_fail(error, "cannot write the report %s: %s", all[i], strerror(obstacle));
         for (size_t j = 0; j < i; j++) {
-            if (all[j] && strcmp(all[i], all[j]) == 0 && strcmp(all[i], "/dev/null") != 0)
+            if (all[j] && rc_paths_collide(all[i], all[j]))
                 return rc_fail(error, "two reports would be written to %s", all[i]);
         }
     }
@@ -116,9 +85,13 @@ bool rc_report_write(const cJSON *report, const rc_report_paths *paths, bool str
         {paths->html, rc_put_html},
     };
     bool all_written = true;
-    for (size_t i = 0; i < RC_COUNT(files); i++) {
-        if (!files[i].path)
+    bool written[RC_COUNT(files)] = {false};
+    /* Streams have the second round, so that a reader who never comes costs no file. */
+    for (size_t turn = 0; turn < 2 * RC_COUNT(files); turn++) {
+        const size_t i = turn % RC_COUNT(files);
+        if (!files[i].path || written[i] || (turn == i && rc_path_is_stream(files[i].path)))
             continue;
+        written[i] = true;
         rc_error later;
         rc_error *where = all_written ? error : &later;
         rc_buf text = RC_BUF(REPORT_LIMIT);

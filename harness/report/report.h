@@ -41,6 +41,7 @@ void rc_report_explain(rc_buf *out, const cJSON *run, bool colour);
 /* A terminal, or whatever stands in its place. */
 typedef struct rc_console {
     FILE *out;
+    int fd;           /* behind `out` */
     bool colour;      /* a TTY, without NO_COLOR or TERM=dumb */
     bool interactive; /* a TTY, where progress is shown */
     bool progress_shown;
@@ -48,7 +49,7 @@ typedef struct rc_console {
     size_t shown_count;
 } rc_console;
 
-rc_console rc_console_open(FILE *out);
+rc_console rc_console_open(FILE *out, int fd);
 /* Shows one line that the next output replaces; only on a TTY. NULL clears it. */
 void rc_console_progress(rc_console *console, const char *line);
 /* One line for the run, followed by its account if it failed or `verbose` is set. Without

@@ -39,3 +39,20 @@ uint64_t rc_digest_result(const cJSON *run)
     const uint64_t sum = rc_hash(rc_digest_plan(run), rc_json_string(run, "verdict", ""));
     return rc_hash(sum, rc_first_reason(run));
 }
+
+rc_standing rc_put_unfinished(rc_buf *out, const cJSON *report)
+{
+    const cJSON *search = rc_json_get(report, "search");
+    const bool interrupted = rc_json_bool(report, "interrupted", false);
+    const size_t done = rc_count(report, "runs");
+    const size_t not_run = (size_t)rc_json_number(report, "not_run", 0);
+    if (!rc_json_bool(search, "complete", true)) {
+        rc_buf_printf(out, "The search is incomplete (%s).", rc_json_string(search, "stopped", ""));
+        return interrupted || rc_field_is(search, "stopped", "error") ? RC_FAILS : RC_UNTESTED;
+    }
+    if (search || !(interrupted || not_run))
+        return RC_PASSES;
+    rc_buf_printf(out, "%s after %zu of %zu runs.", interrupted ? "Interrupted" : "Stopped", done,
+                  done + not_run);
+    return RC_FAILS;
+}
