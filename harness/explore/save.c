@@ -73,7 +73,10 @@ static void add_replay(cJSON *run, char *path, rc_run_options options)
     options.world_reference = NULL;
     options.best_effort = false;
     options.checks = 0;
-    char *replay = rc_replay_command(&options, &(rc_scenario){.reference = path});
+    const char *program = rc_json_string(run, "replay_program", "");
+    char *start = rc_replay_options(&options, &(rc_scenario){.reference = path});
+    char *replay = rc_format("%s%s%s", start, *program ? " " : "", program);
+    free(start);
     rc_json_add_text(run, "saved", path);
     rc_json_add_text(run, "saved_replay", replay);
     free(replay);

@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "inject/injector.h"
 #include "ledger/internal.h"
+#include "result/secret.h"
 
 /* One registry's credentials, or a map of them. */
 static void keep_credentials(rc_ledger *ledger, const cJSON *credentials)
@@ -56,12 +57,16 @@ static void keep_headers(rc_ledger *ledger, const rc_vec *headers)
     rc_ledger_secret(ledger, space ? space + 1 : authorization);
 }
 
+static void keep_secret(void *ledger, const char *secret)
+{
+    rc_ledger_secret(ledger, secret);
+}
+
 static void keep_environment(rc_ledger *ledger, const cJSON *body)
 {
     RC_JSON_EACH (variable, cJSON_GetObjectItem(body, "Env")) {
-        const char *equals = cJSON_IsString(variable) ? strchr(variable->valuestring, '=') : NULL;
-        if (equals)
-            rc_ledger_secret(ledger, equals + 1);
+        if (cJSON_IsString(variable))
+            rc_variable_secrets(variable->valuestring, keep_secret, ledger);
     }
 }
 

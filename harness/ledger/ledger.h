@@ -51,7 +51,7 @@ void rc_ledger_rely_on(rc_ledger *ledger, rc_guess_code code);
 /* Whether a kind that is looked for only on request was asked for. */
 bool rc_ledger_checks(const rc_ledger *ledger, rc_resource_kind kind);
 
-/* Text that no report may hold: a credential, a token, an environment value. */
+/* Text that no report may hold: a credential, a token, a secret variable's value. */
 void rc_ledger_secret(rc_ledger *ledger, const char *secret);
 /* The harness itself failed, so the run has no verdict. The first message is kept. */
 RC_PRINTF(2, 3) void rc_ledger_error(rc_ledger *ledger, const char *format, ...);

@@ -157,6 +157,7 @@ void rc_put_account(rc_buf *out, const cJSON *run, bool colour)
         rc_buf_puts(out, "\n    ");
         rc_put_printable(out, rc_json_string(run, "replay", ""));
         rc_buf_puts(out, "\n");
+        rc_put_replay_secrets(out, run);
     }
 }
 

@@ -1,6 +1,7 @@
 /* What the files of this folder share. */
 #pragma once
 
+#include "report/redact.h"
 #include "report/report.h"
 #include "report/words.h"
 #include "result/result.h"
@@ -44,6 +45,9 @@ typedef struct rc_outline {
 /* The rows point into `run`. The caller frees `rows`. */
 rc_outline rc_outline_of(const cJSON *run);
 
+/* Adds `replay`, and the keys that go with it, to a run. */
+void rc_add_replay(cJSON *run, const rc_replay *replay, const rc_masker *masker);
+
 /* The parts of a run's account. */
 
 /* The account without its first line. */
@@ -52,6 +56,8 @@ void rc_put_account(rc_buf *out, const cJSON *run, bool colour);
 void rc_put_headline(rc_buf *out, const cJSON *run, bool colour);
 /* The calls in order, with faults and signals where they fell. */
 void rc_put_calls(rc_buf *out, const cJSON *run, bool colour);
+/* A line that says so, if the replay command had a secret in it. */
+void rc_put_replay_secrets(rc_buf *out, const cJSON *run);
 /* Each survivor: what it is, which call made it, and the attempts to remove it. */
 void rc_put_survivors(rc_buf *out, const cJSON *survivors, bool colour);
 

@@ -1,24 +1,20 @@
-/* Takes credentials, tokens and environment values out of a run's free text.
- *
- * An environment holds "1", "true" and "8080" as well as passwords. Hiding those would hide nothing
- * and garble the report, so trivial values stay, and short ones go only where they stand as a word.
- */
+/* A secret may be as short as "1" or as common as "true". Hiding those would hide nothing and
+ * garble the report, so trivial values stay, and short ones go only where they stand as a word. */
+#include "report/redact.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-#include "base/map.h"
 #include "base/text.h"
-#include "base/vec.h"
-#include "report/report.h"
+#include "result/secret.h"
 #include "wire/request.h"
 
-#define MASK "[redacted]"
 #define SPELLING_LIMIT (128 * RC_MIB)
 
 enum {
-    SHORTEST = 4,     /* also the length of the prefix that secrets are filed under */
+    SHORTEST = 4,
     PORT_DIGITS = 5,  /* a number this short is a port, a count or a status */
     WORD_LENGTH = 12, /* a secret shorter than this may be part of an innocent word */
 };
@@ -32,10 +28,15 @@ static const char *const common_values[] = {
     "socket",     "process",   "reapcheck", "sandman", "latest",
 };
 
-/* Fields that programs match on. They hold our own words, or names that the engine shows to all. */
-static const char *const structural_keys[] = {
-    "verdict", "would_be", "faults",  "unfired", "checked", "unchecked", "kind",  "id",   "name",
-    "call",    "type",     "service", "method",  "outcome", "target",    "about", "step",
+typedef struct spelling {
+    const struct spelling *stem; /* the longest other one that this one starts with, or NULL */
+    size_t length;
+    char text[];
+} spelling;
+
+struct rc_masker {
+    rc_vec spellings;      /* sorted, and each once */
+    uint64_t starts[1024]; /* a bit for the first two bytes of each, which spares most searches */
 };
 
 static bool is_among(const char *word, const char *const *words, size_t count)
@@ -57,25 +58,19 @@ static bool is_trivial(const char *value)
     return is_among(value, common_values, RC_COUNT(common_values));
 }
 
-/* The index maps a prefix to an rc_vec of the spellings that start with it. */
-static void index_spelling(rc_map *index, const char *spelling)
+static unsigned start_of(const char *text)
 {
-    if (strlen(spelling) < SHORTEST)
-        return;
-    char prefix[SHORTEST + 1] = {0};
-    memcpy(prefix, spelling, SHORTEST);
-    rc_vec *spellings = rc_map_get(index, prefix);
-    if (!spellings) {
-        spellings = rc_alloc(sizeof(*spellings));
-        rc_map_put(index, prefix, spellings);
-    }
-    rc_vec_push(spellings, rc_strdup(spelling));
+    return (unsigned)(unsigned char)text[0] << 8 | (unsigned char)text[1];
 }
 
-static void free_spellings(void *spellings)
+static void add_spelling(rc_masker *masker, const char *text)
 {
-    rc_vec_free(spellings, free);
-    free(spellings);
+    const size_t length = strlen(text);
+    spelling *added = rc_alloc(sizeof *added + length + 1);
+    added->length = length;
+    memcpy(added->text, text, length + 1);
+    rc_vec_push(&masker->spellings, added);
+    masker->starts[start_of(text) / 64] |= (uint64_t)1 << start_of(text) % 64;
 }
 
 typedef enum quoting {
@@ -102,19 +97,77 @@ static void put_quoted(rc_buf *out, unsigned char c, quoting how)
         rc_buf_add(out, &c, 1);
 }
 
-/* A secret reaches the report as it is, or quoted in a replay line, a JSON log or a query. */
-static void index_secret(rc_map *index, const char *secret)
+/* A secret reaches the report as it is, or quoted in a shell line, a JSON log or a query. */
+static void add_secret(void *masker, const char *secret)
 {
-    rc_buf spelling = RC_BUF(SPELLING_LIMIT);
-    index_spelling(index, secret);
+    if (is_trivial(secret))
+        return;
+    rc_buf quoted = RC_BUF(SPELLING_LIMIT);
+    char *as_reported = rc_utf8_copy(secret, strlen(secret));
+    add_spelling(masker, secret);
+    if (strcmp(as_reported, secret) != 0)
+        add_spelling(masker, as_reported);
     for (quoting how = 0; how < QUOTING_COUNT; how++) {
-        rc_buf_clear(&spelling);
+        rc_buf_clear(&quoted);
         for (const char *c = secret; *c; c++)
-            put_quoted(&spelling, (unsigned char)*c, how);
-        if (strcmp(rc_buf_text(&spelling), secret) != 0)
-            index_spelling(index, rc_buf_text(&spelling));
+            put_quoted(&quoted, (unsigned char)*c, how);
+        if (strcmp(rc_buf_text(&quoted), secret) != 0)
+            add_spelling(masker, rc_buf_text(&quoted));
     }
-    rc_buf_free(&spelling);
+    free(as_reported);
+    rc_buf_free(&quoted);
+}
+
+static int compare_spellings(const void *one, const void *other)
+{
+    return strcmp((*(spelling *const *)one)->text, (*(spelling *const *)other)->text);
+}
+
+/* The longest of `from` and its stems that the text starts with, or NULL. */
+static const spelling *stem_of(const char *text, const spelling *from)
+{
+    size_t shared = 0;
+    while (from && from->text[shared] && from->text[shared] == text[shared])
+        shared++;
+    while (from && from->length > shared)
+        from = from->stem;
+    return from;
+}
+
+static void sort_spellings(rc_vec *spellings)
+{
+    const spelling *last = NULL;
+    size_t kept = 0;
+    if (spellings->count > 0)
+        qsort((void *)spellings->items, spellings->count, sizeof(void *), compare_spellings);
+    RC_EACH (i, spelling *, each, spellings) {
+        each->stem = stem_of(each->text, last);
+        if (each->stem && each->stem->length == each->length)
+            free(each);
+        else
+            last = spellings->items[kept++] = each;
+    }
+    spellings->count = kept;
+}
+
+rc_masker *rc_masker_new(const rc_result *result)
+{
+    rc_masker *masker = rc_alloc(sizeof *masker);
+    RC_EACH (i, const char *, secret, &result->secrets)
+        add_secret(masker, secret);
+    /* A fault may have ended the program before it could show these to the engine. */
+    RC_EACH (i, const char *, word, &result->replay.argv) {
+        if (rc_variable_is_named_secret(word))
+            rc_variable_secrets(word, add_secret, masker);
+    }
+    sort_spellings(&masker->spellings);
+    return masker;
+}
+
+void rc_masker_free(rc_masker *masker)
+{
+    rc_vec_free(&masker->spellings, free);
+    free(masker);
 }
 
 static bool joins(const char *pair)
@@ -131,87 +184,85 @@ static bool starts_word(const char *text, size_t at)
            (at >= 2 && text[at - 1] == 'm' && isdigit((unsigned char)text[at - 2]));
 }
 
-/* The length of the longest secret at this place, or 0. At least SHORTEST bytes are left. */
-static size_t secret_at(const rc_map *index, const char *text, size_t at)
+/* The length of the longest secret at this place, which is not the text's end, or 0. Whatever the
+ * rest starts with is the last spelling that sorts no later than the rest, or a stem of that. */
+static size_t secret_at(const rc_masker *masker, const char *text, size_t at)
 {
-    char prefix[SHORTEST + 1] = {0};
-    memcpy(prefix, text + at, SHORTEST);
-    const rc_vec *spellings = rc_map_get(index, prefix);
-    if (!spellings)
+    const char *rest = text + at;
+    const spelling *found = NULL;
+    if (!(masker->starts[start_of(rest) / 64] >> start_of(rest) % 64 & 1))
         return 0;
-    size_t longest = 0;
-    RC_EACH (i, const char *, spelling, spellings) {
-        if (!rc_starts_with(text + at, spelling))
-            continue;
-        size_t length = strlen(spelling);
-        bool whole = starts_word(text, at) && !joins(text + at + length - 1);
-        if (length > longest && (length >= WORD_LENGTH || whole))
-            longest = length;
+    for (size_t low = 0, high = masker->spellings.count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        const spelling *tried = masker->spellings.items[middle];
+        if (strcmp(tried->text, rest) <= 0) {
+            found = tried;
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
     }
-    return longest;
+    for (found = stem_of(rest, found); found; found = found->stem) {
+        if (found->length >= WORD_LENGTH ||
+            (starts_word(text, at) && !joins(rest + found->length - 1)))
+            return found->length;
+    }
+    return 0;
 }
 
-/* If `text` holds a secret, the node becomes that text with each one masked. */
-static void scrub_string(const rc_map *index, cJSON *node, const char *text)
+const char *rc_masker_find(const rc_masker *masker, const char *text, const char *from,
+                           size_t *length)
 {
-    size_t length = strlen(text);
-    rc_buf clean = RC_BUF(length * sizeof(MASK) + sizeof(MASK));
-    size_t done = 0; /* the text before this has been copied or masked */
-    for (size_t at = 0; at + SHORTEST <= length; at++) {
-        size_t found = secret_at(index, text, at);
-        if (found == 0)
-            continue;
-        if (at >= done) {
-            rc_buf_add(&clean, text + done, at - done);
-            rc_buf_puts(&clean, MASK);
-        }
-        if (at + found > done)
-            done = at + found;
+    size_t start = (size_t)(from - text);
+    while (text[start] && (*length = secret_at(masker, text, start)) == 0)
+        start++;
+    if (!text[start])
+        return NULL;
+    for (size_t inside = 1; inside < *length; inside++) {
+        const size_t reach = inside + secret_at(masker, text, start + inside);
+        *length = reach > *length ? reach : *length;
     }
-    if (done > 0) {
-        rc_buf_puts(&clean, text + done);
-        if (!cJSON_SetValuestring(node, rc_buf_text(&clean)))
-            node->valuestring[0] = '\0';
+    return text + start;
+}
+
+/* The text with each secret masked, or NULL if it has none. */
+static char *mask(const void *masker, const char *text)
+{
+    rc_buf clean = RC_BUF(SIZE_MAX / 2);
+    const char *rest = text;
+    size_t length;
+    for (const char *secret; (secret = rc_masker_find(masker, text, rest, &length));) {
+        rc_buf_add(&clean, rest, (size_t)(secret - rest));
+        rc_buf_puts(&clean, RC_MASK);
+        rest = secret + length;
     }
-    rc_buf_free(&clean);
+    if (rest == text)
+        return NULL;
+    rc_buf_puts(&clean, rest);
+    return rc_buf_take(&clean);
 }
 
 /* Clients differ in what they percent-encode, and reports for people show a query decoded. */
-static void scrub_query(const rc_map *index, cJSON *node)
+static void mask_queries(const rc_masker *masker, const rc_vec *entries)
 {
-    char *decoded = rc_query_decode(node->valuestring);
-    char *text = rc_utf8_copy(decoded, strlen(decoded));
-    scrub_string(index, node, text);
-    free(text);
-    free(decoded);
-}
-
-static void scrub(const rc_map *index, cJSON *parent)
-{
-    cJSON *node;
-    cJSON_ArrayForEach (node, parent) {
-        if (node->string && is_among(node->string, structural_keys, RC_COUNT(structural_keys)))
-            continue;
-        if (!cJSON_IsString(node)) {
-            scrub(index, node);
-            continue;
+    RC_EACH (i, rc_entry *, entry, entries) {
+        char *decoded = rc_query_decode(entry->call.query ? entry->call.query : "");
+        char *masked = mask(masker, decoded);
+        if (masked) {
+            free((void *)entry->call.query);
+            entry->call.query = masked;
         }
-        scrub_string(index, node, node->valuestring);
-        if (node->string && strcmp(node->string, "query") == 0)
-            scrub_query(index, node);
+        free(decoded);
     }
 }
 
-void rc_report_redact(cJSON *run, const rc_vec *secrets)
+rc_result *rc_masker_apply(const rc_masker *masker, const rc_result *result)
 {
-    rc_map index = {0};
-    RC_EACH (i, const char *, secret, secrets) {
-        char *as_reported = rc_utf8_copy(secret, strlen(secret));
-        if (!is_trivial(as_reported))
-            index_secret(&index, as_reported);
-        free(as_reported);
-    }
-    if (index.count > 0)
-        scrub(&index, run);
-    rc_map_free(&index, free_spellings);
+    if (masker->spellings.count == 0)
+        return NULL;
+    rc_result *masked = rc_result_rewrite(result, mask, masker);
+    mask_queries(masker, &masked->trace);
+    RC_EACH (i, const rc_survivor *, survivor, &masked->survivors)
+        mask_queries(masker, &survivor->attempts);
+    return masked;
 }

@@ -16,9 +16,7 @@ cJSON *rc_report_new(void);
 cJSON *rc_report_read(const char *path, rc_error *error);
 
 /* A result in words, with its secrets masked. The caller deletes it. */
-cJSON *rc_report_run(const rc_result *result);
-/* Masks each of these strings wherever a run's free text holds it. */
-void rc_report_redact(cJSON *run, const rc_vec *secrets);
+cJSON *rc_report_run(const rc_result *unmasked);
 
 /* A NULL path is a report that was not asked for. */
 typedef struct rc_report_paths {

@@ -1,11 +1,10 @@
-/* The way out for a result: it is put into words, as a run of the JSON report, and then masked. */
+/* The way out for a result: it is masked, and then put into words as a run of the JSON report. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
-#include "report/report.h"
-#include "report/words.h"
+#include "report/internal.h"
 
 static const char *plural_of(rc_resource_kind kind, uint64_t count)
 {
@@ -272,8 +271,11 @@ static void add_program(cJSON *run, const char *key, const rc_program_result *pr
     cJSON_AddNumberToObject(object, "output_dropped", (double)program->output_dropped);
 }
 
-cJSON *rc_report_run(const rc_result *result)
+cJSON *rc_report_run(const rc_result *unmasked)
 {
+    rc_masker *masker = rc_masker_new(unmasked);
+    rc_result *masked = rc_masker_apply(masker, unmasked);
+    const rc_result *result = masked ? masked : unmasked;
     cJSON *run = cJSON_CreateObject();
     rc_json_add_text(run, "name", result->name);
     cJSON_AddStringToObject(run, "verdict", rc_verdict_names[result->verdict]);
@@ -288,7 +290,8 @@ cJSON *rc_report_run(const rc_result *result)
     add_history(run, result);
     add_program(run, "program", &result->program);
     add_program(run, "then", &result->then);
-    rc_json_add_text(run, "replay", result->replay);
-    rc_report_redact(run, &result->secrets);
+    rc_add_replay(run, &unmasked->replay, masker);
+    rc_result_free(masked);
+    rc_masker_free(masker);
     return run;
 }

@@ -12,6 +12,7 @@
 typedef struct member {
     size_t offset;
     const struct layout *items;
+    bool (*is_public)(const void *record); /* without it, the text may hold a secret */
 } member;
 
 typedef struct layout {
@@ -20,27 +21,65 @@ typedef struct layout {
     size_t count;
 } layout;
 
+static bool always(const void *record)
+{
+    (void)record;
+    return true;
+}
+
+/* The engine shows these names to all, and a reader needs them to find what survived. */
+static bool is_engines(const void *survivor)
+{
+    return ((const rc_survivor *)survivor)->kind < RC_ENGINE_KINDS;
+}
+
+/* Whether a reason's texts are rules, steps, verdicts, calls or such names. */
+static bool quotes_us(const void *record)
+{
+    const rc_reason *reason = record;
+    for (rc_call_type type = 0; type < RC_CALL_TYPE_COUNT; type++) {
+        if (reason->subject && !reason->detail && strcmp(reason->subject, rc_calls[type].name) == 0)
+            return true;
+    }
+    return reason->code == RC_REASON_GATE_SHUT || reason->code == RC_REASON_UNFIRED ||
+           reason->code == RC_REASON_TOUCHED || reason->code == RC_REASON_UNEXPECTED_EXIT ||
+           reason->code == RC_REASON_UNEXPECTED_CALLS ||
+           reason->code == RC_REASON_UNEXPECTED_VERDICT;
+}
+
+static bool names_an_event(const void *entry)
+{
+    const rc_note_code code = ((const rc_entry *)entry)->note.code;
+    return code == RC_NOTE_GATE_EVENT || code == RC_NOTE_TEST_RAISED_EVENT;
+}
+
+/* TEXT is from outside, and reports mask the secrets in it. PUBLIC is our own words, or a name. */
 /* clang-format off */
-#define TEXT(type, name) {offsetof(type, name), NULL}
-#define LIST(type, name, items) {offsetof(type, name), &(items)}
+#define TEXT(type, name) {offsetof(type, name), NULL, NULL}
+#define PUBLIC_IF(test, type, name) {offsetof(type, name), NULL, test}
+#define PUBLIC(type, name) PUBLIC_IF(always, type, name)
+#define LIST(type, name, items) {offsetof(type, name), &(items), NULL}
 #define LAYOUT(type, ...) \
     {sizeof(type), (const member[]){__VA_ARGS__}, RC_COUNT(((const member[]){__VA_ARGS__}))}
 
 static const layout string = {0};
 static const layout entry_layout = LAYOUT(rc_entry,
-    TEXT(rc_entry, call.method), TEXT(rc_entry, call.path), TEXT(rc_entry, call.query),
-    TEXT(rc_entry, call.target), TEXT(rc_entry, step.spelling), TEXT(rc_entry, note.subject),
-    TEXT(rc_entry, note.detail));
-static const layout reason_layout = LAYOUT(rc_reason, TEXT(rc_reason, subject), TEXT(rc_reason, detail));
+    PUBLIC(rc_entry, call.method), TEXT(rc_entry, call.path), TEXT(rc_entry, call.query),
+    PUBLIC(rc_entry, call.target), PUBLIC(rc_entry, step.spelling),
+    PUBLIC_IF(names_an_event, rc_entry, note.subject), TEXT(rc_entry, note.detail));
+static const layout reason_layout = LAYOUT(rc_reason,
+    PUBLIC_IF(quotes_us, rc_reason, subject), PUBLIC_IF(quotes_us, rc_reason, detail));
 static const layout survivor_layout = LAYOUT(rc_survivor,
-    TEXT(rc_survivor, id), TEXT(rc_survivor, name), TEXT(rc_survivor, detail),
+    PUBLIC_IF(is_engines, rc_survivor, id), PUBLIC_IF(is_engines, rc_survivor, name),
+    TEXT(rc_survivor, detail),
     LIST(rc_survivor, attempts, entry_layout));
-static const layout lifetime_layout = LAYOUT(rc_lifetime, TEXT(rc_lifetime, id), TEXT(rc_lifetime, name));
+static const layout lifetime_layout = LAYOUT(rc_lifetime, PUBLIC(rc_lifetime, id), PUBLIC(rc_lifetime, name));
+static const layout rule_layout = LAYOUT(rc_rule_result, PUBLIC(rc_rule_result, spelling));
 static const layout guess_layout = LAYOUT(rc_guess,
-    TEXT(rc_guess, container), TEXT(rc_guess, subject), TEXT(rc_guess, detail), TEXT(rc_guess, world));
-static const layout rule_layout = LAYOUT(rc_rule_result, TEXT(rc_rule_result, spelling));
+    PUBLIC(rc_guess, container), PUBLIC(rc_guess, subject), TEXT(rc_guess, detail), TEXT(rc_guess, world));
 static const layout result_layout = LAYOUT(rc_result,
-    TEXT(rc_result, name), TEXT(rc_result, about), TEXT(rc_result, source), TEXT(rc_result, replay),
+    PUBLIC(rc_result, name), PUBLIC(rc_result, about), PUBLIC(rc_result, source),
+    PUBLIC(rc_result, replay.options), TEXT(rc_result, replay.then), LIST(rc_result, replay.argv, string),
     TEXT(rc_result, error), LIST(rc_result, reasons, reason_layout),
     LIST(rc_result, survivors, survivor_layout), LIST(rc_result, rules, rule_layout),
     LIST(rc_result, lifetimes, lifetime_layout), LIST(rc_result, trace, entry_layout),
@@ -133,6 +172,34 @@ static void *copy(const layout *type, const void *record)
     rc_buf_free(&bytes);
     assert(made);
     return made;
+}
+
+/* Takes the record over, and returns it or, for a string, what stands in its place. */
+static void *rewrite(const layout *type, void *record,
+                     char *(*change)(const void *arg, const char *text), const void *arg)
+{
+    char *changed = type == &string && record ? change(arg, record) : NULL;
+    if (changed) {
+        free(record);
+        return changed;
+    }
+    for (size_t m = 0; m < type->count; m++) {
+        const member *each = &type->members[m];
+        void *field = (char *)record + each->offset;
+        if (each->items) {
+            RC_EACH (i, void *, item, (rc_vec *)field)
+                ((rc_vec *)field)->items[i] = rewrite(each->items, item, change, arg);
+        } else if (!each->is_public || !each->is_public(record)) {
+            *(char **)field = rewrite(&string, *(char **)field, change, arg);
+        }
+    }
+    return record;
+}
+
+rc_result *rc_result_rewrite(const rc_result *result,
+                             char *(*change)(const void *arg, const char *text), const void *arg)
+{
+    return rewrite(&result_layout, copy(&result_layout, result), change, arg);
 }
 
 rc_result *rc_result_new(const char *name)

@@ -65,12 +65,19 @@ typedef struct rc_program_result {
     uint64_t output_dropped;
 } rc_program_result;
 
+/* The command that repeats a run. */
+typedef struct rc_replay {
+    char *options; /* shell words, from "reapcheck run" on; NULL if there is no such command */
+    char *then;    /* may be NULL */
+    rc_vec argv;   /* strings: the program, as it was given */
+} rc_replay;
+
 typedef struct rc_result {
     char *name;
-    char *about; /* this and the next three may be NULL */
+    char *about; /* this and the next two may be NULL */
     char *source;
-    char *replay;
     char *error; /* reapcheck could not do its job */
+    rc_replay replay;
     rc_verdict verdict;
     rc_verdict would_be; /* the same, or the failure that a gap in the fake has made `unreached` */
     rc_vec guesses;      /* rc_guess */
@@ -110,6 +117,11 @@ rc_entry *rc_entry_copy(const rc_entry *entry);
 void rc_entry_free(void *entry);
 /* Puts a deep copy in the place of one of the result's guesses. */
 void rc_result_replace_guess(rc_result *result, size_t at, const rc_guess *guess);
+
+/* A deep copy, in which each text from outside is what `change` allocates for it, unless that is
+ * NULL. */
+rc_result *rc_result_rewrite(const rc_result *result,
+                             char *(*change)(const void *arg, const char *text), const void *arg);
 
 /* The entry of the trace with this seq, or NULL. */
 const rc_entry *rc_result_entry(const rc_result *result, uint64_t seq);

@@ -36,7 +36,7 @@ rc_result *rc_watch_judge(const rc_watch *watch, rc_stage *stage)
     const bool hung = watch->program.timed_out || watch->then.timed_out;
     rc_result *result = rc_stage_examine(stage, hung);
     result->timeout_ms = options->timeout_ms;
-    result->replay = rc_replay_command(options, watch->scenario);
+    result->replay = rc_replay_of(options, watch->scenario);
     result->checked[RC_RESOURCE_PROCESS] = true;
     RC_EACH (i, const rc_survivor *, straggler, &watch->stragglers->survivors)
         rc_result_add_survivor(result, straggler);
@@ -65,7 +65,7 @@ rc_result *rc_run_failed(const rc_run_options *options, const rc_scenario *scena
             rc_result_add_rule(result, &(rc_rule_result){.spelling = rule->spelling});
     }
     result->error = rc_strdup(why);
-    result->replay = rc_replay_command(options, scenario);
+    result->replay = rc_replay_of(options, scenario);
     rc_judge(result, &(rc_criteria){0});
     return result;
 }

@@ -27,7 +27,7 @@ static void put_own(rc_buf *out, const rc_vec *rules, const rc_vec *allowances)
         put_option(out, "--allow", allowance);
 }
 
-char *rc_replay_command(const rc_run_options *options, const rc_scenario *scenario)
+char *rc_replay_options(const rc_run_options *options, const rc_scenario *scenario)
 {
     rc_buf out = RC_BUF(SIZE_MAX / 2);
     rc_put_shell_word(&out, options->self);
@@ -43,15 +43,18 @@ char *rc_replay_command(const rc_run_options *options, const rc_scenario *scenar
     rc_put_checks(&out, options->checks);
     put_option(&out, "--world", options->world_reference);
     put_option(&out, "--engine", options->engine);
-    put_option(&out, "--then", options->then);
     put_time(&out, "--timeout", options->timeout_ms, RC_DEFAULT_TIMEOUT_MS(options->valgrind));
     put_time(&out, "--grace", options->grace_ms, RC_DEFAULT_GRACE_MS);
     rc_buf_puts(&out, options->valgrind ? " --valgrind" : "");
     rc_buf_puts(&out, options->best_effort ? " --best-effort" : "");
-    rc_buf_puts(&out, options->argv ? " --" : "");
-    for (char *const *word = options->argv; word && *word; word++) {
-        rc_buf_puts(&out, " ");
-        rc_put_shell_word(&out, *word);
-    }
     return rc_buf_take(&out);
+}
+
+rc_replay rc_replay_of(const rc_run_options *options, const rc_scenario *scenario)
+{
+    rc_replay replay = {.options = rc_replay_options(options, scenario),
+                        .then = rc_strdup_maybe(options->then)};
+    for (char *const *word = options->argv; word && *word; word++)
+        rc_vec_push(&replay.argv, rc_strdup(*word));
+    return replay;
 }

@@ -51,5 +51,7 @@ typedef struct rc_pool_end {
 bool rc_pool_run(rc_pool_end *end, const rc_run_options *options, const rc_work *work,
                  rc_error *error);
 
-/* The command line that repeats one run. The caller frees it. */
-char *rc_replay_command(const rc_run_options *options, const rc_scenario *scenario);
+/* The command that repeats one run, for a result to own. */
+rc_replay rc_replay_of(const rc_run_options *options, const rc_scenario *scenario);
+/* Its `options` alone. The caller frees them. */
+char *rc_replay_options(const rc_run_options *options, const rc_scenario *scenario);

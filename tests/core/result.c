@@ -15,7 +15,7 @@ static rc_result *leak_with_an_attempt(void)
     rc_vec_push(&result->trace, rc_entry_copy(&attempt));
     rc_vec_push(&result->secrets, rc_strdup("survived"));
     rc_vec_push(&result->program.argv, rc_strdup(""));
-    result->program.output = rc_strdup("line\n");
+    result->program.output = rc_strdup("it survived\n");
     rc_result_add_rule(result, &(rc_rule_result){"container.delete: fail 409", .fired = true});
     rc_result_add_survivor(result,
                            &(rc_survivor){RC_RESOURCE_CONTAINER, .id = "c", .attempts = attempts});
@@ -34,7 +34,10 @@ static void a_result_crosses_as_data_and_is_masked_only_on_the_way_out(void **st
     rc_result_free(sent);
     cJSON *after = rc_report_run(received);
     assert_true(cJSON_Compare(before, after, true));
-    assert_string_equal(rc_first_reason(after), "1 container [redacted], though removal was tried");
+    assert_string_equal(rc_first_reason(after), "1 container survived, though removal was tried");
+    assert_string_equal(rc_json_string(rc_json_get(after, "program"), "output", ""),
+                        "it [redacted]\n");
+    assert_string_equal(received->program.output, "it survived\n");
     assert_int_equal(((rc_reason *)received->reasons.items[0])->code, RC_REASON_LEAKED_TRIED);
     for (size_t length = 0; length < bytes.length; length++)
         assert_null(rc_result_decode(bytes.data, length));

@@ -147,7 +147,7 @@ def asks_too_much():
 
 def shrugs():
     """It exits 0 whatever happens, and has a variable whose value is a word of our messages."""
-    body = '{"Image":"x","Env":["QOS=best-effort"]}'
+    body = '{"Image":"x","Env":["TOKEN=best-effort"]}'
     send("POST", f"/containers/create?name={NAME}", body)
     remove()
     return True
