@@ -55,7 +55,7 @@ def printed(variables, *lines):
 
 
 def replay(command, **variables):
-    argv = ["sh", "-c", command.replace(" run ", " run --json - ", 1)]
+    argv = ["bash", "-c", command.replace(" run ", " run --json - ", 1)]
     done = subprocess.run(argv, capture_output=True, env={**os.environ, **variables}, timeout=60)
     return json.loads(done.stdout)["runs"][0]
 
