@@ -38,14 +38,11 @@ static void finish_await(void *arg)
 
 static bool has_happened(const rc_await *await)
 {
-    const rc_link *parked = &await->injector->parked;
     if (await->event)
         return rc_map_get(&await->injector->events, await->event) != NULL;
-    unsigned count = 0;
-    RC_LIST_EACH (rc_injection, each, parked, parked_link) {
-        if (await->awaited.calls.has[each->call.route.type])
-            count++;
-    }
+    size_t count = 0;
+    for (rc_call_type type = 0; type < RC_CALL_TYPE_COUNT; type++)
+        count += await->awaited.calls.has[type] ? await->injector->parked_counts[type] : 0;
     return count >= await->awaited.count;
 }
 
@@ -77,10 +74,27 @@ void rc_awaits_end(rc_injector *injector)
         finish_await(RC_OWNER(link, rc_await, link));
 }
 
+void rc_injection_unpark(rc_injection *injection)
+{
+    if (injection->is_parked)
+        injection->injector->parked_counts[injection->call.route.type]--;
+    injection->is_parked = false;
+    rc_list_remove(&injection->parked_link);
+}
+
+static void watch_calls(const rc_injection *injection)
+{
+    for (rc_call_type type = 0; injection->pause == RC_AT_GATE && type < RC_CALL_TYPE_COUNT; type++)
+        injection->injector->gated_on.has[type] |= injection->step->gate->calls.has[type];
+}
+
 void rc_injection_park(rc_injection *injection)
 {
-    rc_list_remove(&injection->parked_link);
+    rc_injection_unpark(injection);
     rc_list_append(&injection->injector->parked, &injection->parked_link);
+    injection->is_parked = true;
+    injection->injector->parked_counts[injection->call.route.type]++;
+    watch_calls(injection);
     check_awaits(injection->injector);
 }
 
@@ -101,8 +115,13 @@ static rc_note why_open(const rc_injection *injection, const rc_entry *ended)
     return gate->on_exit && injector->program_ended ? RC_NOTE(GATE_PROGRAM_ENDED) : at_the_end;
 }
 
-void rc_gates_check(const rc_injector *injector, const rc_entry *ended)
+void rc_gates_check(rc_injector *injector, const rc_entry *ended)
 {
+    if (ended && !injector->gated_on.has[ended->call.type])
+        return;
+    /* Each gate that waits for such a call opens now. */
+    if (ended)
+        injector->gated_on.has[ended->call.type] = false;
     RC_LIST_EACH_SAFE (rc_injection, injection, next, &injector->parked, parked_link) {
         if (injection->pause != RC_AT_GATE && injection->pause != RC_DELAYED)
             continue;
@@ -140,7 +159,8 @@ void rc_gate_enter(rc_injection *injection)
 
 void rc_injector_raise(rc_injector *injector, const char *event)
 {
-    rc_map_put(&injector->events, bare_name(event), injector);
+    if (rc_map_put(&injector->events, bare_name(event), injector))
+        return;
     rc_gates_check(injector, NULL);
     check_awaits(injector);
 }

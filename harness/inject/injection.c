@@ -8,7 +8,7 @@ void rc_injection_free(rc_injection *injection)
     if (injection->kept)
         rc_conn_close(injection->kept, false);
     rc_list_remove(&injection->link);
-    rc_list_remove(&injection->parked_link);
+    rc_injection_unpark(injection);
     rc_timer_cancel(&injection->timer);
     rc_timer_cancel(&injection->flood_timer);
     rc_call_destroy(&injection->call);
@@ -26,7 +26,7 @@ bool rc_injection_has_ended(const rc_injection *injection)
 
 void rc_injection_end(rc_injection *injection, rc_outcome outcome, int status)
 {
-    const rc_injector *injector = injection->injector;
+    rc_injector *injector = injection->injector;
     rc_entry *entry = injection->entry;
     if (rc_injection_has_ended(injection))
         return;
@@ -107,7 +107,7 @@ void rc_injection_resume(rc_injection *injection, rc_note note)
     if (injection->injector->signalling == injection)
         injection->injector->signalling = NULL;
     if (!injection->kept)
-        rc_list_remove(&injection->parked_link);
+        rc_injection_unpark(injection);
     injection->pause = RC_RESUMING;
     rc_timer_start(&injection->timer, injection->injector->host.loop, 0, advance, injection);
 }
@@ -161,7 +161,7 @@ void rc_injection_close_kept(void *arg)
     if (waits_for_hangup(injection))
         rc_injection_resume(injection, RC_NOTE(GATE_HANGUP));
     else if (injection->pause != RC_AT_GATE && injection->pause != RC_DELAYED)
-        rc_list_remove(&injection->parked_link);
+        rc_injection_unpark(injection);
     free_if_done(injection);
 }
 

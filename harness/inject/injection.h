@@ -25,6 +25,8 @@ struct rc_injector {
     rc_vec in_force; /* those not cleared */
     rc_link injections;
     rc_link parked;
+    size_t parked_counts[RC_CALL_TYPE_COUNT];
+    rc_call_mask gated_on; /* at least the calls whose end would open some gate */
     rc_link awaits;
     rc_map events;
     rc_reason shut_gate;                   /* at a time-out; its seq is 0 if there was none */
@@ -52,6 +54,7 @@ typedef struct rc_planned {
 typedef struct rc_injection {
     rc_link link;
     rc_link parked_link;
+    bool is_parked;
     rc_injector *injector;
     const rc_service *service; /* NULL for the engine */
     rc_call call;
@@ -100,9 +103,11 @@ void rc_injection_deliver(rc_injection *injection);
 
 /* gates.c */
 void rc_injection_park(rc_injection *injection);
+/* Safe to repeat. */
+void rc_injection_unpark(rc_injection *injection);
 void rc_gate_enter(rc_injection *injection);
 /* Resumes the calls whose gates are open now. `ended` is a call that has just ended, or NULL. */
-void rc_gates_check(const rc_injector *injector, const rc_entry *ended);
+void rc_gates_check(rc_injector *injector, const rc_entry *ended);
 void rc_awaits_end(rc_injector *injector);
 
 /* injector.c */

@@ -1,12 +1,15 @@
 /* The ledger's insides, for those who keep it and those who judge by it. */
 #pragma once
 
+#include "base/index.h"
 #include "base/map.h"
 #include "ledger/ledger.h"
 #include "ledger/trace.h"
+#include "scenario/names.h"
 
 struct rc_resource {
-    rc_link link; /* among those alive, or those gone */
+    char key[RC_ID_LENGTH + 1]; /* its id if it is in `by_id`, or else empty */
+    rc_link link;               /* among those alive, or those gone */
     unsigned references;
     rc_resource_kind kind;
     rc_origin origin;
@@ -38,9 +41,8 @@ struct rc_ledger {
     rc_link alive;
     rc_link gone;
     size_t gone_count;
-    rc_map by_short_id[RC_RESOURCE_KIND_COUNT];
+    rc_index by_id[RC_RESOURCE_KIND_COUNT];
     rc_map by_name[RC_RESOURCE_KIND_COUNT];
-    bool short_ids_clash;
     rc_vec misses;   /* rc_entry: the latest attempts that named nothing */
     rc_result *seen; /* the guesses, and as reasons the bystanders touched and the calls that are
                         lacking */

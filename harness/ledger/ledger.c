@@ -6,7 +6,6 @@
 #include "ledger/internal.h"
 
 enum {
-    SHORT_ID = 12,
     MAX_GONE = 10000,
     MAX_ATTEMPTS = 100,
     MAX_MISSES = 100,
@@ -17,17 +16,6 @@ enum {
 /* Past these, the oldest are forgotten, long after the calls that carried them. */
 #define MAX_SECRETS RC_TRACE_MAX_CALLS
 #define MAX_SECRET_BYTES (32 * RC_MIB)
-
-typedef struct short_id {
-    char text[SHORT_ID + 1];
-} short_id;
-
-static short_id shorten(const char *id)
-{
-    short_id key = {{0}};
-    memcpy(key.text, id, strnlen(id, SHORT_ID));
-    return key;
-}
 
 rc_ledger *rc_ledger_new(void)
 {
@@ -64,15 +52,21 @@ static void release(void *arg)
     free(resource);
 }
 
+static void unindex(rc_ledger *ledger, const rc_resource *resource)
+{
+    if (*resource->key)
+        rc_index_remove(&ledger->by_id[resource->kind], resource);
+}
+
 void rc_ledger_free(rc_ledger *ledger)
 {
+    RC_LIST_EACH (const rc_resource, resource, &ledger->alive, link)
+        unindex(ledger, resource);
     for (rc_link *link;
          (link = rc_list_shift(&ledger->alive)) || (link = rc_list_shift(&ledger->gone));)
         release(RC_OWNER(link, rc_resource, link));
-    for (size_t kind = 0; kind < RC_RESOURCE_KIND_COUNT; kind++) {
-        rc_map_free(&ledger->by_short_id[kind], NULL);
+    for (size_t kind = 0; kind < RC_RESOURCE_KIND_COUNT; kind++)
         rc_map_free(&ledger->by_name[kind], NULL);
-    }
     rc_vec_free(&ledger->misses, rc_entry_unref);
     rc_vec_free(&ledger->prunes, rc_entry_unref);
     rc_tags_free(ledger);
@@ -91,25 +85,28 @@ static void unfile(rc_map *index, const char *key, const rc_resource *resource)
         rc_map_remove(index, key);
 }
 
-/* As the engine does: by name, and then by id or the start of one. */
+/* As the engine does: by name, and then by an id or a start that no other id has. */
 static rc_resource *look_up(const rc_ledger *ledger, rc_resource_kind kind, const char *target)
 {
     if (*target == '/')
         target++;
     rc_resource *found = rc_map_get(&ledger->by_name[kind], target);
-    if (found || kind == RC_RESOURCE_VOLUME || !*target ||
-        target[strspn(target, "0123456789abcdef")])
-        return found;
-    if (strlen(target) >= SHORT_ID && !ledger->short_ids_clash) {
-        found = rc_map_get(&ledger->by_short_id[kind], shorten(target).text);
-        return found && rc_starts_with(found->id, target) ? found : NULL;
+    return found ? found : rc_index_find(&ledger->by_id[kind], target, NULL);
+}
+
+/* What has no id of the usual form goes by the whole of it, as by a name. */
+static void file_by_id(rc_ledger *ledger, rc_resource *resource)
+{
+    rc_index *index = &ledger->by_id[resource->kind];
+    const char *id = resource->id;
+    if (resource->kind == RC_RESOURCE_VOLUME || resource->kind == RC_RESOURCE_IMAGE ||
+        strspn(id, "0123456789abcdef") != RC_ID_LENGTH || id[RC_ID_LENGTH] ||
+        rc_index_find(index, id, NULL)) {
+        rc_map_put(&ledger->by_name[resource->kind], id, resource);
+        return;
     }
-    for (rc_link *at = ledger->alive.next; at != &ledger->alive; at = at->next) {
-        found = RC_OWNER(at, rc_resource, link);
-        if (found->kind == kind && rc_starts_with(found->id, target))
-            return found;
-    }
-    return NULL;
+    memcpy(resource->key, id, sizeof resource->key);
+    rc_index_add(index, resource);
 }
 
 /* Past the limit, each new entry takes the place of the one before. */
@@ -205,10 +202,7 @@ rc_resource *rc_ledger_made(rc_ledger *ledger, const rc_birth *birth)
         .made_us = rc_trace_now_us(&ledger->trace),
     };
     rc_list_append(&ledger->alive, &resource->link);
-    if (birth->kind == RC_RESOURCE_VOLUME || birth->kind == RC_RESOURCE_IMAGE)
-        rc_map_put(&ledger->by_name[birth->kind], birth->id, resource);
-    else if (rc_map_put(&ledger->by_short_id[birth->kind], shorten(birth->id).text, resource))
-        ledger->short_ids_clash = true;
+    file_by_id(ledger, resource);
     if (birth->name) {
         rc_ledger_renamed(ledger, resource, birth->name);
         claim_misses(ledger, resource);
@@ -224,7 +218,7 @@ void rc_ledger_gone(rc_ledger *ledger, rc_resource *resource, uint64_t seq)
     rc_ledger_touched(ledger, resource, seq, "removed");
     unfile(&ledger->by_name[resource->kind], resource->name, resource);
     unfile(&ledger->by_name[resource->kind], resource->id, resource);
-    unfile(&ledger->by_short_id[resource->kind], shorten(resource->id).text, resource);
+    unindex(ledger, resource);
     resource->gone = true;
     resource->gone_us = rc_trace_now_us(&ledger->trace);
     strip(resource);

@@ -1,6 +1,7 @@
 #include "ledger/trace.h"
 
 #include <assert.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/timer.h"
@@ -29,6 +30,7 @@ void rc_trace_free(rc_trace *trace)
 {
     while (trace->count > 0)
         drop_oldest(trace);
+    free((void *)trace->by_seq);
 }
 
 uint64_t rc_trace_now_us(const rc_trace *trace)
@@ -39,6 +41,15 @@ uint64_t rc_trace_now_us(const rc_trace *trace)
 static const char *clip(const char *text)
 {
     return text ? rc_strndup(text, strnlen(text, LONGEST_FIELD)) : NULL;
+}
+
+static void widen_ring(rc_trace *trace)
+{
+    const size_t room = trace->room ? 2 * trace->room : 64;
+    trace->by_seq = rc_realloc((void *)trace->by_seq, room * sizeof(rc_entry *));
+    trace->room = room;
+    RC_LIST_EACH (rc_entry, each, &trace->entries, link)
+        trace->by_seq[each->seq % trace->room] = each;
 }
 
 rc_entry *rc_trace_add(rc_trace *trace, const rc_entry *entry)
@@ -59,6 +70,9 @@ rc_entry *rc_trace_add(rc_trace *trace, const rc_entry *entry)
     }
     while (trace->calls > RC_TRACE_MAX_CALLS || trace->count >= MAX_ENTRIES)
         drop_oldest(trace);
+    if (trace->count == trace->room)
+        widen_ring(trace);
+    trace->by_seq[added->seq % trace->room] = added;
     rc_list_append(&trace->entries, &added->link);
     trace->count++;
     return added;
@@ -66,12 +80,8 @@ rc_entry *rc_trace_add(rc_trace *trace, const rc_entry *entry)
 
 const rc_entry *rc_trace_find(const rc_trace *trace, uint64_t seq)
 {
-    for (rc_link *at = trace->entries.previous; at != &trace->entries; at = at->previous) {
-        const rc_entry *entry = RC_OWNER(at, rc_entry, link);
-        if (entry->seq <= seq)
-            return entry->seq == seq ? entry : NULL;
-    }
-    return NULL;
+    const bool kept = seq > trace->dropped && seq - trace->dropped <= trace->count;
+    return kept ? trace->by_seq[seq % trace->room] : NULL;
 }
 
 rc_entry *rc_entry_ref(rc_entry *entry)

@@ -9,6 +9,8 @@
 typedef struct rc_trace {
     uint64_t start_us;
     rc_link entries;
+    rc_entry **by_seq; /* a ring: each entry is at its seq modulo `room` */
+    size_t room;
     size_t count;
     size_t calls;
     uint64_t last_seq;

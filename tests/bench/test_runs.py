@@ -15,6 +15,10 @@ class Benchmark(unittest.TestCase):
         text = subprocess.check_output(argv, env={**os.environ, "REAPCHECK_TEST_ENGINE": ""})
         self.assertEqual(text.count(b"(aim: "), 7, text)
 
+    def test_each_kind_of_growth_gets_its_row(self):
+        argv = [sys.executable, Path(__file__).with_name("growth.py"), "--tiny"]
+        self.assertEqual(subprocess.check_output(argv).count(b" MiB "), 2 * 8)
+
     def test_the_client_makes_four_calls_a_cycle_on_one_connection_and_stops_at_a_refusal(self):
         command = ["sh", "-c", '"$0" "$REAPCHECK_SOCKET" a cycle 3', suite.TEST_BIN / "bench-load"]
         run = suite.reapcheck("run", "--fault", "container.create@3: fail", "--", *command).run

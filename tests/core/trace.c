@@ -23,17 +23,22 @@ static void the_last_100000_calls_are_kept(void **state)
     assert_int_equal(ledger->trace.dropped, 1);
     assert_int_equal(ledger->trace.calls, 100000);
     assert_null(rc_trace_find(&ledger->trace, 1));
+    assert_null(rc_trace_find(&ledger->trace, 100002));
+    for (uint64_t seq = 2; seq <= 100001; seq++)
+        assert_int_equal(rc_trace_find(&ledger->trace, seq)->seq, seq);
     assert_string_equal(first->call.path, "/first");
     rc_entry_unref(first);
     rc_ledger_free(ledger);
 }
+
+#define ID_REST "00000000000000000000000000000000000000000000000000"
 
 static void an_attempt_finds_its_target_as_the_engine_would(void **state)
 {
     (void)state;
     rc_ledger *ledger = rc_ledger_new();
     const rc_resource *one =
-        rc_ledger_made(ledger, &(rc_birth){.id = "abcdef012345aa", .name = "web"});
+        rc_ledger_made(ledger, &(rc_birth){.id = "abcdef012345aa" ID_REST, .name = "web"});
     enter(ledger, RC_CALL_CONTAINER_DELETE, "/", "/web");
     enter(ledger, RC_CALL_CONTAINER_DELETE, "/", "abc");
     enter(ledger, RC_CALL_CONTAINER_DELETE, "/", "abcdef012345a");
@@ -41,7 +46,10 @@ static void an_attempt_finds_its_target_as_the_engine_would(void **state)
     enter(ledger, RC_CALL_CONTAINER_STOP, "/", "web");
     enter(ledger, RC_CALL_VOLUME_DELETE, "/", "web");
     assert_int_equal(one->attempts.count, 3);
-    const rc_resource *twin = rc_ledger_made(ledger, &(rc_birth){.id = "abcdef012345bb"});
+    const rc_resource *twin = rc_ledger_made(ledger, &(rc_birth){.id = "abcdef012345bb" ID_REST});
+    enter(ledger, RC_CALL_CONTAINER_DELETE, "/", "abc");
+    enter(ledger, RC_CALL_CONTAINER_DELETE, "/", "abcdef012345");
+    assert_int_equal(one->attempts.count + twin->attempts.count, 3);
     for (int i = 0; i < 200; i++)
         enter(ledger, RC_CALL_CONTAINER_DELETE, "/", "abcdef012345aa");
     assert_int_equal(one->attempts.count, 100);

@@ -131,15 +131,15 @@ static void the_index_agrees_with_a_scan(void **state)
         COUNT = 600
     };
     static dk_id ids[COUNT];
-    dk_index index = {0};
+    rc_index index = {0};
     uint64_t seed = 1;
     for (int i = 0; i < COUNT; i++) {
         dk_id_make(ids[i], &seed);
         if (i % 100 == 1)
             memcpy(ids[i], ids[i - 1], RC_ID_LENGTH - 2);
-        dk_index_add(&index, ids[i]);
+        rc_index_add(&index, ids[i]);
     }
-    for (int gone = 0; gone < COUNT; dk_index_remove(&index, ids[gone++])) {
+    for (int gone = 0; gone < COUNT; rc_index_remove(&index, ids[gone++])) {
         static const size_t lengths[] = {1, 2, 3, 12, 62, 64};
         for (size_t i = 0; i < 2 * RC_COUNT(lengths); i++) {
             dk_id prefix = "";
@@ -153,7 +153,7 @@ static void the_index_agrees_with_a_scan(void **state)
                 }
             }
             bool ambiguous;
-            assert_ptr_equal(dk_index_find(&index, prefix, &ambiguous), fits == 1 ? last : NULL);
+            assert_ptr_equal(rc_index_find(&index, prefix, &ambiguous), fits == 1 ? last : NULL);
             assert_int_equal(ambiguous, fits > 1);
         }
     }

@@ -23,7 +23,7 @@ dk_container *dk_container_find(const dk_containers *containers, rc_call *call,
                                 const char *reference)
 {
     bool ambiguous;
-    dk_container *by_id = dk_index_find(&containers->ids, reference, &ambiguous);
+    dk_container *by_id = rc_index_find(&containers->ids, reference, &ambiguous);
     if (by_id && strlen(reference) == RC_ID_LENGTH)
         return by_id;
     dk_container *by_name = rc_map_get(&containers->names, dk_name_bare(reference));
@@ -345,7 +345,7 @@ void dk_container_free(dk_container *container)
         dk_image_release(container->image, &container->image_user);
     if (container->name) {
         rc_list_remove(&container->link);
-        dk_index_remove(&containers->ids, container);
+        rc_index_remove(&containers->ids, container);
         rc_map_remove(&containers->names, container->name);
     }
     cJSON_Delete(container->config);

@@ -18,12 +18,12 @@ typedef struct dk_containers {
     dk_volumes *volumes;
 
     rc_link list; /* oldest first */
-    dk_index ids;
+    rc_index ids;
     rc_map names;
     unsigned made;
     rc_link stops; /* the waits of stops and restarts */
 
-    dk_index exec_ids;
+    rc_index exec_ids;
     rc_link ended_execs;
     size_t ended_exec_count;
 

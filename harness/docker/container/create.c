@@ -152,7 +152,7 @@ dk_container *dk_container_create(dk_containers *containers, rc_call *call, cJSO
                cJSON_CreateString(memcpy(hostname, self->id, DK_SHORT_ID)));
     }
     rc_list_append(&containers->list, &self->link);
-    dk_index_add(&containers->ids, self);
+    rc_index_add(&containers->ids, self);
     rc_map_put(&containers->names, self->name, self);
     self->resource = rc_ledger_made(containers->core->ledger,
                                     &(rc_birth){.kind = RC_RESOURCE_CONTAINER,

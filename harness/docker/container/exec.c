@@ -35,7 +35,7 @@ typedef struct exec {
 
 static exec *find(const dk_containers *containers, rc_call *call, const char *id)
 {
-    exec *self = strlen(id) == RC_ID_LENGTH ? dk_index_find(&containers->exec_ids, id, NULL) : NULL;
+    exec *self = strlen(id) == RC_ID_LENGTH ? rc_index_find(&containers->exec_ids, id, NULL) : NULL;
     if (!self)
         dk_refuse(call, 404, "No such exec instance: %s", id);
     return self;
@@ -54,7 +54,7 @@ static void exec_free(exec *self)
         containers->ended_exec_count--;
     rc_list_remove(&self->link);
     rc_list_remove(&self->among_ended);
-    dk_index_remove(&containers->exec_ids, self);
+    rc_index_remove(&containers->exec_ids, self);
     dk_process_free(self->process);
     dk_console_free(&self->console);
     cJSON_Delete(self->config);
@@ -161,7 +161,7 @@ void dk_serve_exec_create(dk_container *container, rc_call *call)
     self->console.on_left = on_given_up;
     self->console.owner = self;
     rc_list_append(&container->execs, &self->link);
-    dk_index_add(&container->store->exec_ids, self);
+    rc_index_add(&container->store->exec_ids, self);
     emit(self, "exec_create");
     dk_reply(call, 201, "{'Id':'%s'}", self->id);
 }

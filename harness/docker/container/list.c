@@ -62,7 +62,7 @@ static bool has_name(const dk_filters *filters, const dk_container *container)
 static bool has_id(const char *value, const void *arg)
 {
     const dk_container *container = arg;
-    return dk_index_find(&container->store->ids, value, NULL) == container;
+    return rc_index_find(&container->store->ids, value, NULL) == container;
 }
 
 static bool is_listed(const query *self, const dk_container *container)

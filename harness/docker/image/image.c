@@ -90,7 +90,7 @@ dk_image *dk_image_ensure(dk_images *images, const char *normal)
         seed = dk_random(&seed) ^ (unsigned char)*letter;
     dk_id id;
     dk_id_make(id, &seed);
-    dk_image *image = dk_index_find(&images->ids, id, NULL);
+    dk_image *image = rc_index_find(&images->ids, id, NULL);
     if (!image) {
         image = rc_alloc(sizeof *image);
         memcpy(image->id, id, sizeof id);
@@ -98,7 +98,7 @@ dk_image *dk_image_ensure(dk_images *images, const char *normal)
         image->spec = dk_image_spec(images, normal);
         image->config = config_of(image->spec);
         rc_list_append(&images->list, &image->link);
-        dk_index_add(&images->ids, image);
+        rc_index_add(&images->ids, image);
     }
     tag(images, image, normal);
     return image;
@@ -107,7 +107,7 @@ dk_image *dk_image_ensure(dk_images *images, const char *normal)
 static dk_image *by_id(const dk_images *images, const char *reference)
 {
     reference += rc_starts_with(reference, ID_LEAD) ? strlen(ID_LEAD) : 0;
-    return dk_index_find(&images->ids, reference, NULL);
+    return rc_index_find(&images->ids, reference, NULL);
 }
 
 dk_image *dk_image_peek(const dk_images *images, const char *reference)
@@ -185,7 +185,7 @@ void dk_image_release(dk_image *image, dk_user *user)
 static void discard(dk_images *images, dk_image *image)
 {
     rc_list_remove(&image->link);
-    dk_index_remove(&images->ids, image);
+    rc_index_remove(&images->ids, image);
     image->deleted = true;
     free_if_unused(image);
 }

@@ -9,7 +9,7 @@
 typedef struct dk_images {
     dk_core *core;
     rc_link list; /* oldest first */
-    dk_index ids;
+    rc_index ids;
     rc_map tags;
     rc_map absent;                /* references that have been deleted */
     char *misses[DK_MISSES_KEPT]; /* names that were lately inspected as containers, in vain */

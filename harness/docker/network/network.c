@@ -23,7 +23,7 @@ static dk_network *add(dk_networks *networks, cJSON *config, const char *id)
         network->subnet = 1 + (int)(networks->subnets++ % SUBNETS);
     rc_list_init(&network->endpoints);
     rc_list_append(&networks->list, &network->link);
-    dk_index_add(&networks->ids, network);
+    rc_index_add(&networks->ids, network);
     dk_network *same_name = rc_map_put(&networks->names, network->name, network);
     if (same_name)
         same_name->name_repeats = network->name_repeats = true;
@@ -106,7 +106,7 @@ dk_network *dk_network_create(dk_networks *networks, cJSON *config, const char *
 static void network_free(dk_networks *networks, dk_network *network)
 {
     rc_list_remove(&network->link);
-    dk_index_remove(&networks->ids, network);
+    rc_index_remove(&networks->ids, network);
     rc_map_remove(&networks->names, network->name);
     RC_LIST_EACH (dk_network, other, &networks->list, link) {
         if (!network->name_repeats)
@@ -137,7 +137,7 @@ static void network_remove(dk_networks *networks, dk_network *network, uint64_t 
 dk_network *dk_network_find(const dk_networks *networks, rc_call *call, const char *reference)
 {
     bool ambiguous;
-    dk_network *network = dk_index_find(&networks->ids, reference, &ambiguous);
+    dk_network *network = rc_index_find(&networks->ids, reference, &ambiguous);
     dk_network *by_name = rc_map_get(&networks->names, reference);
     if (by_name && !(network && strlen(reference) == RC_ID_LENGTH)) {
         ambiguous = by_name->name_repeats;

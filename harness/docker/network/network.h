@@ -9,7 +9,7 @@
 typedef struct dk_networks {
     dk_core *core;
     rc_link list; /* oldest first */
-    dk_index ids;
+    rc_index ids;
     rc_map names; /* an old engine lets names repeat: this has one of them */
     unsigned subnets;
     unsigned last_host;
