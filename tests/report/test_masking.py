@@ -95,7 +95,9 @@ class OurWords(unittest.TestCase):
     def test_no_secret_changes_them(self):
         words = ["start", "fail", "survived", "exited", "fault", "delete", "running", "timeout"]
         faults = ["--fault=container.start: fail", "--fault=container.delete: fail", "--timeout=1m"]
-        masked = suite.reapcheck("run", *faults, *script(HANDS_ON), *(f"KEY={w}" for w in words)).run
+        masked = suite.reapcheck(
+            "run", *faults, *script(HANDS_ON), *(f"KEY={w}" for w in words)
+        ).run
         bare = suite.reapcheck("run", *faults, *script(HANDS_ON)).run
         for run in (masked, bare):
             run["texts"] = [entry.get("text") for entry in run["trace"]]
@@ -108,7 +110,9 @@ class OurWords(unittest.TestCase):
 
 class Replay(unittest.TestCase):
     def test_a_plain_value_leaves_it_whole(self):
-        run = suite.reapcheck("run", "--fault=container.start: fail", *script(HANDS_ON), "MODE=start").run
+        run = suite.reapcheck(
+            "run", "--fault=container.start: fail", *script(HANDS_ON), "MODE=start"
+        ).run
         self.assertNotIn("replay_secrets", run)
         again = replay(run["replay"])
         self.assertEqual((again["verdict"], again["program"]), ("leak", run["program"]))
@@ -119,7 +123,9 @@ class Replay(unittest.TestCase):
         words = ["KEY=it's $HOME", "", "TOKEN=hunter2", "a hunter2 b"]
         reports = Reports("--then", ": hunter2", *script(code), *words)
         for kind, text in reports.shown.items():
-            self.assertIn("2 secrets in it are [redacted]. Set REDACTED_1 to REDACTED_2", text, kind)
+            self.assertIn(
+                "2 secrets in it are [redacted]. Set REDACTED_1 to REDACTED_2", text, kind
+            )
             self.assertNotIn("hunter2", text, kind)
         command = reports.result.run["replay"]
         self.assertEqual(replay(command)["verdict"], "leak")
