@@ -30,7 +30,8 @@ static bool always(const void *record)
 /* The engine shows these names to all, and a reader needs them to find what survived. */
 static bool is_engines(const void *survivor)
 {
-    return ((const rc_survivor *)survivor)->kind < RC_ENGINE_KINDS;
+    const rc_resource_kind kind = ((const rc_survivor *)survivor)->kind;
+    return kind < RC_ENGINE_KINDS || kind == RC_RESOURCE_IMAGE;
 }
 
 /* Whether a reason's texts are rules, steps, verdicts, calls or such names. */
