@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/files.h"
+#include "base/writing.h"
 
 static const unsigned char source[] = {
 #include <sitecustomize.inc>
