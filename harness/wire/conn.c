@@ -23,6 +23,7 @@ static void close_socket(rc_conn *conn)
         return;
     rc_server_track_peer(conn->listener->server, conn);
     rc_socket_close(conn->socket);
+    conn->listener->server->open_count--;
     rc_list_remove(&conn->link);
     rc_timer_cancel(&conn->probe);
     rc_timer_cancel(&conn->defer_timer);
@@ -277,6 +278,7 @@ void rc_conn_open(rc_listener *listener, int fd, uint64_t number)
     conn->socket = rc_socket_open(conn->loop, fd, &events, conn);
     rc_oom_pop();
     rc_list_append(&listener->conns, &conn->link);
+    listener->server->open_count++;
 }
 
 void rc_conn_sever(rc_conn *conn)

@@ -95,8 +95,8 @@ static bool postpone(rc_peer *peer, int fd)
 /* Call before closing `fd`. False if the other end is closed already. */
 static bool follow(rc_peer *peer, rc_server *server, int fd)
 {
-    if (server->knows_unix_peers && peer->label.pid && server->closed_peers.count >= CROWD &&
-        postpone(peer, fd))
+    const size_t about = server->open_count + server->closed_peers.count;
+    if (server->knows_unix_peers && peer->label.pid && about >= CROWD && postpone(peer, fd))
         return true;
     rc_survey survey = {.diag = &server->diag};
     const rc_presence found = identify(peer, &survey, fd);
@@ -163,7 +163,8 @@ void rc_server_track_peer(rc_server *server, const rc_conn *conn)
     rc_peer peer = {.label = conn->label, .kept = -1};
     if (conn->label.exempt || !follow(&peer, server, rc_socket_fd(conn->socket)))
         return;
-    if (server->closed_peers.count >= server->sweep_at + FIRST_SWEEP)
+    /* A sweep may list every socket, so it waits for a share of them to have closed. */
+    if (server->closed_peers.count >= server->sweep_at + FIRST_SWEEP + server->open_count / 2)
         sweep(server);
     rc_vec_push(&server->closed_peers, memcpy(rc_alloc(sizeof peer), &peer, sizeof peer));
 }

@@ -18,6 +18,7 @@ struct rc_server {
     size_t sweep_at;
     uint64_t accepted;
     int diag;
+    size_t open_count;
     bool knows_unix_peers; /* `diag` has named one */
     int spare;
     bool suspended;
