@@ -245,6 +245,7 @@ rc_doc *rc_doc_parse(const char *name, const char *bytes, size_t length, rc_erro
         doc->root = cJSON_ParseWithOpts(source.text.data, &end, true);
         if (!doc->root)
             explain_syntax(name, source.text.data, end, error);
+        rc_json_keep_digits(doc->root, source.text.data, source.text.length);
     }
     rc_buf_free(&source.text);
     if (doc->root && check_keys_differ(doc, doc->root, error))

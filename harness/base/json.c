@@ -75,10 +75,87 @@ cJSON *rc_json_append_object(cJSON *array)
     return object;
 }
 
+/* From here on cJSON prints a number with an exponent, and soon after a double loses digits. */
+#define LONG_NUMBER 1e15
+
+static bool has_long_number(const cJSON *json)
+{
+    if (cJSON_IsNumber(json))
+        return json->valuedouble >= LONG_NUMBER || json->valuedouble <= -LONG_NUMBER;
+    for (const cJSON *item = json ? json->child : NULL; item; item = item->next) {
+        if (has_long_number(item))
+            return true;
+    }
+    return false;
+}
+
+static bool is_digit(char letter)
+{
+    return letter >= '0' && letter <= '9';
+}
+
+/* Moves past the next number outside a string, and returns its start. */
+static const char *next_number(const char **at, const char *end)
+{
+    const char *start = *at;
+    for (bool quoted = false; start < end && (quoted || !(*start == '-' || is_digit(*start)));
+         start++) {
+        if (*start == '"')
+            quoted = !quoted;
+        else if (*start == '\\' && start + 1 < end)
+            start++;
+    }
+    for (*at = start; *at < end && **at && (is_digit(**at) || strchr("+-.eE", **at));)
+        ++*at;
+    return start;
+}
+
+static void keep_digits(cJSON *json, const char **at, const char *end)
+{
+    for (cJSON *item = json->child; item; item = item->next)
+        keep_digits(item, at, end);
+    if (!cJSON_IsNumber(json))
+        return;
+    const char *start = next_number(at, end);
+    const char *digit = start + (start < end && *start == '-');
+    if (!has_long_number(json) || digit >= *at || *digit == '0')
+        return;
+    while (digit < *at && is_digit(*digit))
+        digit++;
+    if (digit < *at)
+        return;
+    const size_t length = (size_t)(*at - start);
+    json->valuestring = cJSON_malloc(length + 1);
+    if (!json->valuestring)
+        rc_out_of_memory();
+    memcpy(json->valuestring, start, length);
+    json->valuestring[length] = '\0';
+}
+
+void rc_json_keep_digits(cJSON *json, const char *text, size_t length)
+{
+    if (has_long_number(json))
+        keep_digits(json, &text, text + length);
+}
+
+static void make_digits_raw(cJSON *json)
+{
+    if (cJSON_IsNumber(json) && json->valuestring)
+        json->type ^= cJSON_Number | cJSON_Raw;
+    for (cJSON *item = json->child; item; item = item->next)
+        make_digits_raw(item);
+}
+
 /* A test that links the library may have given cJSON an allocator of its own. */
 char *rc_json_print(const cJSON *json, bool laid_out)
 {
+    cJSON *exact = has_long_number(json) ? cJSON_Duplicate(json, true) : NULL;
+    if (exact) {
+        make_digits_raw(exact);
+        json = exact;
+    }
     char *text = laid_out ? cJSON_Print(json) : cJSON_PrintUnformatted(json);
+    cJSON_Delete(exact);
     char *copy = rc_strdup(text ? text : "null");
     cJSON_free(text);
     return copy;
@@ -94,6 +171,7 @@ cJSON *rc_json_parse(const char *text, size_t length)
             return NULL;
         }
     }
+    rc_json_keep_digits(value, text, length);
     return value;
 }
 

@@ -31,6 +31,9 @@ cJSON *rc_json_append_object(cJSON *array);
 RC_NEVER_NULL char *rc_json_print(const cJSON *json, bool laid_out);
 /* One JSON value with nothing but white space after it, or NULL. Safe from any thread. */
 cJSON *rc_json_parse(const char *text, size_t length);
+/* Has each whole number that a double may have rounded keep its digits, in `valuestring`, which is
+ * what gets printed. `json` was parsed from `text`. rc_json_parse does this by itself. */
+void rc_json_keep_digits(cJSON *json, const char *text, size_t length);
 /* Applies an RFC 7386 merge patch. Takes `target` over and returns the result. */
 cJSON *rc_json_merge_patch(cJSON *target, const cJSON *patch);
 /* The same, except that a null in the patch is set, and removes nothing. */

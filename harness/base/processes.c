@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -229,6 +230,14 @@ bool rc_other_threads_sleep(void)
     uint64_t second = 0;
     return threads_sleep(getpid(), gettid(), &first) &&
            threads_sleep(getpid(), gettid(), &second) && first == second;
+}
+
+bool rc_client_sleeps(pid_t client)
+{
+    uint64_t activity = 0;
+    if (client > 0 && (kill(client, 0) == 0 || errno != ESRCH))
+        return threads_sleep(client, gettid(), &activity);
+    return descendants_sleep_now(&activity);
 }
 
 /* The inode of the pipe or socket that a descriptor refers to, or 0 if it is of another type. */

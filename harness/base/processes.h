@@ -37,6 +37,9 @@ void rc_process_put_command(rc_buf *out, pid_t pid);
 bool rc_descendants_sleep(void);
 /* The same for the other threads of this process. */
 bool rc_other_threads_sleep(void);
+/* One look at whether a client's threads sleep. For one that has ended, or 0, it is at all that is
+ * below this process, where the next client may be starting. */
+bool rc_client_sleeps(pid_t client);
 
 /* Adds the sockets that a process has descriptors for. False if we may not look. */
 bool rc_process_sockets(rc_inodes *sockets, pid_t pid);

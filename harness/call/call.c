@@ -67,6 +67,9 @@ void rc_call_init(rc_call *call, uv_loop_t *loop, rc_conn *conn, const rc_reques
                                           on_exhausted};
     *call = (rc_call){.loop = loop, .conn = conn, .request = *request, .route = route};
     call->answer.body = RC_BUF(SIZE_MAX / 2);
+    call->client = rc_conn_client(conn);
+    if (!rc_call_is(route.type, RC_TO_SERVICE))
+        rc_conn_chunk_above(conn, RC_ENGINE_CHUNKS_ABOVE);
     rc_conn_watch(conn, &events, call);
 }
 
@@ -103,6 +106,11 @@ const char *rc_call_version(const rc_call *call)
     return call->route.version;
 }
 
+pid_t rc_call_client(const rc_call *call)
+{
+    return call->client;
+}
+
 uint64_t rc_call_seq(const rc_call *call)
 {
     return call->seq;
@@ -128,6 +136,12 @@ void rc_call_unsupported(rc_call *call, const char *what)
 void rc_call_header(rc_call *call, const char *name, const char *value)
 {
     rc_pairs_add(&call->headers, name, value);
+}
+
+void rc_call_set_chunked(rc_call *call, bool chunked)
+{
+    if (call->conn)
+        rc_conn_chunk_above(call->conn, chunked ? 0 : SIZE_MAX);
 }
 
 rc_reply_head rc_call_head(const rc_call *call)

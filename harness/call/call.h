@@ -13,6 +13,7 @@
 
 #include <cJSON.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #include "call/types.h"
 
@@ -24,6 +25,8 @@ const rc_request *rc_call_request(const rc_call *call);
 const char *rc_call_target(const rc_call *call);
 /* The API version in the path, such as "1.41", or "". */
 const char *rc_call_version(const rc_call *call);
+/* The process that opened its connection, or 0 if that cannot be told. */
+pid_t rc_call_client(const rc_call *call);
 /* Its place in the trace. */
 uint64_t rc_call_seq(const rc_call *call);
 
@@ -33,12 +36,15 @@ const char *rc_call_container(const rc_call *call);
 void rc_call_set_container(rc_call *call, const char *id);
 
 /* Records that the service lacks this call, or the part of it that `what` names. The service still
- * answers, with 501. */
+ * answers, as a rule with 501. */
 void rc_call_unsupported(rc_call *call, const char *what);
 
 /* Adds a header to the reply. Framing headers (Content-Length, Transfer-Encoding, Connection,
  * Upgrade) and Content-Type are added for you. */
 void rc_call_header(rc_call *call, const char *name, const char *value);
+
+/* Has a whole reply sent in chunks, or with a length, whatever its size. */
+void rc_call_set_chunked(rc_call *call, bool chunked);
 
 /* `type` may be NULL when there is no body. The body is copied, and left out after HEAD. */
 void rc_call_reply(rc_call *call, int status, const char *type, const void *body, size_t length);

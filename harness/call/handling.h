@@ -31,6 +31,7 @@ struct rc_call {
     rc_request request;
     rc_route route;
     uint64_t seq;
+    pid_t client;
     char *container;
     const rc_call_hooks *hooks; /* set before anything else is done with it */
     void *hooks_arg;

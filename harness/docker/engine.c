@@ -75,6 +75,7 @@ static void serve(rc_engine *base, rc_call *call)
                   "upgrade your client to a newer version",
                   rc_call_version(call), engine->core.api_min);
     } else {
+        dk_lags_before(&engine->containers, call);
         dispatch(engine, call);
     }
 }
@@ -92,7 +93,8 @@ static dk_container *container_of(const dk_engine *engine, const rc_call *call)
 static void change_container(rc_engine *base, const rc_call *call, rc_container_change change,
                              int code, rc_callback done, void *arg)
 {
-    dk_container *container = container_of((dk_engine *)base, call);
+    dk_engine *engine = (dk_engine *)base;
+    dk_container *container = container_of(engine, call);
     if (!container) {
         /* There is nothing to change. */
     } else if (change == RC_CONTAINER_VANISH) {
@@ -107,6 +109,8 @@ static void change_container(rc_engine *base, const rc_call *call, rc_container_
     } else if (container->process) {
         dk_container_exit(container, code);
     }
+    /* A step's change is whole by the time that the program can see it. */
+    dk_lags_land(&engine->containers);
     done(arg);
 }
 
@@ -115,6 +119,7 @@ static void change_container(rc_engine *base, const rc_call *call, rc_container_
 static void restart(rc_engine *base)
 {
     dk_engine *engine = (dk_engine *)base;
+    dk_lags_land(&engine->containers);
     RC_LIST_EACH_SAFE (dk_container, container, next, &engine->containers.list, link) {
         const char *policy = dk_string(dk_get(container->host_config, "RestartPolicy"), "Name");
         const bool again = strcmp(policy, "always") == 0 ||
@@ -143,6 +148,7 @@ static void sync_engine(rc_engine *base, bool final, rc_callback done, void *arg
     dk_containers *containers = &((dk_engine *)base)->containers;
     if (final)
         dk_stops_expire(containers);
+    dk_lags_land(containers);
     RC_LIST_EACH (const dk_container, each, &containers->list, link) {
         if (each->process)
             rc_ledger_ignores_signals(each->resource, !dk_container_ends_on(each, SIGTERM));
@@ -183,8 +189,9 @@ static rc_engine *open_engine(rc_host *host, const rc_engine_options *options, r
                                   .images = &engine->images,
                                   .networks = &engine->networks,
                                   .volumes = &engine->volumes};
-    rc_link *const lists[] = {&core->subscribers, &engine->volumes.list,    &containers->list,
-                              &containers->stops, &containers->ended_execs, &containers->uploads};
+    rc_link *const lists[] = {&core->subscribers,    &engine->volumes.list,    &containers->list,
+                              &containers->stops,    &containers->ended_execs, &containers->uploads,
+                              &containers->lags.list};
     for (size_t i = 0; i < RC_COUNT(lists); i++)
         rc_list_init(lists[i]);
     if (getrandom(&core->random, sizeof core->random, GRND_NONBLOCK) < 0)
@@ -192,7 +199,8 @@ static rc_engine *open_engine(rc_host *host, const rc_engine_options *options, r
 
     const char *min = rc_json_string(rc_json_get(world, "api"), "min", NULL);
     const char *max = rc_json_string(rc_json_get(world, "api"), "max", NULL);
-    engine->core.api_min = min ? rc_api_parse(min) : RC_API_OLDEST;
+    const int usual_min = rc_json_get(world, "api") ? RC_API_OLDEST : RC_API_OLDEST_CLIENT;
+    engine->core.api_min = min ? rc_api_parse(min) : usual_min;
     engine->core.api_max = max ? rc_api_parse(max) : RC_API_NEWEST;
 
     dk_networks_init(&engine->networks, core);

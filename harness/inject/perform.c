@@ -26,7 +26,10 @@ static void fail(rc_injection *injection, const rc_step *step)
 {
     cJSON *body =
         error_body(injection->service, step->number, step->text ? step->text : DEFAULT_MESSAGE);
-    rc_conn_reply_json(rc_injection_take_client(injection), step->number, body);
+    rc_conn *conn = rc_injection_take_client(injection);
+    if (!injection->service) /* whatever the framing of an answer that this replaces */
+        rc_conn_chunk_above(conn, RC_ENGINE_CHUNKS_ABOVE);
+    rc_conn_reply_json(conn, step->number, body);
     rc_injection_end(injection, RC_OUTCOME_FAILED, step->number);
 }
 

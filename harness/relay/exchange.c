@@ -139,6 +139,7 @@ static void on_engine_head(void *arg, const rc_http_head *head, bool raw)
             (head->status == 101 && strcasecmp(header->name, "Upgrade") == 0))
             rc_call_header(self->call, header->name, header->value);
     }
+    rc_call_set_chunked(self->call, head->chunked);
     report_unknown_create(self);
     const bool lengthy = raw || head->chunked || head->length > SHORT_REPLY;
     if (self->follower || has(self, RC_GIVES_JSON) || head->status >= 300 || !lengthy ||

@@ -7,7 +7,8 @@
 
 /* An API version is kept as its minor number: 41 for 1.41. */
 enum {
-    RC_API_OLDEST = 40,
+    RC_API_OLDEST_CLIENT = 24, /* that a request may name */
+    RC_API_OLDEST = 40,        /* that the fake can have as its newest */
     RC_API_NEWEST = 56
 };
 /* 0 for a version below 1.0 or none at all, INT_MAX from 2.0 on. */

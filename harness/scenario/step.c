@@ -218,7 +218,9 @@ static bool read_patch(reading *r)
         r->step->patch = rc_json_parse(text, strlen(text));
         free(text);
     } else {
-        r->step->patch = cJSON_ParseWithOpts(cursor->at, &cursor->at, false);
+        const char *start = cursor->at;
+        r->step->patch = cJSON_ParseWithOpts(start, &cursor->at, false);
+        rc_json_keep_digits(r->step->patch, start, (size_t)(cursor->at - start));
     }
     if (!r->step->patch)
         return rc_cursor_fail(cursor, "the patch is not valid JSON");

@@ -109,9 +109,10 @@ static bool check_api(const checker *check, const cJSON *api)
         return false;
     RC_JSON_EACH (item, api) {
         const int version = rc_api_parse(item->valuestring);
-        if (version < RC_API_OLDEST || version > RC_API_NEWEST)
+        const int oldest = strcmp(item->string, "min") == 0 ? RC_API_OLDEST_CLIENT : RC_API_OLDEST;
+        if (version < oldest || version > RC_API_NEWEST)
             return REFUSE(check, item, "'%s' must be an API version from 1.%d to 1.%d",
-                          item->string, RC_API_OLDEST, RC_API_NEWEST);
+                          item->string, oldest, RC_API_NEWEST);
     }
     const char *min = rc_json_string(api, "min", NULL);
     const char *max = rc_json_string(api, "max", NULL);

@@ -83,6 +83,8 @@ static void take_head(rc_conn *conn)
     if (handler->route)
         handler->route(request);
     conn->keep_alive = head->keep_alive;
+    conn->knows_chunks = head->knows_chunks;
+    conn->chunk_above = SIZE_MAX;
     conn->head_only = strcmp(head->method, "HEAD") == 0;
     if (!request->streamed && head->length > RC_BODY_MAX) {
         refuse(conn, 413, TOO_LARGE);
@@ -267,6 +269,10 @@ void rc_conn_open(rc_listener *listener, int fd, uint64_t number)
     rc_conn *conn = rc_alloc(sizeof *conn);
     conn->loop = listener->server->loop;
     conn->listener = listener;
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0)
+        conn->client = peer.pid;
     conn->label.number = number;
     conn->label.exempt = listener->inside;
     memcpy(conn->label.service, listener->name, sizeof conn->label.service);
@@ -309,6 +315,11 @@ void rc_conn_close(rc_conn *conn, bool reset)
     if (reset || (conn->socket && !conn->defer_timer && rc_socket_unsent(conn->socket) == 0))
         close_socket(conn);
     rc_conn_release(conn, true);
+}
+
+pid_t rc_conn_client(const rc_conn *conn)
+{
+    return conn->client;
 }
 
 rc_conn_label *rc_conn_get_label(rc_conn *conn)

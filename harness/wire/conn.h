@@ -42,6 +42,8 @@ void rc_conn_watch(rc_conn *conn, const rc_conn_events *events, void *arg);
 void rc_conn_want_input(rc_conn *conn, bool wanted);
 /* Asks the kernel, without waiting for the loop to notice. */
 bool rc_conn_has_left(const rc_conn *conn);
+/* The process that connected, or 0 if that cannot be told. */
+pid_t rc_conn_client(const rc_conn *conn);
 /* Whether it was our side that cut the connection. */
 bool rc_conn_was_severed(const rc_conn *conn);
 
@@ -51,6 +53,11 @@ typedef struct rc_reply_head {
     const rc_vec *headers; /* rc_pair; may be NULL */
 } rc_reply_head;
 
+/* Go's server gives a reply a length only if it fits in a buffer of this size. */
+#define RC_ENGINE_CHUNKS_ABOVE 2048
+/* The whole reply to this request goes in chunks if it is longer than `length`, and the client
+ * knows them. Without this it has a length. */
+void rc_conn_chunk_above(rc_conn *conn, size_t length);
 void rc_conn_reply(rc_conn *conn, const rc_reply_head *head, const void *body, size_t length);
 /* Takes `json` over. */
 void rc_conn_reply_json(rc_conn *conn, int status, cJSON *json);

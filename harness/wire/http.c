@@ -88,6 +88,7 @@ static int on_head(http_parser *parser)
     head->has_length = !head->chunked && parser->content_length != ULLONG_MAX;
     head->length = head->has_length ? parser->content_length : 0;
     head->upgrade = parser->upgrade;
+    head->knows_chunks = parser->http_major * 10 + parser->http_minor >= 11;
     head->keep_alive = http_should_keep_alive(parser);
     http->state = has_body(http->side, head) ? IN_BODY : END_IS_DUE;
     return stop_with(parser, RC_HTTP_HEAD);

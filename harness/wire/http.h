@@ -32,6 +32,7 @@ typedef struct rc_http_head {
     unsigned long long length;
     bool upgrade;
     bool keep_alive;
+    bool knows_chunks; /* HTTP/1.1 or later */
 } rc_http_head;
 
 typedef enum rc_http_side {

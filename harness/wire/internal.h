@@ -52,6 +52,7 @@ struct rc_conn {
     rc_listener *listener; /* NULL once the socket is closed */
     rc_socket *socket;
     rc_conn_label label;
+    pid_t client;
     rc_conn_state state;
     rc_http *http;
     rc_buf input;
@@ -69,6 +70,8 @@ struct rc_conn {
     bool severed;
     bool body_pending; /* a streamed body has not all been parsed */
     /* These belong to the current request. */
+    size_t chunk_above;
+    bool knows_chunks;
     bool keep_alive;
     bool head_only;
     bool wants_input;

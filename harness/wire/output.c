@@ -55,16 +55,30 @@ static void finish_head(rc_buf *out, const rc_conn *conn)
     rc_buf_puts(out, conn->keep_alive ? "\r\n" : "Connection: close\r\n\r\n");
 }
 
+void rc_conn_chunk_above(rc_conn *conn, size_t length)
+{
+    conn->chunk_above = length;
+}
+
+/* A reply of which less than `length` is `sent` is left unfinished. */
 static void send_reply(rc_conn *conn, const rc_reply_head *head, const void *body, size_t length,
                        size_t sent)
 {
     const bool bodiless = head->status == 204 || head->status == 304;
     rc_buf out = start_head(head);
-    if (!bodiless)
+    const bool chunked =
+        !bodiless && !conn->head_only && conn->knows_chunks && length > conn->chunk_above;
+    if (chunked)
+        put_header(&out, "Transfer-Encoding", "chunked");
+    else if (!bodiless)
         rc_buf_printf(&out, "Content-Length: %zu\r\n", length);
     finish_head(&out, conn);
+    if (chunked)
+        rc_buf_printf(&out, "%zx\r\n", length);
     if (!bodiless && !conn->head_only)
         rc_buf_add(&out, body, sent);
+    if (chunked && sent == length)
+        rc_buf_puts(&out, "\r\n0\r\n\r\n");
     send_and_free(conn, &out);
 }
 
@@ -100,7 +114,7 @@ void rc_conn_refuse(rc_conn *conn, int status, const char *why)
 {
     char body[256];
     const size_t length = (size_t)snprintf(body, sizeof body, "{\"message\":\"%.200s\"}\n", why);
-    conn->keep_alive = conn->head_only = false;
+    conn->keep_alive = conn->head_only = conn->knows_chunks = false;
     send_reply(conn, &(rc_reply_head){status, "application/json", NULL}, body, length, length);
     rc_socket_shutdown(conn->socket);
 }
@@ -131,11 +145,14 @@ void rc_conn_begin(rc_conn *conn, const rc_reply_head *head, bool hijack)
     if (hijack) {
         rc_buf_puts(&out, "\r\n");
     } else {
-        put_header(&out, "Transfer-Encoding", "chunked");
+        /* To a client that knows no chunks, a stream ends with its connection. */
+        conn->chunked = conn->knows_chunks || conn->head_only;
+        conn->keep_alive &= conn->chunked;
+        if (conn->chunked)
+            put_header(&out, "Transfer-Encoding", "chunked");
         finish_head(&out, conn);
     }
     send_and_free(conn, &out);
-    conn->chunked = !hijack;
     conn->hijacked = hijack;
     if (hijack && !conn->gone)
         rc_timer_yield(&conn->defer_timer, conn->loop, on_defer_timer, conn);

@@ -28,7 +28,7 @@ static void faults_are_refused_with_their_line(void **state)
     static const char *const rows[][2] = {
         {"'imags': []", "images"},
         {"'api': {'max': '1.39'}", "from 1.40 to 1.56"},
-        {"'api': {'min': 'new'}", "from 1.40 to 1.56"},
+        {"'api': {'min': 'new'}", "from 1.24 to 1.56"},
         {"'api': {'min': '1.50', 'max': '1.44'}", "above"},
         {"'api': {'mni': '1.50'}", "min"},
         {"'images': [{}]", "name"},

@@ -16,6 +16,10 @@
     X(DK_PRUNE_KNOWS_ALL, DK_ENGINE, 42, 99, "A volume prune takes the filter 'all'") \
     X(DK_NETWORK_NAMES_UNIQUE, DK_ENGINE, 44, 99, "A taken name is refused without CheckDuplicate") \
     X(DK_BINDS_UNEXPOSED_PORTS, DK_ENGINE, 52, 99, "A port is published even if it is not exposed") \
+    X(DK_ANONYMOUS_MAY_BE_READ_ONLY, DK_ENGINE, 53, 99, "An anonymous volume may be read-only") \
+    X(DK_CREATE_TAKES_AUTO_REMOVE, DK_CALL, 25, 99, "AutoRemove is the engine's job, not the client's") \
+    X(DK_WAIT_TAKES_CONDITION, DK_CALL, 30, 99, "A wait reads the parameter 'condition'") \
+    X(DK_MOUNTS_IMAGES, DK_CALL, 48, 99, "A mount may have the type 'image'") \
     X(DK_PRUNE_TAKES_NAMED, DK_CALL, 0, 41, "A volume prune takes named volumes too") \
     X(DK_STOP_TAKES_SIGNAL, DK_CALL, 42, 99, "Stop and restart read the parameter 'signal'") \
     X(DK_MULTIPLEXED_TYPE, DK_CALL, 42, 99, "A framed stream has a content type of its own") \

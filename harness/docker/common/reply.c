@@ -41,7 +41,8 @@ static void put_quoted(rc_buf *out, const char *text)
 static void put_number(rc_buf *out, const cJSON *value)
 {
     const double number = value->valuedouble;
-    if (number > -9e18 && number < 9e18 && (double)(int64_t)number == number) {
+    if (!value->valuestring && number > -9e18 && number < 9e18 &&
+        (double)(int64_t)number == number) {
         rc_buf_printf(out, "%" PRId64, (int64_t)number);
         return;
     }
@@ -195,4 +196,16 @@ void dk_unsupported(rc_call *call, const char *what)
 {
     rc_call_unsupported(call, what);
     dk_refuse(call, 501, "reapcheck's fake engine does not support %s", what);
+}
+
+void dk_note_lack(rc_call *call, const char *format, ...)
+{
+    if (!call)
+        return;
+    va_list args;
+    va_start(args, format);
+    char *what = rc_vformat(format, args);
+    va_end(args);
+    rc_call_unsupported(call, what);
+    free(what);
 }

@@ -26,3 +26,6 @@ void dk_stream(rc_call *call, rc_buf *out);
 RC_PRINTF(3, 4) bool dk_refuse(rc_call *call, int status, const char *format, ...);
 /* Replies 501, and has the report name what is lacking. */
 void dk_unsupported(rc_call *call, const char *what);
+/* Has the report name what an engine may have been set up with, such as a plugin, unless `call` is
+ * NULL. The caller then refuses as an engine without it does. */
+RC_PRINTF(2, 3) void dk_note_lack(rc_call *call, const char *format, ...);

@@ -40,7 +40,7 @@ void dk_serve_logs(dk_container *container, rc_call *call)
         view.tail = (int64_t)tail;
     if (!view.outputs[DK_STDOUT] && !view.outputs[DK_STDERR]) {
         dk_refuse(call, 400, "Bad parameters: you must choose at least one stream");
-    } else if (container->state == DK_DEAD) {
+    } else if (dk_container_doomed(container)) {
         dk_refuse(call, 409, "can not get logs from container which is dead or marked for removal");
     } else if (!strcmp(dk_string(dk_get(container->host_config, "LogConfig"), "Type"), "none")) {
         dk_refuse(call, 501, "configured logging driver does not support reading");

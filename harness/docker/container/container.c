@@ -5,7 +5,6 @@
 
 #include "docker/container/internal.h"
 
-#define BY_SIGNAL 128
 #define BACKOFF_FIRST_MS 100
 #define BACKOFF_MAX_MS 60000
 /* A run that lasted this long starts the back-off afresh. */
@@ -41,6 +40,16 @@ bool dk_container_live(const dk_container *container)
 {
     return container->state == DK_RUNNING || container->state == DK_PAUSED ||
            container->state == DK_RESTARTING;
+}
+
+const char *dk_container_status(const dk_container *container)
+{
+    return container->lag.type == DK_LAG_REMOVAL ? "removing" : dk_state_names[container->state];
+}
+
+bool dk_container_doomed(const dk_container *container)
+{
+    return container->state == DK_DEAD || container->lag.type == DK_LAG_REMOVAL;
 }
 
 bool dk_container_need_running(const dk_container *container, rc_call *call)
@@ -104,7 +113,11 @@ void dk_container_touch(const dk_container *container, const rc_call *call, cons
 
 static void on_process_exit(void *arg, int code)
 {
-    dk_container_exit(arg, code);
+    dk_container *self = arg;
+    if (self->exit_lags && dk_process_ended_at_once(self->process) && rc_list_empty(&self->waits))
+        dk_lag_exit(self, code, false);
+    else if (self->lag.type == DK_LAG_NONE)
+        dk_container_exit(self, code);
 }
 
 /* The world's entry that says how the main process behaves, or NULL. */
@@ -123,10 +136,10 @@ static void release_network(dk_container *self)
 }
 
 /* 0, or the status of the failure. */
-static int acquire(dk_container *self, rc_error *error)
+static int acquire(dk_container *self, rc_call *call, rc_error *error)
 {
     int status = dk_endpoints_activate(self, error);
-    if (status == 0 && !dk_ports_open(self, error))
+    if (status == 0 && !(dk_ties_check(self, error) && dk_ports_open(self, call, error)))
         status = 500;
     if (status == 0 && !self->from_world && cJSON_IsTrue(dk_main_setting(self, "not_found"))) {
         rc_fail(error,
@@ -145,13 +158,13 @@ bool dk_container_start(dk_container *container, rc_call *call)
     dk_core *core = container->core;
     rc_error error;
     const bool again = call && rc_call_type_of(call) == RC_CALL_CONTAINER_RESTART;
-    const int status = acquire(container, &error);
+    const int status = acquire(container, call, &error);
     free(container->error);
     container->error = status ? rc_strdup(error.text) : NULL;
     if (status) {
         release_network(container);
         dk_console_end(&container->console);
-        container->exit_code = container->exit_code ? container->exit_code : BY_SIGNAL;
+        container->exit_code = container->exit_code ? container->exit_code : DK_BY_SIGNAL;
         if (container->auto_remove)
             dk_container_remove(container, 0, true);
         return dk_refuse(call, again ? 500 : status, "%s", error.text);
@@ -187,6 +200,9 @@ bool dk_container_start(dk_container *container, rc_call *call)
                               .unknown = dk_guess_main,
                               .exited = on_process_exit,
                               .arg = container};
+    dk_ties_join(container);
+    /* A world says when its programs end, and a restart policy has no reply to follow. */
+    container->exit_lags = call && !launch.behaviour;
     dk_process_start(&container->process, &launch);
     return true;
 }
@@ -222,7 +238,9 @@ static void drop_process(dk_container *self)
 /* Ends its processes and lets go of what they used. */
 static void end_processes(dk_container *self, int code, dk_state state)
 {
+    dk_lag_cancel(self);
     if (self->process) {
+        dk_ties_end(self);
         dk_execs_end(self);
         drop_process(self);
         self->exit_code = code;
@@ -283,8 +301,11 @@ void dk_container_exit(dk_container *container, int code)
         container->restart_count++;
         dk_clock_after(&container->core->clock, &container->backoff, container->backoff_ms,
                        on_backoff_over, container);
-    } else if (container->auto_remove) {
+    } else if (container->auto_remove && !container->stay_stopped &&
+               dk_waits_for_removal(container)) {
         dk_container_remove(container, 0, true);
+    } else if (container->auto_remove) {
+        dk_lag_removal(container);
     }
 }
 
@@ -323,8 +344,12 @@ void dk_container_signal(dk_container *container, int signal)
     dk_container_event(container, "kill", "'signal':'%d'", signal);
     if (container->state == DK_PAUSED && !to_stop)
         return;
-    if (dk_container_ends_on(container, signal))
-        dk_container_exit(container, BY_SIGNAL + signal);
+    const bool fatal = dk_container_ends_on(container, signal);
+    if (fatal && signal != SIGKILL && rc_list_empty(&container->waits))
+        dk_lag_exit(container, DK_BY_SIGNAL + signal, false);
+    else if (fatal)
+        dk_container_exit(container, container->lag.type == DK_LAG_EXIT ? container->lag.code
+                                                                        : DK_BY_SIGNAL + signal);
     else if (container->state == DK_PAUSED)
         dk_container_freeze(container, false);
 }
@@ -333,6 +358,8 @@ void dk_container_free(dk_container *container)
 {
     dk_containers *containers = container->store;
     dk_waits_notify(container, DK_WAKE_SHUTDOWN);
+    dk_lag_cancel(container);
+    dk_ties_free(container);
     dk_execs_free(container);
     drop_process(container);
     dk_console_free(&container->console);
@@ -360,7 +387,7 @@ void dk_container_remove(dk_container *container, uint64_t seq, bool with_volume
 {
     if (container->process)
         dk_container_event(container, "kill", "'signal':'%d'", SIGKILL);
-    dk_container_halt(container, BY_SIGNAL + SIGKILL, DK_DEAD);
+    dk_container_halt(container, DK_BY_SIGNAL + SIGKILL, DK_DEAD);
     dk_console_end(&container->console);
     rc_ledger_gone(container->core->ledger, container->resource, seq);
     if (!with_volumes)

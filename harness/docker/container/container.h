@@ -11,6 +11,27 @@
 #include "docker/process/process.h"
 #include "docker/volume/volume.h"
 
+/* What is still to happen to a container, though the call that caused it has been answered. */
+typedef enum dk_lag_type {
+    DK_LAG_NONE,
+    DK_LAG_EXIT,   /* it still counts as running */
+    DK_LAG_REMOVAL /* it has exited, and shows as "removing" */
+} dk_lag_type;
+
+typedef struct dk_lag {
+    dk_lag_type type;
+    rc_link link;
+    int ms; /* nominal, until it lands */
+    int code;
+} dk_lag;
+
+typedef struct dk_lags {
+    rc_link list;
+    rc_map asked; /* the calls since the latest lag began */
+    pid_t client; /* of the latest call */
+    rc_timer *tick;
+} dk_lags;
+
 typedef struct dk_containers {
     dk_core *core;
     dk_images *images;
@@ -22,6 +43,7 @@ typedef struct dk_containers {
     rc_map names;
     unsigned made;
     rc_link stops; /* the waits of stops and restarts */
+    dk_lags lags;
 
     rc_index exec_ids;
     rc_link ended_execs;
@@ -58,6 +80,7 @@ typedef struct dk_container {
     bool auto_remove;
     bool from_world;   /* from the world: its command is not run */
     bool removing;     /* the next delete gets 409, and then it vanishes */
+    bool exit_lags;    /* should its command end at once */
     bool stay_stopped; /* a call has ended it, which overrides the restart policy */
 
     dk_state state;
@@ -70,6 +93,7 @@ typedef struct dk_container {
     int restart_count;
     uint64_t backoff_ms;
     rc_timer *backoff;
+    dk_lag lag;
 
     dk_process *process; /* while running or paused */
     char *unknown;       /* the command that it runs, if the fake does not know it */
@@ -83,6 +107,9 @@ typedef struct dk_container {
     rc_vec bindings;  /* dk_binding, while it has a process */
     rc_map paths;     /* the uploaded files, by path and in order */
     rc_vec files;
+    rc_vec links;       /* the ids of those that it is linked to */
+    rc_link pid_guests; /* those that run in its pid namespace */
+    rc_link among_pid_guests;
 } dk_container;
 
 #define DK_CONTAINERS_ROUTES(X)                                                                    \
@@ -153,6 +180,11 @@ void dk_guess_before_call(dk_container *container, const rc_call *call);
 void dk_guess_before_survey(const dk_containers *containers, const rc_call *call);
 void dk_guess_port(dk_containers *containers, const char *id, int port);
 
+/* Lands the exits and removals that this call would find done on an engine. Call it before serving
+ * any call. */
+void dk_lags_before(dk_containers *containers, const rc_call *call);
+/* Lands them all. */
+void dk_lags_land(dk_containers *containers);
 /* Every stop's time-out passes now. */
 void dk_stops_expire(dk_containers *containers);
 void dk_uploads_abort(dk_containers *containers);

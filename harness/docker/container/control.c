@@ -18,7 +18,7 @@ void dk_serve_start(dk_container *container, rc_call *call)
         dk_refuse(call, 409, "cannot start a paused container, try unpause instead");
     } else if (dk_container_live(container)) {
         dk_send_empty(call, 304);
-    } else if (container->state == DK_DEAD) {
+    } else if (dk_container_doomed(container)) {
         dk_refuse(call, 409, "container is marked for removal and cannot be started");
     } else {
         dk_container_touch(container, call, "started");
@@ -88,8 +88,9 @@ void dk_serve_rename(dk_container *container, rc_call *call)
 void dk_serve_delete(dk_container *container, rc_call *call)
 {
     const bool force = dk_param_flag(call, "force");
-    if (container->removing) {
-        dk_container_remove(container, 0, true);
+    if (container->removing || container->lag.type == DK_LAG_REMOVAL) {
+        if (container->removing)
+            dk_container_remove(container, 0, true);
         dk_refuse(call, 409, "removal of container %s is already in progress",
                   rc_call_target(call));
     } else if (dk_param_flag(call, "link")) {
@@ -117,7 +118,7 @@ void dk_serve_prune(dk_containers *containers, rc_call *call)
         return;
     rc_buf ids = DK_TEXT;
     RC_LIST_EACH_SAFE (dk_container, container, next, &containers->list, link) {
-        if (!dk_container_live(container) && container->state != DK_DEAD &&
+        if (!dk_container_live(container) && !dk_container_doomed(container) &&
             dk_prune_takes(&prune, dk_get(container->config, "Labels"), container->created)) {
             dk_put(&ids, "%,%q", container->id);
             dk_container_remove(container, rc_call_seq(call), false);

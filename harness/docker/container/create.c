@@ -100,6 +100,7 @@ static dk_container *container_new(dk_containers *containers, cJSON *body)
     if (!self->host_config)
         self->host_config = cJSON_CreateObject();
     rc_list_init(&self->waits);
+    rc_list_init(&self->pid_guests);
     rc_list_init(&self->execs);
     rc_list_init(&self->ended_execs);
     dk_console_init(&self->console, self->core, dk_flag(body, "Tty"), true);
@@ -128,7 +129,7 @@ static bool prepare(dk_container *self, rc_call *call, const char *name)
     cJSON_Delete(networking);
     if (!good || (*name && !dk_container_name_check(containers, call, dk_name_bare(name))))
         return false;
-    return dk_mounts_plan(self, call);
+    return dk_ties_plan(self, call) && dk_mounts_plan(self, call);
 }
 
 dk_container *dk_container_create(dk_containers *containers, rc_call *call, cJSON *body,
@@ -145,6 +146,8 @@ dk_container *dk_container_create(dk_containers *containers, rc_call *call, cJSO
         dk_id_make(self->id, &containers->core->random);
     self->name = *name ? rc_strdup(dk_name_bare(name)) : make_name(containers);
     self->created = dk_clock_now(&containers->core->clock);
+    if (!dk_behaves(containers->core, call, DK_CREATE_TAKES_AUTO_REMOVE))
+        cJSON_DeleteItemFromObject(self->host_config, "AutoRemove");
     self->auto_remove = dk_flag(self->host_config, "AutoRemove");
     if (!*dk_string(self->config, "Hostname")) {
         char hostname[DK_SHORT_ID + 1] = "";

@@ -8,7 +8,7 @@ static void put_state(rc_buf *out, const dk_container *self)
     dk_put(out,
            "{'Status':'%s','Running':%b,'Paused':%b,'Restarting':%b,'OOMKilled':false,'Dead':%b,"
            "'Pid':%d,'ExitCode':%d,'Error':%q,'StartedAt':%t,'FinishedAt':%t",
-           dk_state_names[self->state], dk_container_live(self), self->state == DK_PAUSED,
+           dk_container_status(self), dk_container_live(self), self->state == DK_PAUSED,
            self->state == DK_RESTARTING, self->state == DK_DEAD, self->pid, self->exit_code,
            self->error, self->started, self->finished);
     const char *health = dk_container_health(self);

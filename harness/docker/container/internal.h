@@ -5,6 +5,9 @@
 #include "docker/common/tar.h"
 #include "docker/container/container.h"
 
+/* An exit code is this and the signal. */
+#define DK_BY_SIGNAL 128
+
 /* By dk_state, and NULL-terminated. */
 extern const char *const dk_state_names[];
 
@@ -14,6 +17,10 @@ const char *dk_name_bare(const char *name);
 bool dk_container_name_check(const dk_containers *containers, rc_call *call, const char *name);
 /* Refuses unless it is running, and neither paused nor restarting. */
 bool dk_container_need_running(const dk_container *container, rc_call *call);
+/* As an inspect and a list name its state. */
+const char *dk_container_status(const dk_container *container);
+/* Dead, or being removed. */
+bool dk_container_doomed(const dk_container *container);
 /* "none" if it has no health check. */
 const char *dk_container_health(const dk_container *container);
 /* Tells the ledger that a call has changed it. */
@@ -22,6 +29,20 @@ void dk_container_touch(const dk_container *container, const rc_call *call, cons
 void dk_container_event(const dk_container *container, const char *action, const char *more, ...);
 /* Starts it again, and answers the call. */
 void dk_container_restart(dk_container *container, rc_call *call);
+
+/* lag.c. These only begin a lag, so they free nothing. An `imminent` exit lands before any call. */
+void dk_lag_exit(dk_container *container, int code, bool imminent);
+void dk_lag_removal(dk_container *container);
+void dk_lag_cancel(dk_container *container);
+
+/* ties.c. Looks up the containers that a new one names. */
+bool dk_ties_plan(dk_container *container, rc_call *call);
+/* Whether they let it start. */
+bool dk_ties_check(const dk_container *container, rc_error *error);
+/* Its process has started; its process has ended, which kills all in its pid namespace. */
+void dk_ties_join(dk_container *container);
+void dk_ties_end(dk_container *container);
+void dk_ties_free(dk_container *container);
 
 /* waits.c: the calls that wait for a container, which are wait, stop and restart. */
 typedef enum dk_wake {
@@ -32,6 +53,7 @@ typedef enum dk_wake {
 
 /* Answers those that this concerns, but for restarts. */
 void dk_waits_notify(dk_container *container, dk_wake cause);
+bool dk_waits_for_removal(const dk_container *container);
 /* Takes a waiting restart's call, or gives NULL. */
 rc_call *dk_waits_take_restart(dk_container *container);
 
@@ -80,7 +102,7 @@ void dk_endpoints_put(rc_buf *out, const dk_container *container, const rc_call 
 
 /* ports.c. Publishes them; its endpoints must be active. After a failure they must still be closed.
  */
-bool dk_ports_open(dk_container *container, rc_error *error);
+bool dk_ports_open(dk_container *container, rc_call *call, rc_error *error);
 void dk_ports_close(dk_container *container);
 /* Listens at an endpoint's address. False if some other process has a port there. */
 bool dk_ports_listen_at(const dk_container *container, dk_endpoint *endpoint,

@@ -74,7 +74,7 @@ static bool is_listed(const query *self, const dk_container *container)
            (dk_flag_fits(filters, false) &&
             dk_filters_labels(filters, "label", dk_get(container->config, "Labels")) &&
             dk_filters_any(filters, "id", has_id, container) && has_name(filters, container) &&
-            dk_filters_exact(filters, "status", dk_state_names[container->state]) &&
+            dk_filters_exact(filters, "status", dk_container_status(container)) &&
             dk_filters_exact(filters, "health", dk_container_health(container)) &&
             dk_filters_any(filters, "exited", exited_with, container) &&
             dk_filters_any(filters, "ancestor", is_ancestor, container) &&
@@ -147,6 +147,8 @@ static void put_status(rc_buf *out, const dk_container *self)
             dk_put(out, " (Paused)");
         else if (strcmp(health, "none") != 0)
             dk_put(out, strcmp(health, "starting") == 0 ? " (health: %s)" : " (%s)", health);
+    } else if (self->lag.type == DK_LAG_REMOVAL) {
+        dk_put(out, "Removal In Progress");
     } else if (self->state == DK_CREATED || self->state == DK_DEAD) {
         dk_put(out, self->state == DK_DEAD ? "Dead" : "Created");
     } else {
@@ -173,7 +175,7 @@ static void put_summary(rc_buf *out, const dk_container *self, const rc_call *ca
     dk_put(out, "','Created':%l,'Ports':", self->created / DK_SECOND);
     dk_ports_put_list(out, self);
     dk_put(out, ",'Labels':%o,'State':'%s','Status':'", dk_get(self->config, "Labels"),
-           dk_state_names[self->state]);
+           dk_container_status(self));
     put_status(out, self);
     dk_put(out, "','HostConfig':{'NetworkMode':%q},", dk_string(self->host_config, "NetworkMode"));
     if (dk_behaves(self->core, call, DK_LIST_HAS_HEALTH))

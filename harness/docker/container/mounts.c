@@ -10,6 +10,7 @@
 static const char bind_type[] = "bind";
 static const char volume_type[] = "volume";
 static const char tmpfs_type[] = "tmpfs";
+static const char image_type[] = "image";
 
 /* Until it is created, a volume's mount has the volume's name as its source. */
 typedef struct planned {
@@ -128,15 +129,12 @@ static bool plan_bind(dk_container *container, rc_call *call, const char *text)
 
 static bool plan_mount(dk_container *container, rc_call *call, cJSON *spec)
 {
-    static const dk_field fields[] = {{"Type", DK_STRING, NULL},
-                                      {"Source", DK_STRING, NULL},
-                                      {"Target", DK_STRING, NULL},
-                                      {"ReadOnly", DK_BOOL, NULL},
-                                      {"Consistency", DK_STRING, NULL},
-                                      {"BindOptions", DK_OBJECT, NULL},
-                                      {"VolumeOptions", DK_OBJECT, NULL},
-                                      {"TmpfsOptions", DK_OBJECT, NULL},
-                                      {0}};
+    static const dk_field fields[] = {
+        {"Type", DK_STRING, NULL},          {"Source", DK_STRING, NULL},
+        {"Target", DK_STRING, NULL},        {"ReadOnly", DK_BOOL, NULL},
+        {"Consistency", DK_STRING, NULL},   {"BindOptions", DK_OBJECT, NULL},
+        {"VolumeOptions", DK_OBJECT, NULL}, {"TmpfsOptions", DK_OBJECT, NULL},
+        {"ImageOptions", DK_OBJECT, NULL},  {0}};
     static const dk_field option_fields[] = {{"NoCopy", DK_BOOL, NULL},
                                              {"Labels", DK_LABELS, NULL},
                                              {"Subpath", DK_STRING, NULL},
@@ -148,17 +146,24 @@ static bool plan_mount(dk_container *container, rc_call *call, cJSON *spec)
     const cJSON *options = dk_get(spec, "VolumeOptions");
     const char *name = dk_string(spec, "Type");
     const char *source = dk_string(spec, "Source");
-    const char *const types[] = {bind_type, volume_type, tmpfs_type};
+    const char *const types[] = {bind_type, volume_type, tmpfs_type, image_type};
     const char *type = NULL;
     for (size_t i = 0; i < RC_COUNT(types) && !type; i++)
         type = strcmp(name, types[i]) == 0 ? types[i] : NULL;
+    if (strcmp(name, "cluster") == 0) {
+        dk_unsupported(call, "a mount of a swarm's cluster volume");
+        return false;
+    }
     const char *problem = NULL;
-    if (!type)
+    if (!type || (type == image_type && !dk_behaves(container->core, call, DK_MOUNTS_IMAGES)))
         problem = "mount type unknown";
     else if (type == tmpfs_type && *source)
         problem = "field Source must not be specified";
-    else if (type == volume_type && !*source && dk_flag(spec, "ReadOnly"))
+    else if (type == volume_type && !*source && dk_flag(spec, "ReadOnly") &&
+             !dk_behaves(container->core, call, DK_ANONYMOUS_MAY_BE_READ_ONLY))
         problem = "must not set ReadOnly mode when using anonymous volumes";
+    else if (type == image_type && !*source)
+        problem = "field Source must not be empty";
     else if (type == bind_type && *source != '/')
         problem = "mount path must be absolute";
     else if (type == bind_type && access(source, F_OK) != 0 && errno != EACCES &&
@@ -170,11 +175,13 @@ static bool plan_mount(dk_container *container, rc_call *call, cJSON *spec)
     if (type == volume_type &&
         !dk_volume_check(call, source, dk_string(dk_get(options, "DriverConfig"), "Name")))
         return false;
+    if (type == image_type && !dk_image_find(container->store->images, call, source))
+        return false;
     planned *plan = add(container, call, type, source, dk_string(spec, "Target"));
     if (plan) {
         plan->options = options;
         plan->mount.mode = rc_strdup(type == volume_type ? "z" : "");
-        plan->mount.read_only = dk_flag(spec, "ReadOnly");
+        plan->mount.read_only = type == image_type || dk_flag(spec, "ReadOnly");
     }
     return plan != NULL;
 }

@@ -65,7 +65,7 @@ static bool take_port(dk_container *container, dk_binding *binding, const char *
     return binding->listener || errno == EACCES;
 }
 
-static bool publish(dk_container *container, rc_port_key port, const cJSON *request,
+static bool publish(dk_container *container, rc_call *call, rc_port_key port, const cJSON *request,
                     rc_error *error)
 {
     const char *asked = dk_string(request, "HostIp");
@@ -80,9 +80,11 @@ static bool publish(dk_container *container, rc_port_key port, const cJSON *requ
     int last;
     rc_port_range_parse(&first, &last, dk_string(request, "HostPort"));
     dk_binding *binding = add_binding(container, port, shown);
+    const bool loopback = rc_starts_with(real, "127.") || strcmp(real, "::1") == 0;
+    if (!loopback)
+        dk_note_lack(call, "publishing a port at %s, outside loopback", shown);
     errno = EADDRNOTAVAIL;
-    if ((!rc_starts_with(real, "127.") && strcmp(real, "::1") != 0) ||
-        !take_port(container, binding, real, first, last)) {
+    if (!loopback || !take_port(container, binding, real, first, last)) {
         const int cause = errno;
         report_shortage(container, port.number, cause);
         return rc_fail(error,
@@ -117,7 +119,7 @@ static bool can_publish(const dk_container *container)
     return false;
 }
 
-bool dk_ports_open(dk_container *container, rc_error *error)
+bool dk_ports_open(dk_container *container, rc_call *call, rc_error *error)
 {
     const cJSON *exposed = dk_get(container->config, "ExposedPorts");
     const cJSON *requests = dk_get(container->host_config, "PortBindings");
@@ -133,14 +135,14 @@ bool dk_ports_open(dk_container *container, rc_error *error)
                 continue;
             const cJSON *list = find_port(requests, port);
             RC_JSON_EACH (request, list) {
-                if (!publish(container, port, request, error))
+                if (!publish(container, call, port, request, error))
                     return false;
             }
             if (list && list->child)
                 continue;
             if (!list && !dk_flag(container->host_config, "PublishAllPorts"))
                 add_binding(container, port, "");
-            else if (!publish(container, port, NULL, error))
+            else if (!publish(container, call, port, NULL, error))
                 return false;
         }
     }

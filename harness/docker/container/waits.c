@@ -66,6 +66,15 @@ void dk_waits_notify(dk_container *container, dk_wake cause)
     }
 }
 
+bool dk_waits_for_removal(const dk_container *container)
+{
+    RC_LIST_EACH (const waiter, self, &container->waits, link) {
+        if (self->purpose == FOR_REMOVAL)
+            return true;
+    }
+    return false;
+}
+
 rc_call *dk_waits_take_restart(dk_container *container)
 {
     RC_LIST_EACH (waiter, self, &container->waits, link) {
@@ -83,7 +92,9 @@ static void on_hangup(void *arg)
 void dk_serve_wait(dk_container *container, rc_call *call)
 {
     static const rc_call_events events = {.hangup = on_hangup};
-    const char *condition = dk_param(call, "condition");
+    const char *condition = dk_behaves(container->core, call, DK_WAIT_TAKES_CONDITION)
+                                ? dk_param(call, "condition")
+                                : "";
     const bool removal = strcmp(condition, "removed") == 0;
     const bool next = removal || strcmp(condition, "next-exit") == 0;
     if (!next && *condition && strcmp(condition, "not-running") != 0 &&
@@ -92,10 +103,13 @@ void dk_serve_wait(dk_container *container, rc_call *call)
         return;
     }
     rc_call_begin(call, 200, "application/json", RC_CHUNKED);
-    if (next || dk_container_live(container))
-        rc_call_watch(call, &events, waiter_new(container, call, removal ? FOR_REMOVAL : FOR_EXIT));
-    else
+    if (!next && !dk_container_live(container)) {
         send_exit_code(container, call);
+        return;
+    }
+    rc_call_watch(call, &events, waiter_new(container, call, removal ? FOR_REMOVAL : FOR_EXIT));
+    if (container->lag.type == DK_LAG_REMOVAL)
+        dk_container_remove(container, 0, true);
 }
 
 static void on_timeout(void *arg)
@@ -128,7 +142,7 @@ static void stop(dk_container *container, rc_call *call, purpose why)
         dk_refuse(call, 500, "strconv.Atoi: parsing \"%s\": invalid syntax", text);
     } else if (!dk_container_live(container) && why == TO_STOP) {
         dk_send_empty(call, 304);
-    } else if (container->state == DK_DEAD) {
+    } else if (dk_container_doomed(container)) {
         dk_refuse(call, 409, "container is marked for removal and cannot be started");
     } else if (!dk_container_live(container)) {
         dk_container_touch(container, call, "restarted");

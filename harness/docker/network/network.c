@@ -163,11 +163,14 @@ static bool check_create(const dk_networks *networks, rc_call *call, const cJSON
         return dk_refuse(call, 409, "network with name %s already exists", name);
     if (!strcmp(driver, "host") || !strcmp(driver, "null"))
         return dk_refuse(call, 403, "only one instance of \"%s\" network is allowed", driver);
+    if (!*driver || !strcmp(driver, "bridge") || !strcmp(driver, "macvlan") ||
+        !strcmp(driver, "ipvlan"))
+        return true;
+    dk_note_lack(call, "the network driver %s", driver);
     if (!strcmp(driver, "overlay"))
         return dk_refuse(call, dk_behaves(networks->core, call, DK_NO_SWARM_IS_500) ? 500 : 503,
                          "This node is not a swarm manager.");
-    return !*driver || !strcmp(driver, "bridge") || !strcmp(driver, "macvlan") ||
-           !strcmp(driver, "ipvlan") || dk_refuse(call, 404, "plugin \"%s\" not found", driver);
+    return dk_refuse(call, 404, "plugin \"%s\" not found", driver);
 }
 
 void dk_serve_network_create(dk_networks *networks, rc_call *call)

@@ -33,6 +33,7 @@ struct dk_process {
     int depth;
     int status;
     bool frozen;
+    bool has_waited;
     bool opaque; /* it runs something that the fake does not understand */
     rc_timer *thaw;
 
@@ -355,6 +356,7 @@ static void advance(void *arg)
     while (!self->frozen) {
         if (self->waits == INPUT || self->waits == EVER)
             read_input(self);
+        self->has_waited |= self->waits != NOTHING;
         if (self->waits != NOTHING)
             return;
         if (self->in_behaviour) {
@@ -401,6 +403,11 @@ void dk_process_freeze(dk_process *process, bool frozen)
 bool dk_process_understood(const dk_process *process)
 {
     return !process->opaque;
+}
+
+bool dk_process_ended_at_once(const dk_process *process)
+{
+    return !process->has_waited;
 }
 
 void dk_process_free(dk_process *process)

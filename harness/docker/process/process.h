@@ -32,6 +32,8 @@ void dk_process_start(dk_process **slot, const dk_launch *launch);
 void dk_process_freeze(dk_process *process, bool frozen);
 /* Whether it is in a command that the fake understands, and so has no signal handler. */
 bool dk_process_understood(const dk_process *process);
+/* In `exited`: whether it got there without ever having to wait. */
+bool dk_process_ended_at_once(const dk_process *process);
 /* Takes NULL. */
 void dk_process_free(dk_process *process);
 

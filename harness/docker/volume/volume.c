@@ -41,10 +41,12 @@ dk_volume *dk_volume_ensure(dk_volumes *volumes, const char *name, const cJSON *
 
 bool dk_volume_check(rc_call *call, const char *name, const char *driver)
 {
-    if (*driver && strcmp(driver, "local") != 0)
+    if (*driver && strcmp(driver, "local") != 0) {
+        dk_note_lack(call, "the volume driver %s", driver);
         return dk_refuse(call, 404,
                          "create %s: error looking up volume plugin %s: plugin \"%s\" not found",
                          name, driver, driver);
+    }
     return !*name || rc_name_valid(name) ||
            dk_refuse(call, 400,
                      "create %s: \"%s\" includes invalid characters for a local volume name, only "
