@@ -17,8 +17,9 @@ from engine import Engine, root_tar, unique
 from fake import Stream, unframe
 from waiting import until
 
-HOST_CONFIG = """AutoRemove Binds ExtraHosts Init LogConfig Memory Mounts NetworkMode PortBindings
-    PublishAllPorts ReadonlyRootfs RestartPolicy ShmSize Tmpfs VolumeDriver VolumesFrom""".split()
+HOST_CONFIG = """AutoRemove Binds ExtraHosts Init IpcMode Links LogConfig Memory Mounts
+    NetworkMode PidMode PortBindings PublishAllPorts ReadonlyRootfs RestartPolicy ShmSize Tmpfs
+    VolumeDriver VolumesFrom""".split()
 LABEL = "reapcheck-conformance"
 
 

@@ -36,6 +36,10 @@ class FakeCase(unittest.TestCase):
         status, reply = self.engine.request("GET", f"/containers/{name}/json")
         return "gone" if status == 404 else "{Status} {ExitCode}".format(**reply["State"])
 
+    def settled(self, name):
+        """The state once a lagging exit and removal have landed, as they do for one who polls."""
+        return [self.state(name) for _ in range(3)][-1]
+
     def volumes(self):
         return sorted(volume["Name"] for volume in self.must("GET", "/volumes")["Volumes"])
 

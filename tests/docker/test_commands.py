@@ -87,7 +87,7 @@ class BuiltIn(FakeCase):
         for number, (image, command, init, signal, state) in enumerate(rows):
             self.start(f"box{number}", {"Init": init}, Image=image, Cmd=command)
             self.must("POST", f"/containers/box{number}/kill?signal={signal}")
-            self.assertEqual(self.state(f"box{number}"), state, rows[number])
+            self.assertEqual(self.settled(f"box{number}"), state, rows[number])
 
     def test_a_stop_waits_out_its_time(self):
         self.serve()
@@ -111,7 +111,7 @@ class BuiltIn(FakeCase):
         self.assertTrue(self.must("GET", f"/exec/{made}/json")["Running"])
         self.must("POST", "/containers/box/unpause")
         self.assertEqual(unframe(attached.rest()), (b"late", b""))
-        self.assertEqual(self.state("box"), "gone")
+        self.assertEqual(self.settled("box"), "gone")
 
     def test_a_large_input_comes_back_whole(self):
         self.serve()

@@ -34,9 +34,9 @@ class Survivors(FakeCase):
             session = Session(self.engine, images, True)
             for step in sequence(seed):
                 session.step(step)
+            leaks = {(leak["kind"], leak["id"]) for leak in self.verdict()["leaks"]}
             held = {tuple(line.split()[:2]) for line in self.engine.state() if "reapcheck" in line}
             held |= {("volume", name) for name in self.volumes()}
-            leaks = {(leak["kind"], leak["id"]) for leak in self.verdict()["leaks"]}
             self.assertEqual(leaks, held, f"seed {seed}")
             kinds |= {kind for kind, _ in leaks}
             self.must("POST", "/_reapcheck/reset")

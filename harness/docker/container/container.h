@@ -30,6 +30,8 @@ typedef struct dk_lags {
     rc_map asked; /* the calls since the latest lag began */
     pid_t client; /* of the latest call */
     rc_timer *tick;
+    bool client_slept; /* at the latest tick, with no call since */
+    int64_t paid_until;
 } dk_lags;
 
 typedef struct dk_containers {

@@ -1,4 +1,5 @@
-/* Makes a container. Nothing comes into being before every check has passed. */
+/* Makes a container. A refused create makes nothing, except that an engine looks at links only
+ * after it has made the named volumes. */
 #include <string.h>
 
 #include "docker/container/internal.h"
@@ -129,7 +130,12 @@ static bool prepare(dk_container *self, rc_call *call, const char *name)
     cJSON_Delete(networking);
     if (!good || (*name && !dk_container_name_check(containers, call, dk_name_bare(name))))
         return false;
-    return dk_ties_plan(self, call) && dk_mounts_plan(self, call);
+    if (!dk_namespaces_plan(self, call) || !dk_mounts_plan(self, call))
+        return false;
+    if (dk_links_plan(self, call))
+        return true;
+    dk_mounts_leave_named(self, dk_seq(call));
+    return false;
 }
 
 dk_container *dk_container_create(dk_containers *containers, rc_call *call, cJSON *body,

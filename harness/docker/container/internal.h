@@ -35,8 +35,9 @@ void dk_lag_exit(dk_container *container, int code, bool imminent);
 void dk_lag_removal(dk_container *container);
 void dk_lag_cancel(dk_container *container);
 
-/* ties.c. Looks up the containers that a new one names. */
-bool dk_ties_plan(dk_container *container, rc_call *call);
+/* ties.c. These look up the containers that a new one names. */
+bool dk_namespaces_plan(dk_container *container, rc_call *call);
+bool dk_links_plan(dk_container *container, rc_call *call);
 /* Whether they let it start. */
 bool dk_ties_check(const dk_container *container, rc_error *error);
 /* Its process has started; its process has ended, which kills all in its pid namespace. */
@@ -80,6 +81,8 @@ typedef struct dk_mount {
 bool dk_mounts_plan(dk_container *container, rc_call *call);
 /* Makes or takes their volumes. */
 void dk_mounts_create(dk_container *container, uint64_t seq);
+/* Makes only the named volumes, for a create that fails late. */
+void dk_mounts_leave_named(const dk_container *container, uint64_t seq);
 /* Sends the events of a start or a stop. */
 void dk_mounts_event(const dk_container *container, bool mounted);
 /* Lets go of the volumes, and perhaps removes the anonymous ones that nothing else uses. */

@@ -31,6 +31,8 @@ static void begin(dk_container *container, dk_lag_type type, int ms)
 {
     dk_lags *lags = &container->store->lags;
     assert(container->lag.type == DK_LAG_NONE);
+    if (rc_list_empty(&lags->list))
+        lags->paid_until = dk_clock_now(&container->core->clock);
     rc_list_append(&lags->list, &container->lag.link);
     container->lag.type = type;
     container->lag.ms = ms;
@@ -106,10 +108,24 @@ void dk_lags_land(dk_containers *containers)
     assert(rc_list_empty(&containers->lags.list));
 }
 
+/* Time counts while the program sleeps. That takes two looks with no call between them, since at
+ * one it may only be waiting for a reply. */
 static void on_tick(void *arg)
 {
     dk_containers *containers = arg;
-    pay(containers, rc_client_sleeps(containers->lags.client) ? TICK_MS : BUSY_TICK_MS, false);
+    dk_lags *lags = &containers->lags;
+    const int64_t now = dk_clock_now(&containers->core->clock);
+    const int64_t ms = (now - lags->paid_until) / (DK_SECOND / 1000);
+    const bool slept = lags->client_slept;
+    lags->client_slept = rc_client_sleeps(lags->client);
+    if (slept && ms >= EXIT_MS + REMOVAL_MS)
+        dk_lags_land(containers);
+    else if (slept && ms > 0)
+        pay(containers, (int)ms, false);
+    else if (!lags->client_slept)
+        pay(containers, BUSY_TICK_MS, false);
+    if (slept || !lags->client_slept)
+        lags->paid_until = now;
     keep_ticking(containers);
 }
 
@@ -198,8 +214,10 @@ void dk_lags_before(dk_containers *containers, const rc_call *call)
     /* A client in another pid namespace is known only by its greeting. */
     const bool is_new = client ? client != lags->client : type == RC_CALL_SYSTEM_PING;
     lags->client = client;
+    lags->client_slept = false;
     if (rc_list_empty(&lags->list))
         return;
+    lags->paid_until = dk_clock_now(&containers->core->clock);
     pay(containers, is_new ? NEW_PROCESS_MS : QUICK_CALL_MS, is_new);
     if (!rc_list_empty(&lags->list) && is_repeated(lags, call))
         pay(containers, EXIT_MS, type != RC_CALL_CONTAINER_INSPECT);

@@ -207,15 +207,27 @@ bool dk_mounts_plan(dk_container *container, rc_call *call)
     return good;
 }
 
+static dk_volume *ensure(const dk_container *container, const planned *plan, uint64_t seq)
+{
+    return dk_volume_ensure(container->store->volumes, plan->mount.source,
+                            dk_get(plan->options, "Labels"),
+                            dk_get(dk_get(plan->options, "DriverConfig"), "Options"), seq);
+}
+
+void dk_mounts_leave_named(const dk_container *container, uint64_t seq)
+{
+    RC_EACH (i, const planned *, plan, &container->mounts) {
+        if (plan->mount.type == volume_type && plan->mount.named)
+            ensure(container, plan, seq);
+    }
+}
+
 void dk_mounts_create(dk_container *container, uint64_t seq)
 {
-
     RC_EACH (i, planned *, plan, &container->mounts) {
         if (plan->mount.type != volume_type)
             continue;
-        dk_volume *volume = dk_volume_ensure(
-            container->store->volumes, plan->mount.source, dk_get(plan->options, "Labels"),
-            dk_get(dk_get(plan->options, "DriverConfig"), "Options"), seq);
+        dk_volume *volume = ensure(container, plan, seq);
         plan->mount.volume = volume;
         plan->mount.user.id = container->id;
         rc_list_append(&volume->users, &plan->mount.user.link);

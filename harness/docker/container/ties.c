@@ -49,12 +49,17 @@ static bool plan_link(dk_container *container, rc_call *call, const char *link)
     return other != NULL;
 }
 
-bool dk_ties_plan(dk_container *container, rc_call *call)
+bool dk_links_plan(dk_container *container, rc_call *call)
 {
     RC_JSON_EACH (link, dk_get(container->host_config, "Links")) {
         if (has_legacy_links(container) && !plan_link(container, call, link->valuestring))
             return false;
     }
+    return true;
+}
+
+bool dk_namespaces_plan(dk_container *container, rc_call *call)
+{
     return plan_namespace(container, call, "PidMode", true) &&
            plan_namespace(container, call, "IpcMode", true) &&
            plan_namespace(container, call, "NetworkMode", false);
@@ -84,8 +89,13 @@ static bool shares_ipc(const dk_container *donor, rc_error *error)
 bool dk_ties_check(const dk_container *container, rc_error *error)
 {
     RC_EACH (i, const char *, id, &container->links) {
-        if (!running(container, id, "link to", error))
+        const dk_container *other = running(container, id, "link to", error);
+        if (!other)
             return false;
+        if (dk_endpoint_named(container, "bridge") && !dk_endpoint_named(other, "bridge"))
+            return rc_fail(error,
+                           "Cannot link to /%s, as it does not belong to the default network",
+                           other->name);
     }
     const char *ipc = shared_with(container, "IpcMode");
     const dk_container *donor = ipc ? running(container, ipc, "join IPC of", error) : NULL;
