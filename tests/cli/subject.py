@@ -31,7 +31,7 @@ def send(line: str, body: Any = None, headers: str = "", port: int = 0) -> socke
 
 
 def read_head(connection: socket.socket) -> tuple[int, int]:
-    """The status, or 0 if the connection broke, and the body's length."""
+    """The status, or 0 if the connection broke, and the body's length, or -1 if it is chunked."""
     head = b""
     while not head.endswith(b"\r\n\r\n"):
         byte = connection.recv(1)
@@ -39,15 +39,24 @@ def read_head(connection: socket.socket) -> tuple[int, int]:
             return 0, 0
         head += byte
     length = head.partition(b"Content-Length: ")[2].split(b"\r")[0]
-    return int(head.split()[1]), int(length or 0)
+    return int(head.split()[1]), -1 if b"Encoding: chunked" in head else int(length or 0)
+
+
+def read_exactly(stream: Any, length: int) -> bytes:
+    data = b""
+    while len(data) < length:
+        data += stream.read(length - len(data))
+    return data
 
 
 def read_reply(connection: socket.socket) -> tuple[int, Any]:
     status, length = read_head(connection)
     with connection.makefile("rb", buffering=0) as stream:
-        body = b""
-        while len(body) < length:
-            body += stream.read(length - len(body))
+        body = read_exactly(stream, length)
+        while length < 0:
+            size = int(stream.readline(), 16)
+            body += read_exactly(stream, size + 2)[:-2]
+            length = -1 if size else 0
     return status, json.loads(body) if body[:1] in (b"{", b"[") else body
 
 

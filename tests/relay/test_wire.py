@@ -118,7 +118,7 @@ class Wire(unittest.TestCase):
     def assert_no_error(self):
         self.assertNotIn("error", self.relay.stop().run)
 
-    def test_a_request_and_its_reply_pass_unchanged_but_for_framing(self):
+    def test_a_request_and_its_reply_pass_unchanged_but_for_the_requests_framing(self):
         line = "POST /v1.41/containers/a%2Bb/exec?x=%20+y"
         headers = ("X-Registry-Auth: c2VjcmV0", "Transfer-Encoding: chunked")
         client, engine, head = self.call(line, *headers, body=b"1\r\n{\r\n1\r\n}\r\n0\r\n\r\n")
@@ -132,9 +132,9 @@ class Wire(unittest.TestCase):
             b"Connection: close\r\nTransfer-Encoding: chunked\r\n\r\n3\r\n{ }\r\n0\r\n\r\n"
         )
         self.assertEqual(
-            read_head(client) + read(client, 3),
+            read_head(client) + read(client, 13),
             b"HTTP/1.1 201 Created\r\nContent-Type: a/b\r\nX-One: 1\r\nX-One: 2\r\n"
-            b"Content-Length: 3\r\n\r\n{ }",
+            b"Transfer-Encoding: chunked\r\n\r\n3\r\n{ }\r\n0\r\n\r\n",
         )
         _, engine, _ = self.call("HEAD /containers/c/archive?path=/", client=client)
         engine.sendall(b"HTTP/1.1 200 OK\r\nX-Docker-Container-Path-Stat: e30=\r\n\r\n")
