@@ -128,6 +128,13 @@ def describe(kind: str, name: str, stem: str, running: bool = False) -> str:
     return f"{kind} {short}{' running' if running else ''}"
 
 
+def comparable(lines: list[str], things: list[str]) -> list[str]:
+    """Whether a survivor with an unknown command still runs is a guess that changes no verdict."""
+    if any(f"$IMAGE {command}" in line for line in lines for command in OPAQUE):
+        return [thing.removesuffix(" running") for thing in things]
+    return things
+
+
 def on_engine(lines: list[str], image: str, environment: Mapping[str, str]) -> list[str]:
     """What survives on the real engine. It is removed afterwards."""
     engine, stem = Engine(), unique("script")

@@ -15,7 +15,7 @@ import clients
 import suite
 from cases import RECORDED_API
 from engine import Engine
-from scripts import on_engine, on_fake, script_of
+from scripts import comparable, on_engine, on_fake, script_of
 
 RECORDED = Path(__file__).with_name("scripts.jsonl")
 
@@ -40,7 +40,8 @@ def compare(rows, world, environment, jobs):
     with ThreadPoolExecutor(jobs) as pool:
         results = pool.map(lambda row: on_fake(row["lines"], world, environment), rows)
         for row, (survivors, named) in zip(rows, results, strict=True):
-            how = "agree" if survivors == row["survivors"] else "named" if named else "unexplained"
+            same = comparable(row["lines"], survivors) == comparable(row["lines"], row["survivors"])
+            how = "agree" if same else "named" if named else "unexplained"
             counts[how] += 1
             if how != "agree":
                 print(f"== seed {row['seed']}: {how}", *row["lines"], sep="\n")

@@ -43,7 +43,8 @@ class AutoRemoval(Lagging):
 
     def test_a_wait_for_the_removal_makes_it_clean(self):
         self.kill()
-        self.assertEqual(self.must("POST", "/containers/box/wait?condition=removed")["StatusCode"], 137)
+        reply = self.must("POST", "/containers/box/wait?condition=removed")
+        self.assertEqual(reply["StatusCode"], 137)
         self.assertEqual(self.status("DELETE", "/volumes/data"), 204)
         self.assertEqual(self.leaks(), [])
 
