@@ -80,9 +80,11 @@ cJSON *rc_json_append_object(cJSON *array)
 
 static bool has_long_number(const cJSON *json)
 {
+    if (!json)
+        return false;
     if (cJSON_IsNumber(json))
         return json->valuedouble >= LONG_NUMBER || json->valuedouble <= -LONG_NUMBER;
-    for (const cJSON *item = json ? json->child : NULL; item; item = item->next) {
+    for (const cJSON *item = json->child; item; item = item->next) {
         if (has_long_number(item))
             return true;
     }

@@ -196,7 +196,7 @@ class Behaviours(FakeCase):
         for image in images:
             self.start(image["name"], Image=image["name"], Cmd=["false"])
         until(lambda: self.state("job") == "exited 9", "the job's end")
-        self.assertEqual([self.state("server"), self.state("wrapped")], ["running 0", "exited 1"])
+        self.assertEqual([self.state("server"), self.settled("wrapped")], ["running 0", "exited 1"])
         log = self.must("GET", "/containers/server/logs?stderr=1")
         self.assertEqual(unframe(log), (b"", b"ready\n"))
 
