@@ -106,6 +106,13 @@ class Exits(Lagging):
         self.assertEqual(self.must("POST", "/containers/box/wait")["StatusCode"], 1)
         self.assertEqual(self.status("DELETE", "/containers/box"), 204)
 
+    def test_a_wait_opened_before_the_start_does_not_hurry_it(self):
+        self.create("box", Cmd=["false"])
+        waiter = self.stream("POST", "/containers/box/wait?condition=next-exit")
+        self.must("POST", "/containers/box/start")
+        self.assertEqual(self.state("box"), "running 0")
+        self.assertIn(b'"StatusCode":1', waiter.rest())
+
     def test_only_sigkill_is_waited_for(self):
         self.begin(False)
         self.must("POST", "/containers/box/kill?signal=TERM")

@@ -114,7 +114,9 @@ void dk_container_touch(const dk_container *container, const rc_call *call, cons
 static void on_process_exit(void *arg, int code)
 {
     dk_container *self = arg;
-    if (self->exit_lags && dk_process_ended_at_once(self->process) && rc_list_empty(&self->waits))
+    /* A wait alone does not show that its client stays: `docker run -d` opens one too. */
+    const bool awaited = !rc_list_empty(&self->waits) && !rc_list_empty(&self->console.viewers);
+    if (self->exit_lags && dk_process_ended_at_once(self->process) && !awaited)
         dk_lag_exit(self, code, false);
     else if (self->lag.type == DK_LAG_NONE)
         dk_container_exit(self, code);
