@@ -128,6 +128,11 @@ void rc_call_set_container(rc_call *call, const char *id)
     call->container = copy;
 }
 
+int rc_call_failing_step(const rc_call *call)
+{
+    return call->failing_step;
+}
+
 void rc_call_unsupported(rc_call *call, const char *what)
 {
     call->hooks->unsupported(call->hooks_arg, what);

@@ -35,6 +35,10 @@ uint64_t rc_call_seq(const rc_call *call);
 const char *rc_call_container(const rc_call *call);
 void rc_call_set_container(rc_call *call, const char *id);
 
+#define RC_LAST_RUN (-1)
+/* The step of a build that a rule fails: its number, RC_LAST_RUN, or 0 for none. */
+int rc_call_failing_step(const rc_call *call);
+
 /* Records that the service lacks this call, or the part of it that `what` names. The service still
  * answers, as a rule with 501. */
 void rc_call_unsupported(rc_call *call, const char *what);

@@ -33,6 +33,7 @@ struct rc_call {
     uint64_t seq;
     pid_t client;
     char *container;
+    int failing_step;
     const rc_call_hooks *hooks; /* set before anything else is done with it */
     void *hooks_arg;
     rc_answer answer;

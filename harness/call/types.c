@@ -70,5 +70,7 @@ rc_route rc_route_request(const rc_request *request)
     if (!find(&route, request->method, path) && strcmp(request->method, "HEAD") == 0 &&
         strcmp(path, "/_ping") == 0)
         route.type = RC_CALL_SYSTEM_PING;
+    else if (strcmp(request->method, "GET") == 0 && strcmp(path, "/images/get") == 0)
+        route.type = RC_CALL_IMAGE_SAVE;
     return route;
 }

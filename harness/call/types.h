@@ -18,6 +18,7 @@ enum {
     RC_CAIDO = 1 << 8,         /* goes to Caido, not to the engine */
     RC_RELAY_ONLY = 1 << 9,    /* the fake answers 501 */
     RC_CHANGES_TAGS = 1 << 12, /* gives an image a name, or takes one away */
+    RC_BUILDS = 1 << 16,       /* runs a Dockerfile's steps: `build` applies */
     RC_TO_SERVICE = RC_CAIDO   /* goes to any of the services in a container */
 };
 
@@ -33,7 +34,7 @@ enum {
     X(SYSTEM_INFO, "system.info", "GET /info", "", RC_READS | RC_GIVES_JSON) \
     X(SYSTEM_EVENTS, "system.events", "GET /events", "since until filters", RC_READS) \
     X(SYSTEM_AUTH, "system.auth", "POST /auth", "", RC_READS | RC_GIVES_JSON) \
-    X(SYSTEM_DF, "system.df", "GET /system/df", "type", RC_READS | RC_GIVES_JSON | RC_RELAY_ONLY) \
+    X(SYSTEM_DF, "system.df", "GET /system/df", "type", RC_READS | RC_GIVES_JSON) \
     X(CONTAINER_CREATE, "container.create", "POST /containers/create", "name platform", RC_CREATES | RC_GIVES_JSON | RC_ON_CONTAINER) \
     X(CONTAINER_LIST, "container.list", "GET /containers/json", "all? limit size? filters", RC_READS | RC_GIVES_JSON | RC_GIVES_PORTS) \
     X(CONTAINER_PRUNE, "container.prune", "POST /containers/prune", "filters", RC_REMOVES | RC_GIVES_JSON) \
@@ -53,25 +54,28 @@ enum {
     X(CONTAINER_DOWNLOAD, "container.download", "GET /containers/*/archive", "path", RC_READS | RC_ON_CONTAINER) \
     X(CONTAINER_ARCHIVE, "container.archive", "PUT /containers/*/archive", "path noOverwriteDirNonDir? copyUIDGID?", RC_UPLOADS | RC_ON_CONTAINER) \
     X(CONTAINER_DELETE, "container.delete", "DELETE /containers/*", "force? v? link?", RC_REMOVES | RC_ON_CONTAINER) \
-    X(CONTAINER_UPDATE, "container.update", "POST /containers/*/update", "", RC_GIVES_JSON | RC_ON_CONTAINER | RC_RELAY_ONLY) \
-    X(CONTAINER_TOP, "container.top", "GET /containers/*/top", "ps_args", RC_READS | RC_GIVES_JSON | RC_ON_CONTAINER | RC_RELAY_ONLY) \
-    X(CONTAINER_STATS, "container.stats", "GET /containers/*/stats", "stream one-shot?", RC_READS | RC_ON_CONTAINER | RC_RELAY_ONLY) \
-    X(CONTAINER_CHANGES, "container.changes", "GET /containers/*/changes", "", RC_READS | RC_GIVES_JSON | RC_ON_CONTAINER | RC_RELAY_ONLY) \
-    X(CONTAINER_EXPORT, "container.export", "GET /containers/*/export", "", RC_READS | RC_ON_CONTAINER | RC_RELAY_ONLY) \
+    X(CONTAINER_UPDATE, "container.update", "POST /containers/*/update", "", RC_GIVES_JSON | RC_ON_CONTAINER) \
+    X(CONTAINER_TOP, "container.top", "GET /containers/*/top", "ps_args", RC_READS | RC_GIVES_JSON | RC_ON_CONTAINER) \
+    X(CONTAINER_STATS, "container.stats", "GET /containers/*/stats", "stream one-shot?", RC_READS | RC_ON_CONTAINER) \
+    X(CONTAINER_CHANGES, "container.changes", "GET /containers/*/changes", "", RC_READS | RC_GIVES_JSON | RC_ON_CONTAINER) \
+    X(CONTAINER_EXPORT, "container.export", "GET /containers/*/export", "", RC_READS | RC_ON_CONTAINER) \
     X(EXEC_CREATE, "exec.create", "POST /containers/*/exec", "", RC_GIVES_JSON | RC_ON_CONTAINER) \
     X(EXEC_START, "exec.start", "POST /exec/*/start", "", RC_STREAMS | RC_ON_CONTAINER) \
     X(EXEC_RESIZE, "exec.resize", "POST /exec/*/resize", "h w", RC_READS | RC_ON_CONTAINER) \
     X(EXEC_INSPECT, "exec.inspect", "GET /exec/*/json", "", RC_READS | RC_GIVES_JSON | RC_ON_CONTAINER) \
     X(IMAGE_LIST, "image.list", "GET /images/json", "all? filters digests?", RC_READS | RC_GIVES_JSON) \
     X(IMAGE_PULL, "image.pull", "POST /images/create", "fromImage fromSrc repo tag platform", RC_UPLOADS) \
-    X(IMAGE_BUILD, "image.build", "POST /build", "t dockerfile rm? forcerm? nocache?", RC_UPLOADS | RC_RELAY_ONLY) \
-    X(IMAGE_COMMIT, "image.commit", "POST /commit", "container repo tag", RC_GIVES_JSON | RC_RELAY_ONLY) \
-    X(IMAGE_LOAD, "image.load", "POST /images/load", "quiet?", RC_UPLOADS | RC_RELAY_ONLY) \
-    X(IMAGE_PRUNE, "image.prune", "POST /images/prune", "filters", RC_GIVES_JSON | RC_RELAY_ONLY) \
+    X(IMAGE_BUILD, "image.build", "POST /build", "t dockerfile rm? forcerm? nocache? target q?", RC_UPLOADS | RC_BUILDS) \
+    X(IMAGE_COMMIT, "image.commit", "POST /commit", "container repo tag", RC_GIVES_JSON) \
+    X(IMAGE_LOAD, "image.load", "POST /images/load", "quiet?", RC_UPLOADS) \
+    X(IMAGE_PRUNE, "image.prune", "POST /images/prune", "filters", RC_GIVES_JSON) \
     X(IMAGE_INSPECT, "image.inspect", "GET /images/*/json", "", RC_READS | RC_GIVES_JSON) \
     X(IMAGE_TAG, "image.tag", "POST /images/*/tag", "repo tag", RC_CHANGES_TAGS) \
-    X(IMAGE_PUSH, "image.push", "POST /images/*/push", "tag", RC_RELAY_ONLY) \
+    X(IMAGE_PUSH, "image.push", "POST /images/*/push", "tag", 0) \
     X(IMAGE_DELETE, "image.delete", "DELETE /images/*", "force? noprune?", RC_CHANGES_TAGS | RC_GIVES_JSON) \
+    X(IMAGE_SAVE, "image.save", "GET /images/*/get", "names", RC_READS) \
+    X(IMAGE_HISTORY, "image.history", "GET /images/*/history", "", RC_READS | RC_GIVES_JSON) \
+    X(BUILD_PRUNE, "build.prune", "POST /build/prune", "all? filters", RC_GIVES_JSON) \
     X(NETWORK_LIST, "network.list", "GET /networks", "filters", RC_READS | RC_GIVES_JSON) \
     X(NETWORK_CREATE, "network.create", "POST /networks/create", "", RC_CREATES | RC_GIVES_JSON) \
     X(NETWORK_PRUNE, "network.prune", "POST /networks/prune", "filters", RC_REMOVES | RC_GIVES_JSON) \

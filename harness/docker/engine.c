@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/random.h>
 
+#include "docker/build/build.h"
+#include "docker/common/spool.h"
 #include "docker/docker.h"
 #include "docker/engine.h"
 
@@ -30,6 +32,8 @@ static void serve_other(rc_call *call)
     /* `docker inspect` tries a plugin last. */
     if (rc_glob("GET */plugins/*/json", what))
         dk_refuse(call, 404, "plugin not found");
+    else if (rc_glob("POST */grpc", what) || rc_glob("POST */session", what))
+        dk_unsupported(call, "BuildKit (POST /grpc and /session)");
     else
         dk_unsupported(call, what);
     free(what);
@@ -48,7 +52,7 @@ static void dispatch(dk_engine *engine, rc_call *call)
 #define X(type, subject, function) case RC_CALL_##type: function(subject, call); break;
     X(SYSTEM_EVENTS, &engine->core, dk_serve_events)
     DK_SYSTEM_ROUTES(X) DK_IMAGE_ROUTES(X) DK_NETWORK_ROUTES(X) DK_VOLUME_ROUTES(X)
-    DK_CONTAINERS_ROUTES(X)
+    DK_CONTAINERS_ROUTES(X) DK_BUILD_ROUTES(X)
 #undef X
 #define X(type, subject, function) case RC_CALL_##type: serve_named(engine, call, function); break;
     DK_CONTAINER_ROUTES(X)
@@ -159,7 +163,8 @@ static void sync_engine(rc_engine *base, bool final, rc_callback done, void *arg
 static void engine_free(dk_engine *engine)
 {
     dk_events_reset(&engine->core);
-    dk_uploads_abort(&engine->containers);
+    dk_spools_abort(&engine->core);
+    dk_samplers_end(&engine->containers);
     for (rc_link *link; (link = rc_list_shift(&engine->containers.list));)
         dk_container_free(RC_OWNER(link, dk_container, link));
     rc_map_free(&engine->containers.names, NULL);
@@ -189,9 +194,9 @@ static rc_engine *open_engine(rc_host *host, const rc_engine_options *options, r
                                   .images = &engine->images,
                                   .networks = &engine->networks,
                                   .volumes = &engine->volumes};
-    rc_link *const lists[] = {&core->subscribers,    &engine->volumes.list,    &containers->list,
-                              &containers->stops,    &containers->ended_execs, &containers->uploads,
-                              &containers->lags.list};
+    rc_link *const lists[] = {&core->subscribers, &engine->volumes.list,    &containers->list,
+                              &containers->stops, &containers->ended_execs, &containers->samplers,
+                              &core->spools,      &containers->lags.list};
     for (size_t i = 0; i < RC_COUNT(lists); i++)
         rc_list_init(lists[i]);
     if (getrandom(&core->random, sizeof core->random, GRND_NONBLOCK) < 0)
@@ -216,7 +221,7 @@ static rc_engine *open_engine(rc_host *host, const rc_engine_options *options, r
 const rc_engine_ops rc_docker_engine = {
     .capabilities = RC_CAN_KILL | RC_CAN_EXIT | RC_CAN_VANISH | RC_CAN_DEAD | RC_CAN_REMOVING |
                     RC_CAN_SECOND_PORT | RC_CAN_RESTART | RC_CAN_SERVICES | RC_CAN_WORLD |
-                    RC_CAN_PAUSE,
+                    RC_CAN_PAUSE | RC_CAN_FAIL_BUILD,
     .open = open_engine,
     .serve = serve,
     .change_container = change_container,

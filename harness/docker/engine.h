@@ -16,6 +16,7 @@ typedef struct dk_engine {
     X(SYSTEM_PING, engine, dk_serve_ping)                                                          \
     X(SYSTEM_VERSION, engine, dk_serve_version)                                                    \
     X(SYSTEM_INFO, engine, dk_serve_info)                                                          \
+    X(SYSTEM_DF, engine, dk_serve_df)                                                              \
     X(SYSTEM_AUTH, engine, dk_serve_auth)
 DK_SYSTEM_ROUTES(DK_DECLARE_ROUTE)
 

@@ -30,7 +30,7 @@ void dk_serve_ping(dk_engine *engine, rc_call *call)
     rc_call_header(call, "Cache-Control", "no-cache, no-store, must-revalidate");
     rc_call_header(call, "Pragma", "no-cache");
     if (dk_behaves(&engine->core, call, DK_PING_NAMES_BUILDER)) {
-        rc_call_header(call, "Builder-Version", "2");
+        rc_call_header(call, "Builder-Version", "1");
         rc_call_header(call, "Swarm", "inactive");
     }
     rc_call_reply(call, 200, "text/plain; charset=utf-8", "OK", 2);

@@ -93,6 +93,11 @@ static bool ports(rc_call_type call)
     return rc_call_is(call, RC_GIVES_PORTS);
 }
 
+static bool builds(rc_call_type call)
+{
+    return rc_call_is(call, RC_BUILDS);
+}
+
 static bool streams(rc_call_type call)
 {
     return rc_call_is(call, RC_STREAMS);
@@ -114,6 +119,7 @@ const rc_fault_row rc_fault_rows[] = {
     {any, "fail 500", RC_FAMILY_ERRORS, RC_PLAIN_ONLY | RC_LASTING, RC_MARK_NONE, 2, "", " is refused from then on"},
     {starts, "container vanish, fail 500", RC_FAMILY_ERRORS, RC_AUTO_REMOVE_ONLY, RC_MARK_VANISHED, 1, "", " is refused once"},
     {starts, "container vanish, fail 500", RC_FAMILY_ERRORS, RC_AUTO_REMOVE_ONLY | RC_LASTING, RC_MARK_VANISHED, 2, "", " is refused from then on"},
+    {builds, "build fail", RC_FAMILY_ERRORS, 0, RC_MARK_NONE, 1, "a step of ", " fails on the classic builder"},
     {any, "apply, drop", RC_FAMILY_LOST_REPLIES, 0, RC_MARK_NONE, 5, "the reply to ", " is lost"},
     {changes, "apply, fail 500", RC_FAMILY_LOST_REPLIES, RC_VARIANT, RC_MARK_NONE, 6, "", " takes effect but reports an error"},
     CANCELS(INT, "cancel", 3, 0),

@@ -170,6 +170,9 @@ void rc_step_perform(rc_injection *injection, const rc_step *step)
     case RC_STEP_OUTAGE:
         host->outage(host->arg, step->ms, step->variant != 0);
         break;
+    case RC_STEP_BUILD:
+        injection->call.failing_step = step->number ? step->number : RC_LAST_RUN;
+        break;
     case RC_STEP_TYPE_COUNT:
         break;
     }

@@ -15,6 +15,7 @@
 #include "base/processes.h"
 #include "base/text.h"
 #include "base/timer.h"
+#include "wire/request.h"
 
 #define OUTPUT_KEPT RC_MIB
 #define READ_SIZE (64 * RC_KIB)
@@ -35,6 +36,18 @@ void rc_program_set_environment(const char *socket, const char *tmpdir, bool slo
         setenv("TMPDIR", tmpdir, true) || (slow && setenv("REAPCHECK_SLOW", "1", true)))
         rc_out_of_memory();
     free(host);
+}
+
+void rc_program_steer_builds(void)
+{
+    static const char *const choices[] = {"DOCKER_BUILDKIT", "BUILDX_BUILDER", "COMPOSE_BAKE"};
+    for (size_t i = 0; i < RC_COUNT(choices); i++) {
+        const char *value = getenv(choices[i]);
+        if (value && *value && (i == 0 || rc_flag_value(value)))
+            return;
+    }
+    if (setenv("DOCKER_BUILDKIT", "0", true))
+        rc_out_of_memory();
 }
 
 static void trim(rc_program *program)

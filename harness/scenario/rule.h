@@ -50,7 +50,8 @@ typedef enum rc_cancel { RC_CANCELS(RC_VARIANT_ID, ) } rc_cancel;
     X(PORTS, "ports", RC_ONE_OF(RC_PORT_CHANGES), "changes the port bindings in the reply") \
     X(PATCH, "patch", "JSON", "merge-patches the reply") \
     X(STREAM, "stream", RC_ONE_OF(RC_STREAM_FAULTS), "the stream never ends, ends mid-frame, or floods") \
-    X(OUTAGE, "outage", "TIME [restart]", "drops all connections and refuses new ones")
+    X(OUTAGE, "outage", "TIME [restart]", "drops all connections and refuses new ones") \
+    X(BUILD, "build", "fail [N]", "fails a build at its step N, or at its last RUN")
 
 typedef enum rc_step_type {
 #define X(id, word, arguments, about) RC_STEP_##id,

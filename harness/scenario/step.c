@@ -197,6 +197,14 @@ static bool read_container(reading *r)
     return rc_buf_printf(&r->spelling, " %d", r->step->number);
 }
 
+static bool read_build(reading *r)
+{
+    if (!read_variant(r))
+        return false;
+    return at_end(r->cursor) || (read_number(r, "a step's number", 1, UINT16_MAX) &&
+                                 rc_buf_printf(&r->spelling, " %d", r->step->number));
+}
+
 static bool is_shallow(const cJSON *json, int levels)
 {
     if (levels == 0 && (cJSON_IsObject(json) || cJSON_IsArray(json)))
@@ -251,6 +259,7 @@ static bool read_outage(reading *r)
         list(NEEDS, )                                                                              \
     }
 #define OUTAGES(X, OR) X(RESTART, "restart", "", RC_CAN_RESTART)
+#define BUILD_FAULTS(X, OR) X(FAIL, "fail", "", RC_CAN_FAIL_BUILD)
 
 /* clang-format off */
 static const step_info steps[RC_STEP_TYPE_COUNT] = {
@@ -277,6 +286,8 @@ static const step_info steps[RC_STEP_TYPE_COUNT] = {
         .why_not = "only exec.start, container.attach and container.logs stream output; "
                    "system.events, named in full, can be cut or kept open"},
     [RC_STEP_OUTAGE] = {read_outage, VARIANTS("word", OUTAGES)},
+    [RC_STEP_BUILD] = {read_build, VARIANTS("word", BUILD_FAULTS), .needs_call = true,
+        .call_flag = RC_BUILDS, .why_not = "only image.build has steps"},
 };
 /* clang-format on */
 
@@ -306,6 +317,8 @@ static const char *why_not(const rc_rule *rule, const rc_step *step)
     RC_EACH (i, const rc_step *, earlier, &rule->steps) {
         if (rc_step_ends_call(earlier) && rc_step_needs_call(step))
             return "an earlier step has ended the call";
+        if (earlier->type == RC_STEP_APPLY && step->type == RC_STEP_BUILD)
+            return "the build is over; put it before \"apply\"";
     }
     for (rc_call_type type = 0; type < RC_CALL_TYPE_COUNT; type++) {
         if (!rule->calls.has[type])

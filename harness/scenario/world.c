@@ -19,7 +19,11 @@ static const rc_field world_fields[] = {
     {"info", RC_JSON_OBJECT, false}, {"images", RC_JSON_ARRAY, false},
     {"execs", RC_JSON_ARRAY, false}, {"bystanders", RC_JSON_OBJECT, false},
     {"leftovers", RC_JSON_OBJECT, false}, {"processes", RC_JSON_ARRAY, false},
+    {"build_steps", RC_JSON_ARRAY, false},
     {"ports", RC_JSON_ARRAY, false}, {0}};
+static const rc_field build_step_fields[] = {
+    {"line", RC_JSON_STRING, true}, {"image", RC_JSON_STRING, false},
+    {"exit", RC_JSON_COUNT, false}, {"stdout", RC_JSON_STRING, false}, {0}};
 static const rc_field api_fields[] = {
     {"min", RC_JSON_STRING, false}, {"max", RC_JSON_STRING, false}, {0}};
 static const rc_field image_fields[] = {
@@ -175,6 +179,12 @@ static bool check_port(const checker *check, const cJSON *entry)
            REFUSE(check, port, "'port' must be from 1 to 65535");
 }
 
+static bool check_build_step(const checker *check, const cJSON *step)
+{
+    return rc_doc_check(check->doc, step, build_step_fields, check->error) &&
+           check_exit(check, step);
+}
+
 static bool check_each(const checker *check, const char *list,
                        bool (*check_one)(const checker *check, const cJSON *entry))
 {
@@ -256,6 +266,8 @@ bool rc_world_check(const rc_doc *doc, const cJSON *node, rc_error *error)
     const cJSON *item = rc_json_get(node, "format");
     if (item ? item->valueint != 1 : node == rc_doc_root(doc))
         return REFUSE(&check, item ? item : node, "a world needs \"format\": 1");
+    if (!check_each(&check, "build_steps", check_build_step))
+        return false;
     if (!check_each(&check, "images", check_image) || !check_each(&check, "execs", check_exec) ||
         !check_each(&check, "processes", check_process) || !check_each(&check, "ports", check_port))
         return false;

@@ -28,6 +28,7 @@
     X(DK_IMAGES_COUNT_USERS, DK_CALL, 51, 99, "The list of images counts their containers") \
     X(DK_EVENTS_HAVE_STATUS, DK_CALL, 0, 51, "Events also have status, id and from") \
     X(DK_INSPECT_HAS_BRIDGE, DK_CALL, 0, 51, "NetworkSettings repeats the bridge's endpoint") \
+    X(DK_DF_HAS_TOTALS, DK_CALL, 52, 99, "The disk usage has counts and totals for each kind") \
     X(DK_LIST_HAS_HEALTH, DK_CALL, 52, 99, "The list of containers shows Health")
 /* clang-format on */
 

@@ -212,3 +212,14 @@ char *dk_join(const cJSON *words)
     }
     return rc_buf_take(&line);
 }
+
+void dk_env_set(cJSON *env, const char *pair)
+{
+    cJSON *item = env->child;
+    while (item && strncmp(item->valuestring, pair, strcspn(pair, "=") + 1) != 0)
+        item = item->next;
+    if (item)
+        dk_replace(env, item, cJSON_CreateString(pair));
+    else
+        cJSON_AddItemToArray(env, cJSON_CreateString(pair));
+}

@@ -58,5 +58,7 @@ bool dk_param_size(rc_call *call, uint64_t *height, uint64_t *width);
 const char *dk_env_get(const cJSON *env, const char *name, size_t length);
 /* Appends those variables of `defaults` that `env` does not name. */
 void dk_env_inherit(cJSON *env, const cJSON *defaults);
+/* Sets one, given as NAME=value. */
+void dk_env_set(cJSON *env, const char *pair);
 /* Joins a list of strings with spaces, for the caller to free. */
 char *dk_join(const cJSON *words);

@@ -29,6 +29,7 @@ typedef struct dk_core {
     struct dk_event *events[DK_EVENTS_KEPT];
     uint64_t event_count;
     rc_link subscribers;
+    rc_link spools;
 } dk_core;
 
 /* All that an image or a volume knows of a container that uses it. The container owns it. */

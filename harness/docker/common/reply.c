@@ -209,3 +209,19 @@ void dk_note_lack(rc_call *call, const char *format, ...)
     rc_call_unsupported(call, what);
     free(what);
 }
+
+void dk_stream_lines(rc_call *call, rc_buf *out)
+{
+    for (const char *line = rc_buf_text(out), *end; *line; line = end) {
+        end = strchr(line, '\n') + 1;
+        rc_call_write(call, line, (size_t)(end - line));
+    }
+    rc_buf_free(out);
+}
+
+void dk_send_messages(rc_call *call, rc_buf *out)
+{
+    rc_call_begin(call, 200, "application/json", RC_CHUNKED);
+    dk_stream_lines(call, out);
+    rc_call_end(call);
+}

@@ -22,6 +22,10 @@ void dk_reply(rc_call *call, int status, const char *format, ...);
 void dk_send_empty(rc_call *call, int status);
 /* Writes the buffer to a stream, and frees it. */
 void dk_stream(rc_call *call, rc_buf *out);
+/* Writes each line of the buffer as a chunk of its own, as some clients need, and frees it. */
+void dk_stream_lines(rc_call *call, rc_buf *out);
+/* The same as the whole of a reply. */
+void dk_send_messages(rc_call *call, rc_buf *out);
 /* Replies with an error, unless `call` is NULL, and returns false. */
 RC_PRINTF(3, 4) bool dk_refuse(rc_call *call, int status, const char *format, ...);
 /* Replies 501, and has the report name what is lacking. */

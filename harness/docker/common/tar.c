@@ -6,9 +6,13 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+#include "scenario/names.h"
 
 #define LIBRARY "libarchive.so.13"
 #define BLOCK (64 * RC_KIB)
+#define LINKS_MAX 8
 
 /* clang-format off */
 #define FUNCTIONS(X) \
@@ -93,8 +97,19 @@ static bool read_entry(dk_file *file, struct archive *reader, struct archive_ent
     return lib.read_data(reader, file->content, (size_t)file->size) == file->size;
 }
 
-bool dk_tar_read(int fd, size_t room, bool (*take)(void *arg, dk_file *file, rc_error *error),
-                 void *arg, rc_error *error)
+static bool is_at(struct archive_entry *entry, const char *wanted)
+{
+    const char *path = lib.entry_pathname(entry);
+    char *clean = rc_path_clean(path ? path : "");
+    const bool same = strcmp(clean, wanted) == 0;
+    free(clean);
+    return same;
+}
+
+/* `only` is the clean path of the one file to read, or NULL for all. */
+static bool read_files(int fd, const char *only, size_t room,
+                       bool (*take)(void *arg, dk_file *file, rc_error *error), void *arg,
+                       rc_error *error)
 {
     struct archive *reader = lib.read_new();
     lib.read_support_format_tar(reader);
@@ -109,15 +124,54 @@ bool dk_tar_read(int fd, size_t room, bool (*take)(void *arg, dk_file *file, rc_
         if (status == ARCHIVE_EOF)
             break;
         /* A name that the locale cannot spell is only a warning, and comes as its bytes. */
+        const bool readable = status == ARCHIVE_OK || status == ARCHIVE_WARN;
+        if (readable && only && !is_at(entry, only))
+            continue;
         dk_file file = {0};
-        if ((status == ARCHIVE_OK || status == ARCHIVE_WARN) &&
-            read_entry(&file, reader, entry, &room))
+        if (readable && read_entry(&file, reader, entry, &room))
             good = take(arg, &file, error);
         else
             good = fail_with(reader, error);
         dk_file_clear(&file);
     }
     lib.read_free(reader);
+    return good;
+}
+
+bool dk_tar_read(int fd, size_t room, bool (*take)(void *arg, dk_file *file, rc_error *error),
+                 void *arg, rc_error *error)
+{
+    return read_files(fd, NULL, room, take, arg, error);
+}
+
+static bool keep_last(void *arg, dk_file *file, rc_error *error)
+{
+    (void)error;
+    dk_file_clear(arg);
+    *(dk_file *)arg = *file;
+    *file = (dk_file){0};
+    return true;
+}
+
+bool dk_tar_find(dk_file *file, int fd, const char *path, size_t room, rc_error *error)
+{
+    char *wanted = rc_path_clean(path);
+    bool good = true;
+    for (int links = 0; good && links < LINKS_MAX; links++) {
+        lseek(fd, 0, SEEK_SET);
+        good = read_files(fd, wanted, room, keep_last, file, error);
+        if (good && !file->target)
+            break;
+        if (good) {
+            const bool relative = (file->mode & AE_IFMT) == AE_IFLNK && *file->target != '/';
+            char *next = rc_format("%s/../%s", relative ? wanted : "", file->target);
+            free(wanted);
+            wanted = rc_path_clean(next);
+            free(next);
+        }
+        dk_file_clear(file);
+    }
+    free(wanted);
     return good;
 }
 

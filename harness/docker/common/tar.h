@@ -28,5 +28,8 @@ bool dk_tar_load(rc_error *error);
  * take a file's strings over and leave it zeroed; false from it, with the error set, ends it. */
 bool dk_tar_read(int fd, size_t room, bool (*take)(void *arg, dk_file *file, rc_error *error),
                  void *arg, rc_error *error);
+/* Looks through all of an archive, from its start, for one file, and follows links to it. `file`
+ * stays zeroed if there is none, and has no content if that is more than `room`. */
+bool dk_tar_find(dk_file *file, int fd, const char *path, size_t room, rc_error *error);
 /* Writes files, whose paths lose their first `cut` bytes and get `lead` in front instead. */
 bool dk_tar_write(rc_buf *out, const rc_vec *files, size_t cut, const char *lead);

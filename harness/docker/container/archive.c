@@ -1,12 +1,9 @@
 /* The calls on a container's files: stat, download and upload. */
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-#include "base/files.h"
+#include "docker/common/spool.h"
 #include "docker/container/internal.h"
 
 #define FILES_MAX 200000
@@ -14,16 +11,12 @@
 #define GO_FOLDER (INT64_C(1) << 31)
 #define GO_LINK (INT64_C(1) << 27)
 
-/* libarchive pulls its input, so the body is first written to a file that has no name. */
 typedef struct upload {
-    rc_link link;
     dk_containers *store;
     rc_call *call;
     dk_id container_id;
     dk_container *container; /* set once the body is complete */
     char *folder;
-    int fd;
-    int write_error;
 } upload;
 
 static void put_base64(rc_buf *out, const rc_buf *in)
@@ -76,54 +69,28 @@ void dk_serve_stat(dk_container *container, rc_call *call)
         dk_send_empty(call, 200);
 }
 
-static bool load_library(const dk_containers *containers, rc_call *call)
-{
-    rc_error error;
-    if (dk_tar_load(&error))
-        return true;
-    rc_ledger_error(containers->core->ledger, "%s", error.text);
-    return dk_refuse(call, 500, "%s", error.text);
-}
-
 void dk_serve_download(dk_container *container, rc_call *call)
 {
     const dk_file *top = describe(container, call);
-    if (!top || !load_library(container->store, call))
+    if (!top)
         return;
     rc_vec files = {0};
-    bool kept = true;
     RC_EACH (i, dk_file *, file, &container->files) {
-        if (!rc_path_within(file->path, top->path))
-            continue;
-        rc_vec_push(&files, file);
-        kept = kept && (file->content || !file->size);
+        if (rc_path_within(file->path, top->path))
+            rc_vec_push(&files, file);
     }
     /* "folder/." asks for what is in the folder. */
     const bool inside = !top->path[1] || rc_ends_with(dk_param(call, "path"), "/.");
-    rc_buf out = DK_TEXT;
-    if (!kept) {
-        dk_unsupported(call, "downloading more than the first 16 MiB that were uploaded");
-    } else if (dk_tar_write(&out, &files, top->path[1] ? strlen(top->path) : 0,
-                            inside ? "." : strrchr(top->path, '/') + 1)) {
+    if (dk_send_tar(container->core, call, &files, top->path[1] ? strlen(top->path) : 0,
+                    inside ? "." : strrchr(top->path, '/') + 1))
         dk_container_event(container, "archive-path", NULL);
-        rc_call_begin(call, 200, "application/x-tar", RC_CHUNKED);
-        dk_stream(call, &out);
-        rc_call_end(call);
-    } else {
-        dk_refuse(call, 500, "cannot write the archive of %s", top->path);
-    }
-    rc_buf_free(&out);
     rc_vec_free(&files, NULL);
 }
 
-static rc_call *upload_free(upload *self)
+static void upload_free(void *arg)
 {
-    rc_call *call = self->call;
-    rc_list_remove(&self->link);
-    close(self->fd);
-    free(self->folder);
-    free(self);
-    return call;
+    free(((upload *)arg)->folder);
+    free(arg);
 }
 
 static char *path_in(const upload *self, const char *name)
@@ -169,72 +136,23 @@ static bool on_file(void *arg, dk_file *file, rc_error *error)
     return true;
 }
 
-static void on_body(void *arg, const char *data, size_t length)
-{
-    upload *self = arg;
-    if (!self->write_error && !rc_write_all(self->fd, data, length))
-        self->write_error = errno;
-}
-
-static void refuse_for_space(const dk_containers *containers, rc_call *call, int cause)
-{
-    rc_ledger_error(containers->core->ledger,
-                    "cannot keep an uploaded archive in a temporary file: %s", strerror(cause));
-    dk_refuse(call, 500, "cannot keep the archive: %s", strerror(cause));
-}
-
-static void on_body_end(void *arg)
+static void on_archive(void *arg, rc_call *call, int fd)
 {
     upload *self = arg;
     dk_containers *containers = self->store;
-    rc_call *call = self->call;
     const size_t used =
         containers->file_bytes < DK_FILE_BYTES_MAX ? containers->file_bytes : DK_FILE_BYTES_MAX;
     rc_error error;
-    if (self->write_error)
-        refuse_for_space(containers, call, self->write_error);
-    else
-        self->container = dk_container_find(containers, call, self->container_id);
-    if (self->container) {
-        dk_container_touch(self->container, call, "written into");
-        lseek(self->fd, 0, SEEK_SET);
-        if (dk_tar_read(self->fd, DK_FILE_BYTES_MAX - used, on_file, self, &error)) {
-            dk_container_event(self->container, "extract-to-dir", NULL);
-            dk_send_empty(call, 200);
-        } else {
-            dk_refuse(call, 500, "Error processing tar file: %s", error.text);
-        }
+    self->container = dk_container_find(containers, call, self->container_id);
+    if (!self->container)
+        return;
+    dk_container_touch(self->container, call, "written into");
+    if (dk_tar_read(fd, DK_FILE_BYTES_MAX - used, on_file, self, &error)) {
+        dk_container_event(self->container, "extract-to-dir", NULL);
+        dk_send_empty(call, 200);
+    } else {
+        dk_refuse(call, 500, "Error processing tar file: %s", error.text);
     }
-    upload_free(self);
-}
-
-static void on_hangup(void *arg)
-{
-    rc_call_abort(upload_free(arg));
-}
-
-void dk_uploads_abort(dk_containers *containers)
-{
-    for (rc_link *link; (link = rc_list_shift(&containers->uploads));)
-        on_hangup(RC_OWNER(link, upload, link));
-}
-
-/* -1 once it has refused the call. */
-static int open_nameless(const dk_containers *containers, rc_call *call)
-{
-    const char *folder = getenv("TMPDIR");
-    const char *const folders[] = {folder && *folder ? folder : "/tmp", "/tmp"};
-    int fd = -1;
-    for (size_t i = 0; fd < 0 && i < RC_COUNT(folders); i++) {
-        char *path = rc_format("%s/reapcheck-upload-XXXXXX", folders[i]);
-        fd = mkostemp(path, O_CLOEXEC);
-        if (fd >= 0)
-            unlink(path);
-        free(path);
-    }
-    if (fd < 0)
-        refuse_for_space(containers, call, errno);
-    return fd;
 }
 
 static bool check_writable(dk_container *container, rc_call *call, const char *folder)
@@ -257,22 +175,16 @@ static bool check_writable(dk_container *container, rc_call *call, const char *f
 
 void dk_serve_upload(dk_container *container, rc_call *call)
 {
-    static const rc_call_events events = {on_body, on_body_end, NULL, on_hangup};
-    dk_containers *containers = container->store;
     const char *path = dk_param(call, "path");
-    char *folder = rc_path_clean(path);
-    int fd = -1;
-    if (!*path || strlen(folder) > DK_PATH_MAX)
-        dk_refuse(call, 400, "bad parameter: path cannot be empty or that long");
-    else if (check_writable(container, call, folder) && load_library(containers, call))
-        fd = open_nameless(containers, call);
-    if (fd < 0) {
-        free(folder);
-        return;
-    }
     upload *self = rc_alloc(sizeof *self);
-    *self = (upload){.store = containers, .call = call, .folder = folder, .fd = fd};
+    *self = (upload){.store = container->store, .call = call, .folder = rc_path_clean(path)};
     memcpy(self->container_id, container->id, sizeof container->id);
-    rc_list_append(&containers->uploads, &self->link);
-    rc_call_watch(call, &events, self);
+    const bool good =
+        *path && strlen(self->folder) <= DK_PATH_MAX
+            ? check_writable(container, call, self->folder)
+            : dk_refuse(call, 400, "bad parameter: path cannot be empty or that long");
+    if (good)
+        dk_spool(container->core, call, on_archive, self, upload_free);
+    else
+        upload_free(self);
 }

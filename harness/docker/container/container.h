@@ -51,7 +51,7 @@ typedef struct dk_containers {
     rc_link ended_execs;
     size_t ended_exec_count;
 
-    rc_link uploads;
+    rc_link samplers; /* the streams of statistics */
     size_t file_bytes;
     size_t unknown_count; /* of those that run a command that the fake does not know */
 } dk_containers;
@@ -80,7 +80,7 @@ typedef struct dk_container {
     cJSON *argv;
     const cJSON *command; /* in argv, past the image's own entrypoint */
     bool auto_remove;
-    bool from_world;   /* from the world: its command is not run */
+    bool from_world;   /* or from a build's step: its command is not run */
     bool removing;     /* the next delete gets 409, and then it vanishes */
     bool exit_lags;    /* should its command end at once */
     bool stay_stopped; /* a call has ended it, which overrides the restart policy */
@@ -112,6 +112,7 @@ typedef struct dk_container {
     rc_vec links;       /* the ids of those that it is linked to */
     rc_link pid_guests; /* those that run in its pid namespace */
     rc_link among_pid_guests;
+    size_t initial_files; /* how many of the first were not uploaded */
 } dk_container;
 
 #define DK_CONTAINERS_ROUTES(X)                                                                    \
@@ -142,6 +143,11 @@ DK_CONTAINERS_ROUTES(DK_DECLARE_ROUTE)
     X(CONTAINER_STAT, container, dk_serve_stat)                                                    \
     X(CONTAINER_DOWNLOAD, container, dk_serve_download)                                            \
     X(CONTAINER_ARCHIVE, container, dk_serve_upload)                                               \
+    X(CONTAINER_UPDATE, container, dk_serve_update)                                                \
+    X(CONTAINER_TOP, container, dk_serve_top)                                                      \
+    X(CONTAINER_STATS, container, dk_serve_stats)                                                  \
+    X(CONTAINER_CHANGES, container, dk_serve_changes)                                              \
+    X(CONTAINER_EXPORT, container, dk_serve_export)                                                \
     X(CONTAINER_DELETE, container, dk_serve_delete)                                                \
     X(EXEC_CREATE, container, dk_serve_exec_create)
 DK_CONTAINER_ROUTES(DK_DECLARE_ROUTE)
@@ -149,6 +155,11 @@ DK_CONTAINER_ROUTES(DK_DECLARE_ROUTE)
 /* Takes over `body`, which has passed dk_create_fields. `name` and `id` may be empty. */
 dk_container *dk_container_create(dk_containers *containers, rc_call *call, cJSON *body,
                                   const char *name, const char *id);
+/* The same for one that the engine makes in the course of the call `seq`. Its command is not run.
+ */
+dk_container *dk_container_create_for(dk_containers *containers, cJSON *body, uint64_t seq);
+/* Writes it as an item of a list. */
+void dk_container_put_summary(rc_buf *out, const dk_container *self, const rc_call *call);
 /* By id, name or the start of an id. */
 dk_container *dk_container_find(const dk_containers *containers, rc_call *call,
                                 const char *reference);
@@ -189,4 +200,4 @@ void dk_lags_before(dk_containers *containers, const rc_call *call);
 void dk_lags_land(dk_containers *containers);
 /* Every stop's time-out passes now. */
 void dk_stops_expire(dk_containers *containers);
-void dk_uploads_abort(dk_containers *containers);
+void dk_samplers_end(dk_containers *containers);

@@ -56,6 +56,11 @@ static void inherit_image(cJSON *config, const cJSON *defaults)
         dk_copy(config, "User", dk_get(defaults, "User"));
     if (!*dk_string(config, "WorkingDir"))
         dk_copy(config, "WorkingDir", dk_get(defaults, "WorkingDir"));
+    if (!*dk_string(config, "StopSignal"))
+        dk_copy(config, "StopSignal", dk_get(defaults, "StopSignal"));
+    if (cJSON_GetArraySize(dk_get(dk_get(config, "Healthcheck"), "Test")) == 0)
+        cJSON_DeleteItemFromObject(dk_get(config, "Healthcheck"), "Test");
+    inherit_members(config, defaults, "Healthcheck");
     inherit_members(config, defaults, "Labels");
     inherit_members(config, defaults, "ExposedPorts");
     inherit_members(config, defaults, "Volumes");
@@ -138,8 +143,8 @@ static bool prepare(dk_container *self, rc_call *call, const char *name)
     return false;
 }
 
-dk_container *dk_container_create(dk_containers *containers, rc_call *call, cJSON *body,
-                                  const char *name, const char *id)
+static dk_container *create(dk_containers *containers, rc_call *call, cJSON *body, const char *name,
+                            const char *id, uint64_t seq)
 {
     dk_container *self = container_new(containers, body);
     if (!prepare(self, call, name)) {
@@ -170,9 +175,23 @@ dk_container *dk_container_create(dk_containers *containers, rc_call *call, cJSO
                                                 .name = self->name,
                                                 .labels = dk_get(self->config, "Labels"),
                                                 .auto_remove = self->auto_remove,
-                                                .seq = dk_seq(call)});
-    dk_mounts_create(self, dk_seq(call));
+                                                .seq = seq});
+    dk_mounts_create(self, seq);
     dk_container_event(self, "create", NULL);
+    return self;
+}
+
+dk_container *dk_container_create(dk_containers *containers, rc_call *call, cJSON *body,
+                                  const char *name, const char *id)
+{
+    return create(containers, call, body, name, id, dk_seq(call));
+}
+
+dk_container *dk_container_create_for(dk_containers *containers, cJSON *body, uint64_t seq)
+{
+    dk_container *self = create(containers, NULL, body, "", "", seq);
+    if (self)
+        self->from_world = true;
     return self;
 }
 

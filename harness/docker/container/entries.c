@@ -31,7 +31,8 @@ bool dk_entry_fits(const cJSON *entry, const dk_container *container, const cJSO
     const char *image = rc_json_string(entry, "image", NULL);
     const char *name = rc_json_string(entry, "container", NULL);
     return (!globs || argv_fits(globs, argv)) && (!line || dk_line_fits(line, argv)) &&
-           (!image || dk_image_fits(container->image, image)) &&
+           (!image || dk_image_fits(container->image, image) ||
+            dk_image_descends(container->image, image)) &&
            (!name || rc_glob(name, container->name));
 }
 
@@ -42,10 +43,20 @@ static bool has_any(const cJSON *entry, const char *const *keys)
     return *keys != NULL;
 }
 
+/* Whether an entry speaks only of what an image's base runs, where the image runs something else.
+ */
+static bool is_outdated(const cJSON *entry, const dk_image *image)
+{
+    const char *glob = rc_json_string(entry, "image", NULL);
+    return image->has_own_program && glob && !dk_image_fits(image, glob) &&
+           !has_any(entry, (const char *const[]){"argv", "line", "container", NULL});
+}
+
 const cJSON *dk_main_entry(const dk_container *container, const char *const *keys)
 {
     RC_JSON_EACH (entry, rc_json_get(container->core->world, "processes")) {
-        if (has_any(entry, keys) && dk_entry_fits(entry, container, container->command))
+        if (has_any(entry, keys) && !is_outdated(entry, container->image) &&
+            dk_entry_fits(entry, container, container->command))
             return entry;
     }
     return has_any(container->image->spec, keys) ? container->image->spec : NULL;

@@ -138,6 +138,14 @@ void dk_execs_put_ids(rc_buf *out, const dk_container *container)
     dk_put(out, none ? "" : "]");
 }
 
+void dk_execs_put_processes(rc_buf *out, const dk_container *container)
+{
+    RC_LIST_EACH (const exec, each, &container->execs, link) {
+        if (each->process)
+            dk_put_process(out, each->pid, dk_get(each->config, "Cmd"));
+    }
+}
+
 void dk_serve_exec_create(dk_container *container, rc_call *call)
 {
     cJSON *config = dk_body(call, create_fields);

@@ -82,8 +82,10 @@ static void add_initial_files(dk_container *container)
 
 const dk_file *dk_files_find(dk_container *container, const char *path)
 {
-    if (container->files.count == 0)
+    if (container->files.count == 0) {
         add_initial_files(container);
+        container->initial_files = container->files.count;
+    }
     return rc_map_get(&container->paths, path);
 }
 

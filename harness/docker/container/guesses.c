@@ -143,7 +143,10 @@ static void guess_image(const dk_container *container, rc_guess_code code, rc_st
 {
     if (container->image->spec || container->from_world)
         return;
-    rc_buf world = image_world(container, "volumes", cJSON_CreateArray());
+    cJSON *volumes = cJSON_CreateArray();
+    RC_JSON_EACH (volume, dk_get(container->image->config, "Volumes"))
+        rc_json_add_text(volumes, NULL, volume->string);
+    rc_buf world = image_world(container, "volumes", volumes);
     record(container, (rc_guess){code, stake, .detail = image_of(container)}, &world);
 }
 

@@ -64,6 +64,10 @@ void dk_execs_end(dk_container *container);
 void dk_execs_freeze(dk_container *container, bool frozen);
 void dk_execs_free(dk_container *container);
 void dk_execs_put_ids(rc_buf *out, const dk_container *container);
+void dk_execs_put_processes(rc_buf *out, const dk_container *container);
+
+/* usage.c. Writes a row of a `top`. */
+void dk_put_process(rc_buf *out, int pid, const cJSON *argv);
 
 /* mounts.c */
 typedef struct dk_mount {

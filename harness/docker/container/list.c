@@ -159,7 +159,7 @@ static void put_status(rc_buf *out, const dk_container *self)
     }
 }
 
-static void put_summary(rc_buf *out, const dk_container *self, const rc_call *call)
+void dk_container_put_summary(rc_buf *out, const dk_container *self, const rc_call *call)
 {
     /* The name that it was made from is shown for as long as it means the same image. */
     const char *image = dk_string(self->config, "Image");
@@ -205,7 +205,7 @@ void dk_serve_list(dk_containers *containers, rc_call *call)
         } else if (container == self.since || (self.limit > 0 && count == self.limit)) {
             break;
         } else if (is_listed(&self, container)) {
-            put_summary(&out, container, call);
+            dk_container_put_summary(&out, container, call);
             count++;
         }
     }

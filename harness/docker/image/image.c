@@ -6,7 +6,6 @@
 #include "ledger/tags.h"
 
 #define CREATED INT64_C(1735689600)
-#define SIZE 4194304
 #define ID_LEAD "sha256:"
 
 const cJSON *dk_image_spec(const dk_images *images, const char *normal)
@@ -18,7 +17,7 @@ const cJSON *dk_image_spec(const dk_images *images, const char *normal)
     return NULL;
 }
 
-static cJSON *config_of(const cJSON *spec)
+cJSON *dk_image_config_of(const cJSON *spec)
 {
     static const char *const copied[][2] = {
         {"entrypoint", "Entrypoint"}, {"command", "Cmd"}, {"env", "Env"},
@@ -48,7 +47,7 @@ static cJSON *config_of(const cJSON *spec)
     return config;
 }
 
-static void untag(dk_images *images, const char *normal)
+void dk_image_untag(dk_images *images, const char *normal)
 {
     dk_image *image = rc_map_remove(&images->tags, normal);
     rc_map_put(&images->absent, normal, images);
@@ -65,7 +64,7 @@ static void untag(dk_images *images, const char *normal)
 static void tag(dk_images *images, dk_image *image, const char *normal)
 {
     if (rc_map_get(&images->tags, normal))
-        untag(images, normal);
+        dk_image_untag(images, normal);
     rc_map_remove(&images->absent, normal);
     rc_map_put(&images->tags, normal, image);
     rc_vec_push(&image->tags, rc_strdup(normal));
@@ -78,8 +77,21 @@ void dk_image_made(dk_images *images, dk_image *image, const char *normal, const
                           &(rc_tag_change){normal ? normal : image->id, before ? before->id : NULL,
                                            image->id, dk_get(image->config, "Labels"),
                                            dk_seq(call)});
-    if (normal)
-        tag(images, image, normal);
+    if (!normal)
+        return;
+    rc_ledger_tag_forget(images->core->ledger, image->id);
+    tag(images, image, normal);
+}
+
+dk_image *dk_image_add(dk_images *images, const char *id)
+{
+    dk_image *image = rc_alloc(sizeof *image);
+    memcpy(image->id, id, RC_ID_LENGTH);
+    image->created = CREATED * DK_SECOND;
+    rc_list_init(&image->users);
+    rc_list_append(&images->list, &image->link);
+    rc_index_add(&images->ids, image);
+    return image;
 }
 
 dk_image *dk_image_ensure(dk_images *images, const char *normal)
@@ -92,19 +104,15 @@ dk_image *dk_image_ensure(dk_images *images, const char *normal)
     dk_id_make(id, &seed);
     dk_image *image = rc_index_find(&images->ids, id, NULL);
     if (!image) {
-        image = rc_alloc(sizeof *image);
-        memcpy(image->id, id, sizeof id);
-        rc_list_init(&image->users);
+        image = dk_image_add(images, id);
         image->spec = dk_image_spec(images, normal);
-        image->config = config_of(image->spec);
-        rc_list_append(&images->list, &image->link);
-        rc_index_add(&images->ids, image);
+        image->config = dk_image_config_of(image->spec);
     }
     tag(images, image, normal);
     return image;
 }
 
-static dk_image *by_id(const dk_images *images, const char *reference)
+dk_image *dk_image_by_id(const dk_images *images, const char *reference)
 {
     reference += rc_starts_with(reference, ID_LEAD) ? strlen(ID_LEAD) : 0;
     return rc_index_find(&images->ids, reference, NULL);
@@ -117,7 +125,7 @@ dk_image *dk_image_peek(const dk_images *images, const char *reference)
     if (normal)
         image = rc_map_get(&images->tags, normal);
     free(normal);
-    return image ? image : by_id(images, reference);
+    return image ? image : dk_image_by_id(images, reference);
 }
 
 dk_image *dk_image_find(dk_images *images, rc_call *call, const char *reference)
@@ -165,7 +173,10 @@ static void free_if_unused(dk_image *image)
     if (!image->deleted || image->user_count > 0)
         return;
     rc_vec_free(&image->tags, free);
+    rc_vec_free(&image->base_names, free);
     cJSON_Delete(image->config);
+    cJSON_Delete(image->own_spec);
+    free(image->base_program);
     free(image);
 }
 
@@ -182,7 +193,7 @@ void dk_image_release(dk_image *image, dk_user *user)
     free_if_unused(image);
 }
 
-static void discard(dk_images *images, dk_image *image)
+void dk_image_discard(dk_images *images, dk_image *image)
 {
     rc_list_remove(&image->link);
     rc_index_remove(&images->ids, image);
@@ -194,7 +205,7 @@ void dk_images_free(dk_images *images)
 {
     dk_pulls_abort(images);
     for (rc_link *link; (link = rc_list_shift(&images->list));)
-        discard(images, RC_OWNER(link, dk_image, link));
+        dk_image_discard(images, RC_OWNER(link, dk_image, link));
     rc_map_free(&images->tags, NULL);
     rc_map_free(&images->absent, NULL);
     for (size_t i = 0; i < DK_MISSES_KEPT; i++)
@@ -254,14 +265,40 @@ void dk_serve_image_inspect(dk_images *images, rc_call *call)
     dk_put(&out, "{");
     put_names(&out, image);
     dk_put(&out, ",'Parent':'','Comment':'','Created':%t,'DockerVersion':'','Author':'','Config':",
-           CREATED * DK_SECOND);
+           image->created);
     dk_put_fields(&out, image->config, dk_create_fields);
     dk_put(&out,
            ",'Architecture':%q,'Os':'linux','Size':%d,'VirtualSize':%d,'GraphDriver':{'Data':{},"
            "'Name':'overlay2'},'RootFS':{'Type':'layers','Layers':['" ID_LEAD "%s']},"
            "'Metadata':{'LastTagTime':%t}}",
-           dk_architecture(), SIZE, SIZE, image->id, INT64_C(0));
+           dk_architecture(), DK_IMAGE_SIZE, DK_IMAGE_SIZE, image->id, INT64_C(0));
     dk_send(call, 200, &out);
+}
+
+void dk_serve_image_history(dk_images *images, rc_call *call)
+{
+    const dk_image *image = dk_image_find(images, call, rc_call_target(call));
+    if (!image)
+        return;
+    rc_buf out = DK_TEXT;
+    dk_put(&out,
+           "[{'Id':'" ID_LEAD "%s','Created':%l,'CreatedBy':'','Comment':'','Size':%d,'Tags':[",
+           image->id, image->created / DK_SECOND, DK_IMAGE_SIZE);
+    RC_EACH (i, const char *, name, &image->tags)
+        dk_put(&out, "%,%q", name);
+    dk_put(&out, "]}]");
+    dk_send(call, 200, &out);
+}
+
+void dk_image_put_summary(rc_buf *out, const dk_image *image, bool counts_users)
+{
+    dk_put(out, "%,{");
+    put_names(out, image);
+    dk_put(out,
+           ",'ParentId':'','Created':%l,'Size':%d,'SharedSize':-1,'VirtualSize':%d,"
+           "'Labels':%j,'Containers':%d}",
+           image->created / DK_SECOND, DK_IMAGE_SIZE, DK_IMAGE_SIZE,
+           dk_get(image->config, "Labels"), counts_users ? (int)image->user_count : -1);
 }
 
 static bool has_reference(const char *value, const void *image)
@@ -291,13 +328,7 @@ void dk_serve_image_list(dk_images *images, rc_call *call)
             !dk_filters_labels(&filters, "label", labels) ||
             !dk_filters_any(&filters, "reference", has_reference, image))
             continue;
-        dk_put(&out, "%,{");
-        put_names(&out, image);
-        dk_put(&out,
-               ",'ParentId':'','Created':%l,'Size':%d,'SharedSize':-1,'VirtualSize':%d,"
-               "'Labels':%j,'Containers':%d}",
-               CREATED, SIZE, SIZE, labels,
-               dk_behaves(images->core, call, DK_IMAGES_COUNT_USERS) ? (int)image->user_count : -1);
+        dk_image_put_summary(&out, image, dk_behaves(images->core, call, DK_IMAGES_COUNT_USERS));
     }
     dk_put(&out, "]");
     dk_send_filtered(call, &filters, &out);
@@ -315,77 +346,4 @@ void dk_serve_image_tag(dk_images *images, rc_call *call)
         dk_send_empty(call, 201);
     }
     free(normal);
-}
-
-/* A container of the image, a live one if there is any. */
-static const dk_user *user_of(const dk_image *image)
-{
-    const dk_user *found = NULL;
-    RC_LIST_EACH (const dk_user, user, &image->users, link) {
-        if (!found || user->live)
-            found = user;
-    }
-    return found;
-}
-
-static bool in_one_repository(const dk_image *image)
-{
-    RC_EACH (i, const char *, name, &image->tags) {
-        const size_t length = (size_t)(rc_reference_suffix(name) - name);
-        if (strncmp(name, image->tags.items[0], length + 1) != 0)
-            return false;
-    }
-    return true;
-}
-
-static void put_untagged(rc_buf *out, dk_images *images, const dk_image *image, const char *normal)
-{
-    dk_put(out, "%,{'Untagged':%q}", normal);
-    dk_image_event(images, "untag", image->id, NULL);
-    rc_ledger_tag_changed(images->core->ledger, &(rc_tag_change){normal, .from = image->id});
-    untag(images, normal);
-}
-
-void dk_serve_image_delete(dk_images *images, rc_call *call)
-{
-    const char *target = rc_call_target(call);
-    dk_image *image = dk_image_find(images, call, target);
-    if (!image)
-        return;
-    const bool force = dk_param_flag(call, "force");
-    const bool whole = by_id(images, target) == image;
-    const dk_user *user = user_of(image);
-    const bool running = user && user->live;
-    if (user && (whole ? running || !force : image->tags.count == 1 && !force)) {
-        dk_refuse(call, 409,
-                  "conflict: unable to delete %s (%s be forced) - image is being used by %s "
-                  "container %.12s",
-                  target, whole && running ? "cannot" : "must", running ? "running" : "stopped",
-                  user->id);
-        return;
-    }
-    if (whole && !force && !in_one_repository(image)) {
-        dk_refuse(call, 409,
-                  "conflict: unable to delete %.12s (must be forced) - image is referenced in "
-                  "multiple repositories",
-                  image->id);
-        return;
-    }
-    rc_buf out = DK_TEXT;
-    dk_put(&out, "[");
-    while (whole && image->tags.count > 0)
-        put_untagged(&out, images, image, image->tags.items[0]);
-    if (!whole) {
-        char *normal = rc_reference_normal(target);
-        put_untagged(&out, images, image, normal);
-        free(normal);
-    }
-    if (image->tags.count == 0 && !running) {
-        dk_put(&out, "%,{'Deleted':'" ID_LEAD "%s'}", image->id);
-        dk_image_event(images, "delete", image->id, NULL);
-        rc_ledger_tag_forget(images->core->ledger, image->id);
-        discard(images, image);
-    }
-    dk_put(&out, "]");
-    dk_send(call, 200, &out);
 }

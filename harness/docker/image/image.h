@@ -5,6 +5,7 @@
 #include "docker/common/events.h"
 
 #define DK_MISSES_KEPT 32
+#define DK_IMAGE_SIZE 4194304
 
 typedef struct dk_images {
     dk_core *core;
@@ -23,18 +24,29 @@ typedef struct dk_image {
     rc_vec tags;
     const cJSON *spec; /* the world's entry, or NULL */
     cJSON *config;
-    rc_link users; /* dk_user */
+    int64_t created;
+    /* Of one that the program made: */
+    cJSON *own_spec;      /* `spec`, put together from its base's and its own */
+    rc_vec base_names;    /* of all the images that it came from */
+    char *base_program;   /* what the first of those starts */
+    bool has_own_program; /* it starts something else */
+    rc_link users;        /* dk_user */
     size_t user_count;
     bool deleted; /* by force, and kept for the containers that still use it */
 } dk_image;
 
 #define DK_IMAGE_ROUTES(X)                                                                         \
     X(IMAGE_LIST, images, dk_serve_image_list)                                                     \
-    X(IMAGE_PULL, images, dk_serve_image_pull)                                                     \
+    X(IMAGE_SAVE, images, dk_serve_image_save)                                                     \
+    X(IMAGE_LOAD, images, dk_serve_image_load)                                                     \
+    X(IMAGE_PUSH, images, dk_serve_image_push)                                                     \
+    X(IMAGE_HISTORY, images, dk_serve_image_history)                                               \
+    X(IMAGE_PRUNE, images, dk_serve_image_prune)                                                   \
     X(IMAGE_INSPECT, images, dk_serve_image_inspect)                                               \
     X(IMAGE_TAG, images, dk_serve_image_tag)                                                       \
     X(IMAGE_DELETE, images, dk_serve_image_delete)
 DK_IMAGE_ROUTES(DK_DECLARE_ROUTE)
+void dk_serve_image_pull(dk_images *images, rc_call *call);
 
 /* Makes the images that the world names in full. */
 void dk_images_init(dk_images *images, dk_core *core);
@@ -44,11 +56,33 @@ void dk_images_free(dk_images *images);
 dk_image *dk_image_find(dk_images *images, rc_call *call, const char *reference);
 /* The same, among those that have come into being. */
 dk_image *dk_image_peek(const dk_images *images, const char *reference);
+dk_image *dk_image_by_id(const dk_images *images, const char *reference);
 /* Each takes a normal reference. The first gives the world's entry for it, or NULL. */
 const cJSON *dk_image_spec(const dk_images *images, const char *normal);
 dk_image *dk_image_ensure(dk_images *images, const char *normal);
+/* Takes the name away, so that it is absent. */
+void dk_image_untag(dk_images *images, const char *normal);
 /* The program's call has given the image this name, or with NULL has made it and given it none. */
 void dk_image_made(dk_images *images, dk_image *image, const char *normal, const rc_call *call);
+
+/* An image with no name and no configuration yet. The id must be new. */
+dk_image *dk_image_add(dk_images *images, const char *id);
+/* It must have no name. It lasts for as long as containers use it. */
+void dk_image_discard(dk_images *images, dk_image *image);
+/* The configuration that a world's entry, or NULL, gives. The caller deletes it. */
+cJSON *dk_image_config_of(const cJSON *spec);
+/* Writes it as an item of a list. */
+void dk_image_put_summary(rc_buf *out, const dk_image *image, bool counts_users);
+
+/* derive.c. A new image with no name, which starts as a copy of `base`, or with NULL as an empty
+ * one. `id` is NULL for any. It ends in dk_image_publish or dk_image_discard. */
+dk_image *dk_image_derive(dk_images *images, const dk_image *base, const char *id);
+/* Lays a configuration that has passed dk_create_fields, or NULL, over the image's. */
+void dk_image_configure(dk_image *image, const cJSON *config);
+/* Makes it the program's, under these normal references, of which there may be none. */
+void dk_image_publish(dk_images *images, dk_image *image, const rc_vec *tags, const rc_call *call);
+/* Whether it was made from an image whose name fits. */
+bool dk_image_descends(const dk_image *image, const char *glob);
 
 /* An inspect found no container of this name. `docker inspect` then asks for an image, which must
  * not come into being for it: the container would seem to be there. */

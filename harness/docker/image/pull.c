@@ -49,12 +49,7 @@ static void on_pulled(void *arg)
                self->normal);
         dk_image_event(images, "pull", self->normal, NULL);
     }
-    /* Some clients read one message from each chunk. */
-    for (const char *line = out.data, *end; *line; line = end) {
-        end = strchr(line, '\n') + 1;
-        rc_call_write(self->call, line, (size_t)(end - line));
-    }
-    rc_buf_free(&out);
+    dk_stream_lines(self->call, &out);
     pull_free(self, rc_call_end);
 }
 
@@ -94,10 +89,6 @@ void dk_serve_image_pull(dk_images *images, rc_call *call)
 {
     const char *from = dk_param(call, "fromImage");
     const char *tag = dk_param(call, "tag");
-    if (!*from) {
-        dk_unsupported(call, "importing an image");
-        return;
-    }
     char *name = *tag ? rc_format("%.*s%c%s", (int)(rc_reference_suffix(from) - from), from,
                                   strchr(tag, ':') ? '@' : ':', tag)
                       : rc_strdup(from);
