@@ -66,7 +66,7 @@ enum {
     X(IMAGE_LIST, "image.list", "GET /images/json", "all? filters digests?", RC_READS | RC_GIVES_JSON) \
     X(IMAGE_PULL, "image.pull", "POST /images/create", "fromImage fromSrc repo tag platform", RC_UPLOADS) \
     X(IMAGE_BUILD, "image.build", "POST /build", "t dockerfile rm? forcerm? nocache? target q?", RC_UPLOADS | RC_BUILDS) \
-    X(IMAGE_COMMIT, "image.commit", "POST /commit", "container repo tag", RC_GIVES_JSON) \
+    X(IMAGE_COMMIT, "image.commit", "POST /commit", "container repo tag", RC_CHANGES_TAGS | RC_GIVES_JSON) \
     X(IMAGE_LOAD, "image.load", "POST /images/load", "quiet?", RC_UPLOADS) \
     X(IMAGE_PRUNE, "image.prune", "POST /images/prune", "filters", RC_GIVES_JSON) \
     X(IMAGE_INSPECT, "image.inspect", "GET /images/*/json", "", RC_READS | RC_GIVES_JSON) \

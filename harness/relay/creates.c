@@ -342,4 +342,4 @@ static void release(rl_exchange *exchange)
     free(self);
 }
 
-const rl_follower rl_create_follower = {before, after, release};
+const rl_follower rl_create_follower = {before, after, release, NULL};

@@ -47,6 +47,9 @@ static void take_event(rl_relay *relay)
             rl_inventory_on_destroy(relay, kind,
                                     rc_json_string(rc_json_get(event, "Actor"), "ID", ""));
     }
+    if (strcmp(rc_json_string(event, "Type", ""), "container") == 0)
+        rl_builds_on_destroy(relay, rc_json_string(rc_json_get(event, "Actor"), "ID", ""),
+                             rc_json_number(event, "timeNano", 0));
     cJSON_Delete(event);
     rc_buf_clear(&relay->event);
 }

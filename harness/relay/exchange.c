@@ -21,6 +21,17 @@ static bool has(const rl_exchange *self, unsigned flags)
     return rc_call_is(rc_call_type_of(self->call), flags);
 }
 
+static bool is_watched(const rl_exchange *self)
+{
+    return self->follower && self->follower->watch;
+}
+
+/* Whether a follower needs the whole reply. */
+static bool is_kept_back(const rl_exchange *self)
+{
+    return self->follower && !self->follower->watch;
+}
+
 /* Returns the call, which the caller ends. */
 static rc_call *release(rl_exchange *self)
 {
@@ -41,6 +52,10 @@ static rc_call *release(rl_exchange *self)
 void rl_exchange_answer(rl_exchange *exchange)
 {
     assert(exchange->phase == RL_ANSWERED);
+    if (exchange->streamed) {
+        rc_call_end(release(exchange));
+        return;
+    }
     const int status = exchange->status;
     char *type = rc_strdup_maybe(exchange->type);
     const size_t length = exchange->body.length;
@@ -48,6 +63,19 @@ void rl_exchange_answer(rl_exchange *exchange)
     rc_call_reply(release(exchange), status, type, body, length);
     free(body);
     free(type);
+}
+
+static void end_stream(rl_exchange *self)
+{
+    if (!self->follower) {
+        rc_call_end(release(self));
+        return;
+    }
+    rc_timer_cancel(&self->congestion_timer);
+    rl_link_close(self->upstream);
+    self->upstream = NULL;
+    self->phase = RL_ANSWERED;
+    self->follower->after(self, &(rl_reply){self->status, NULL, ""});
 }
 
 /* The engine's side of a call whose client has left is closed, as it would be with no relay, once
@@ -60,7 +88,7 @@ static void close_if_abandoned(rl_exchange *self)
     if (rl_link_uploading(self->upstream) || (only_watches && self->phase != RL_STREAMING))
         rc_call_abort(release(self));
     else if (self->phase == RL_STREAMING && rc_socket_unsent(rl_link_socket(self->upstream)) == 0)
-        rc_call_end(release(self));
+        end_stream(self);
 }
 
 static void on_client_input(void *arg, const char *data, size_t length)
@@ -85,6 +113,8 @@ static void on_client_input_end(void *arg)
 static void apply_backpressure(void *arg)
 {
     rl_exchange *self = arg;
+    if (self->phase == RL_ANSWERED)
+        return;
     const bool congested = rc_call_congested(self->call);
     rc_socket_pause(rl_link_socket(self->upstream), congested);
     if (congested && !self->congestion_timer)
@@ -110,7 +140,8 @@ static void on_engine_drained(void *arg)
 
 static void begin_stream(rl_exchange *self, bool raw)
 {
-    assert(self->phase == RL_SENT && !self->follower);
+    assert(self->phase == RL_SENT && !is_kept_back(self));
+    self->streamed = true;
     self->phase = RL_STREAMING;
     rc_call_begin(self->call, self->status, self->type, raw ? RC_HIJACKED : RC_CHUNKED);
     rc_call_write(self->call, rc_buf_text(&self->body), self->body.length);
@@ -142,7 +173,7 @@ static void on_engine_head(void *arg, const rc_http_head *head, bool raw)
     rc_call_set_chunked(self->call, head->chunked);
     report_unknown_create(self);
     const bool lengthy = raw || head->chunked || head->length > SHORT_REPLY;
-    if (self->follower || has(self, RC_GIVES_JSON) || head->status >= 300 || !lengthy ||
+    if (is_kept_back(self) || has(self, RC_GIVES_JSON) || head->status >= 300 || !lengthy ||
         strcmp(rc_call_request(self->call)->method, "HEAD") == 0)
         return;
     begin_stream(self, raw);
@@ -154,10 +185,12 @@ static void on_engine_end(void *arg, const char *problem);
 static void on_engine_body(void *arg, const char *data, size_t length)
 {
     rl_exchange *self = arg;
+    if (is_watched(self))
+        self->follower->watch(self, data, length);
     const bool buffered = self->phase != RL_STREAMING && rc_buf_add(&self->body, data, length);
     if (buffered)
         return;
-    if (self->follower) {
+    if (is_kept_back(self)) {
         on_engine_end(self, "the engine's answer is larger than 16 MiB");
         return;
     }
@@ -172,7 +205,7 @@ static void report_unanswered(const rl_exchange *self, const char *problem)
 {
     const rc_call_type type = rc_call_type_of(self->call);
     rc_ledger *ledger = self->relay->ledger;
-    if (has(self, RC_CREATES) && rl_link_socket(self->upstream)) {
+    if (has(self, RC_CREATES | RC_BUILDS) && rl_link_socket(self->upstream)) {
         rc_ledger_error(ledger, "%s", problem);
         rc_ledger_append_error(
             ledger, "whatever call #%" PRIu64 " (%s) made is unknown, and was not removed",
@@ -191,7 +224,7 @@ static void on_engine_end(void *arg, const char *problem)
         report_unanswered(self, problem);
         rc_call_abort(release(self));
     } else if (self->phase == RL_STREAMING) {
-        rc_call_end(release(self));
+        end_stream(self);
     } else if (self->follower) {
         cJSON *json = rc_json_parse(rc_buf_text(&self->body), self->body.length);
         self->phase = RL_ANSWERED;
@@ -252,11 +285,13 @@ static void keep_waiting(void *arg)
     const bool late = rc_now_us() >= wait->deadline_us;
     bool pending = false;
     RC_LIST_EACH (rl_exchange, each, all, link) {
+        const bool taking_stock = is_watched(each) && each->phase == RL_ANSWERED;
         const bool awaited = each->follower && each->serial <= wait->serial &&
-                             (!wait->flags || has(each, wait->flags));
-        if (!awaited || (each->overdue && each->phase == RL_SENT))
+                             (!wait->flags || has(each, wait->flags) || taking_stock);
+        const bool with_engine = each->phase == RL_SENT || each->phase == RL_STREAMING;
+        if (!awaited || (each->overdue && with_engine))
             continue;
-        if (late && each->phase == RL_SENT)
+        if (late && with_engine)
             give_up_on(each);
         else
             pending = true;
@@ -282,7 +317,11 @@ void rl_exchanges_abort(rl_relay *relay, bool spare_creates)
 {
     RC_LIST_EACH_SAFE (rl_exchange, each, next, &relay->exchanges, link) {
         if (!spare_creates || each->phase == RL_PREPARING ||
-            !has(each, RC_CREATES | RC_CHANGES_TAGS))
+            !has(each, RC_CREATES | RC_CHANGES_TAGS | RC_BUILDS)) {
             rc_call_abort(release(each));
+        } else if (each->phase == RL_STREAMING) {
+            each->left = true;
+            end_stream(each);
+        }
     }
 }

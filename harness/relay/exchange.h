@@ -16,13 +16,16 @@ typedef struct rl_follower {
     void (*after)(rl_exchange *exchange, const rl_reply *reply);
     /* Frees the notes, however far the exchange came. */
     void (*release)(rl_exchange *exchange);
+    /* May be NULL. Sees each piece of the reply, which is then not kept back but for its end; and
+     * `after` comes also when the client's leaving has cut the reply short. */
+    void (*watch)(rl_exchange *exchange, const char *data, size_t length);
 } rl_follower;
 
-/* An exchange only moves down this list. It streams or is answered, never both. */
+/* An exchange only moves down this list. It both streams and is answered only if it is watched. */
 typedef enum rl_phase {
     RL_PREPARING, /* the follower's `before` is at work */
     RL_SENT,
-    RL_STREAMING, /* the reply is passed on as it comes; never with a follower */
+    RL_STREAMING, /* the reply is passed on as it comes */
     RL_ANSWERED,  /* the whole reply is here */
 } rl_phase;
 
@@ -33,6 +36,7 @@ struct rl_exchange {
     void *notes;
     rl_query *query;
     rl_wait wait;
+    bool left; /* the client has */
     /* The rest is private. */
     rc_link link;
     uint64_t serial;
@@ -43,7 +47,7 @@ struct rl_exchange {
     char *type;
     rc_buf body;
     rl_phase phase;
-    bool left;
+    bool streamed;
     bool overdue;
 };
 
@@ -51,6 +55,7 @@ struct rl_exchange {
 const rl_follower *rl_follower_of(const rc_call *call);
 extern const rl_follower rl_create_follower;
 extern const rl_follower rl_tag_follower;
+extern const rl_follower rl_build_follower;
 
 void rl_exchange_send(rl_exchange *exchange);
 /* Passes the engine's answer on, and frees the exchange. */
@@ -60,6 +65,6 @@ void rl_exchange_answer(rl_exchange *exchange);
  * them. One that outlasts the time-out is an error. `done` may come from inside. */
 void rl_wait_start(rl_wait *wait, rl_relay *relay, unsigned flags, rc_callback done, void *arg);
 
-/* Aborts every call, or with `spare_creates` all but the creates and changes of tags that the
- * engine has been sent. */
+/* Aborts every call, or with `spare_creates` all but the creates, builds and changes of tags that
+ * the engine has been sent. A build that is streaming is cancelled. */
 void rl_exchanges_abort(rl_relay *relay, bool spare_creates);

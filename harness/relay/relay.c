@@ -66,13 +66,19 @@ static void on_swept(void *arg)
     rl_events_stop(relay);
     rl_inventory_free(relay);
     rc_vec_free(&relay->execs, free);
+    rc_vec_free(&relay->images, free);
     relay->closed(relay->closed_arg);
     free(relay);
 }
 
+static void sweep_images(void *relay)
+{
+    rl_images_sweep(relay, on_swept, relay);
+}
+
 static void sweep_tags(void *relay)
 {
-    rl_tags_sweep(relay, on_swept, relay);
+    rl_tags_sweep(relay, sweep_images, relay);
 }
 
 static void on_creates_landed(void *arg)
@@ -95,7 +101,8 @@ static void close_relay(rc_engine *engine, rc_callback done, void *arg)
     relay->closed = done;
     relay->closed_arg = arg;
     rl_exchanges_abort(relay, true);
-    rl_wait_start(&relay->closing, relay, RC_CREATES | RC_CHANGES_TAGS, on_creates_landed, relay);
+    rl_wait_start(&relay->closing, relay, RC_CREATES | RC_CHANGES_TAGS | RC_BUILDS,
+                  on_creates_landed, relay);
 }
 
 static rc_engine *open_relay(rc_host *host, const rc_engine_options *options, rc_error *error)

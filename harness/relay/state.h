@@ -6,6 +6,7 @@
  *   follow    what a call did to the engine's objects; creates has the calls that make them
  *   inventory those objects, and their entries in the ledger; events marks those that go
  *   tags      the names that the program gives to images; execs, those that it gives up
+ *   builds    what a build, commit or import made; images has those images
  *   review    asks the engine what is left, and at the end removes it */
 #pragma once
 
@@ -58,6 +59,10 @@ struct rl_relay {
     rc_map gone_in_prunes[RL_KINDS]; /* the program's own, by what a prune's reply calls them */
     /* execs.c */
     rc_vec execs;
+    /* builds.c and images.c */
+    unsigned builds;
+    rc_map destroyed; /* when each container went during a build, by its short id */
+    rc_vec images;
     /* events.c */
     rl_link *events;
     rc_buf event;
@@ -81,6 +86,15 @@ void rl_execs_review(rl_relay *relay, rc_callback done, void *arg);
 void rl_tags_review(rl_relay *relay, rc_callback done, void *arg);
 /* Puts back the names that the program moved, and removes those that it made. */
 void rl_tags_sweep(rl_relay *relay, rc_callback done, void *arg);
+
+/* builds.c and images.c. Times are nanoseconds since 1970, and an image's id is its digits. */
+/* RFC 3339. 0 for never, or for any other text. */
+double rl_time_parse(const char *text);
+void rl_builds_on_destroy(rl_relay *relay, const char *container, double time);
+/* The program made this image. False if that was known. */
+bool rl_images_enter(rl_relay *relay, const char *id, double created);
+bool rl_images_has(const rl_relay *relay, const char *id);
+void rl_images_sweep(rl_relay *relay, rc_callback done, void *arg);
 
 /* These three are as in rc_engine_ops. */
 void rl_serve(rc_engine *engine, rc_call *call);

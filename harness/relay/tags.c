@@ -70,6 +70,8 @@ static void before(rl_exchange *exchange)
 static void record_tag(const rl_exchange *exchange)
 {
     const tag_notes *self = exchange->notes;
+    if (self->image)
+        rc_ledger_tag_forget(exchange->relay->ledger, self->image);
     if (self->name && !self->lookup_error)
         rc_ledger_tag_changed(exchange->relay->ledger,
                               &(rc_tag_change){self->name, self->before, self->image, self->labels,
@@ -113,7 +115,7 @@ static void release(rl_exchange *exchange)
     free(self);
 }
 
-const rl_follower rl_tag_follower = {before, after, release};
+const rl_follower rl_tag_follower = {before, after, release, NULL};
 
 typedef struct walk walk;
 struct walk {
@@ -231,10 +233,16 @@ static bool is_new(const rc_tag *tag)
     return !tag->before;
 }
 
-/* The engine deletes an image with its last name, and the program did not make the image. */
+/* The engine deletes an image with its last name, which only one that the program made may
+ * lose. One that never had a name is left to the sweep of images. */
 static void remove_name(walk *self, const rc_tag *tag, const cJSON *image)
 {
-    if (cJSON_GetArraySize(rc_json_get(image, "RepoTags")) > 1) {
+    if (strcmp(tag->name, tag->now) == 0) {
+        look_at_next(self);
+        return;
+    }
+    if (cJSON_GetArraySize(rc_json_get(image, "RepoTags")) > 1 ||
+        rl_images_has(self->relay, tag->now)) {
         rl_query_start(&self->query, &self->relay->engine, "DELETE /images/*?noprune=1", tag->name,
                        on_undone, self);
         return;

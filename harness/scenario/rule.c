@@ -234,6 +234,8 @@ static const char *why_lacking(unsigned capability)
         return "calls to Caido do not pass through the relay";
     if (capability == RC_CAN_SECOND_PORT)
         return "the second port would not lead to the container";
+    if (capability == RC_CAN_FAIL_BUILD)
+        return "a real build's steps really run";
     if (capability == RC_CAN_RESTART)
         return "an outage only cuts the relay, and never restarts the engine";
     return "a real container can only be killed (\"container exit 137\"), paused or removed "

@@ -95,7 +95,6 @@ static void finish_image(dk_build *self, dk_image *image, const cJSON *labels)
     dk_image_publish(self->containers->images, image, &self->tags, self->call);
     if (dk_param_flag(self->call, "q")) {
         rc_buf_clear(&self->messages);
-        dk_put(&self->messages, "{'aux':{'ID':'sha256:%s'}}\r\n", image->id);
         dk_build_say(self, "sha256:%s\n", image->id);
         return;
     }
