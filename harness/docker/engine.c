@@ -188,6 +188,7 @@ static rc_engine *open_engine(rc_host *host, const rc_engine_options *options, r
     engine->base.ops = &rc_docker_engine;
     dk_core *core = &engine->core;
     *core = (dk_core){.host = host, .ledger = host->ledger, .world = world, .clock = {host->loop}};
+    core->steered = options->steered;
     engine->volumes.core = core;
     dk_containers *containers = &engine->containers;
     *containers = (dk_containers){.core = core,

@@ -302,6 +302,18 @@ static bool removes_steps(const rl_exchange *exchange)
     return !rm || !*rm || rc_flag_value(rm) || rc_request_flag(request, "forcerm");
 }
 
+/* One that the builder removes has ended by then, and the next is made later. */
+static void note_removed_step(const rl_exchange *exchange, const char *named, double destroyed)
+{
+    build_notes *self = exchange->notes;
+    rc_ledger *ledger = exchange->relay->ledger;
+    const rc_birth birth = {
+        .kind = RC_RESOURCE_CONTAINER, .id = named, .seq = rc_call_seq(exchange->call)};
+    rc_ledger_gone(ledger, rc_ledger_made(ledger, &birth), birth.seq);
+    if (removes_steps(exchange) && destroyed > self->last_end)
+        self->last_end = destroyed;
+}
+
 static void look_at_steps(void *arg);
 
 static void on_step(void *arg, const rl_reply *reply)
@@ -320,8 +332,8 @@ static void on_step(void *arg, const rl_reply *reply)
     }
     if (ours)
         enter_step(exchange, reply->json);
-    else if (destroyed && removes_steps(exchange) && *destroyed > self->last_end)
-        self->last_end = *destroyed;
+    else if (destroyed)
+        note_removed_step(exchange, named, *destroyed);
     else if (reply->status != 200 && reply->status != 404)
         rc_ledger_append_error(exchange->relay->ledger,
                                "cannot tell whether call #%" PRIu64 " left the container %s: %s",

@@ -38,16 +38,17 @@ void rc_program_set_environment(const char *socket, const char *tmpdir, bool slo
     free(host);
 }
 
-void rc_program_steer_builds(void)
+bool rc_program_steer_builds(void)
 {
     static const char *const choices[] = {"DOCKER_BUILDKIT", "BUILDX_BUILDER", "COMPOSE_BAKE"};
     for (size_t i = 0; i < RC_COUNT(choices); i++) {
         const char *value = getenv(choices[i]);
         if (value && *value && (i == 0 || rc_flag_value(value)))
-            return;
+            return false;
     }
     if (setenv("DOCKER_BUILDKIT", "0", true))
         rc_out_of_memory();
+    return true;
 }
 
 static void trim(rc_program *program)

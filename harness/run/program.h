@@ -23,8 +23,9 @@ typedef struct rc_program {
 
 /* Points this process's environment, which its programs inherit, at a run's socket and folder. */
 void rc_program_set_environment(const char *socket, const char *tmpdir, bool slow);
-/* Has the Docker CLI and Compose use the classic builder, unless the user has chosen one. */
-void rc_program_steer_builds(void);
+/* Has the Docker CLI and Compose use the classic builder, unless the user has chosen one. Returns
+ * whether it did. */
+bool rc_program_steer_builds(void);
 bool rc_program_start(rc_program *program, uv_loop_t *loop, char *const *argv, rc_error *error);
 /* Reads what output is left, and takes the program off the loop. Safe to repeat. */
 void rc_program_stop_reading(rc_program *program);

@@ -40,6 +40,7 @@ typedef struct supervisor {
     rc_timer *look;
     rc_timer *stall_look;
     uint64_t look_ms;
+    bool steered;
     bool waiting;
     bool closing;
     rc_result *result;
@@ -297,6 +298,7 @@ static bool perform(supervisor *self, const char *socket, char *const *command, 
         .engine = options->engine,
         .checks = options->checks,
         .keep = options->keep,
+        .steered = self->steered,
         .remembers = true,
         .program = {signal_program, program_is_idle, self,
                     options->valgrind ? IDLE_WAIT_MS_UNDER_VALGRIND : IDLE_WAIT_MS, true},
@@ -358,8 +360,7 @@ void rc_supervise(const rc_run_options *options, const rc_scenario *scenario, co
     self.watch.program.wants_trap =
         (options->checks | scenario->checks) & RC_CHECK(RC_RESOURCE_SOCKET);
     rc_program_set_environment(socket, tmpdir, options->valgrind);
-    if (!options->engine)
-        rc_program_steer_builds();
+    self.steered = !options->engine && rc_program_steer_builds();
     const bool ready = mkdir(tmpdir, S_IRWXU) == 0 ||
                        rc_fail(&error, "cannot make %s: %s", tmpdir, strerror(errno));
     if (!ready || (self.watch.program.wants_trap && !rc_python_hook_install(folder, &error)) ||

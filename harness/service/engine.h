@@ -18,6 +18,7 @@ typedef struct rc_engine_options {
     const char *address;
     const cJSON *world; /* it has passed rc_world_check */
     bool keep;
+    bool steered; /* the classic builder is our choice, not the user's */
 } rc_engine_options;
 
 /* An engine is never asked for what it cannot do, and may leave out a function that it would need

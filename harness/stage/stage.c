@@ -190,7 +190,8 @@ bool rc_stage_open_parts(rc_stage *stage, rc_error *error)
     });
     if (!apply_options(stage, error))
         return false;
-    const rc_engine_options given = {options->engine, stage->world, options->keep};
+    const rc_engine_options given = {options->engine, stage->world, options->keep,
+                                     options->steered};
     stage->engine = rc_stage_engine(options->engine != NULL)->open(&stage->host, &given, error);
     return stage->engine != NULL;
 }

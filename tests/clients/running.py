@@ -13,9 +13,10 @@ PATIENCE = ("--timeout", "200s")
 RUN_AND_REMOVE = 'import docker; docker.from_env().containers.run("alpine", "true", remove=True)'
 
 
-def reapcheck(command, *args):
+def reapcheck(command, *args, **variables):
     with tempfile.TemporaryDirectory() as home:
-        return suite.reapcheck(command, *args, env=clients.environment(Path(home)), cwd=suite.ROOT)
+        env = {**clients.environment(Path(home)), **variables}
+        return suite.reapcheck(command, *args, env=env, cwd=suite.ROOT)
 
 
 def run(*program, faults=(), options=()):

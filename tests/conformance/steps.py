@@ -13,7 +13,7 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote
 
-from engine import Engine, root_tar, unique
+from engine import Engine, messages_in, root_tar, tar_of, unique
 from fake import Stream, unframe
 from waiting import until
 
@@ -50,6 +50,8 @@ class Session:
         self.streams: dict[str, Stream] = {}
         self.removals: dict[str, Stream] = {}
         self.own_images: list[str] = []
+        self.step_containers: list[str] = []
+        self.saved = b""
         self.port = ""
         self.began = time.time()
 
@@ -147,6 +149,65 @@ class Session:
         self.ids[short] = self.engine.must("GET", f"/images/{name}/json")["Id"].split(":")[1]
         self.own_images.append(self.ids[short])
         return ["made"]
+
+    def note_image(self, short: str) -> None:
+        status, image = self.engine.request("GET", f"/images/{self.stem}-{short}/json")
+        if status == 200:
+            self.ids[short] = image["Id"].split(":")[1]
+            self.own_images.insert(0, self.ids[short])
+
+    def do_build(self, text: str) -> list[Any]:
+        short, query, dockerfile = text.split(" ", 2)
+        query = quote(f"t={self.stem}-{short}&nocache=1&{query}", safe="&=")
+        built = self.engine.build(json.loads(dockerfile), query)
+        self.note_image(short)
+        left = []
+        for step in built.steps:
+            status, container = self.engine.request("GET", f"/containers/{step}/json")
+            if status == 200:
+                self.step_containers.append(step)
+                if container["Config"]["Image"] != self.id_of(self.images["image"]):
+                    self.own_images.insert(0, container["Image"])
+                left.append("{Status} {ExitCode}".format(**container["State"]))
+        failure = built.messages[-1].get("errorDetail", {}).get("code", bool(built.error))
+        return [built.status, failure, len(built.steps), left]
+
+    def id_of(self, image: str) -> str:
+        return self.engine.must("GET", f"/images/{image}/json")["Id"]
+
+    def do_commit(self, text: str) -> list[Any]:
+        short, query = text.split(" ", 1)
+        path = quote(f"/commit?repo={self.stem}-{short}&{query}", safe="/?&=")
+        status = self.engine.request("POST", path, {})[0]
+        self.note_image(short)
+        return [status]
+
+    def do_import(self, text: str) -> list[Any]:
+        short, query = text.split(" ", 1)
+        path = quote(f"/images/create?fromSrc=-&repo={self.stem}-{short}&{query}", safe="/?&=")
+        status = self.engine.request("POST", path, tar_of({"name": self.stem}))[0]
+        self.note_image(short)
+        return [status]
+
+    def do_save(self, path: str) -> list[Any]:
+        status, self.saved = self.engine.request("GET", path)
+        if status != 200:
+            return [status]
+        with tarfile.open(fileobj=io.BytesIO(self.saved)) as tar:
+            manifest = tar.extractfile("manifest.json")
+            assert manifest
+            return [status, select(json.load(manifest), ["*", "RepoTags"])]
+
+    def do_load(self, _: str) -> list[Any]:
+        status, reply = self.engine.request("POST", "/images/load?quiet=1", self.saved)
+        return [status, select(messages_in(reply), ["*", "stream"])]
+
+    def do_export(self, text: str) -> list[Any]:
+        short, name = text.split()
+        status, data = self.engine.request("GET", self.expand(f"/containers/#{short}/export"))
+        with tarfile.open(fileobj=io.BytesIO(data)) as tar:
+            file = tar.extractfile(name)
+            return [status, file and file.read().decode()]
 
     def do_exec(self, text: str) -> list[Any]:
         short, container, extra = text.split(" ", 2)
@@ -274,6 +335,9 @@ class Session:
     def clean_up(self) -> None:
         for stream in [*self.streams.values(), *self.removals.values()]:
             stream.close()
+
+        for step in self.step_containers:
+            self.engine.request("DELETE", f"/containers/{step}?force=1&v=1")
 
         def remove_containers() -> bool:
             listed = self.containers()

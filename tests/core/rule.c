@@ -101,6 +101,8 @@ static void bad_rules_are_refused_with_cause_and_column(void **state)
         {"container.inspect: stream cut", "only exec.start"},
         {"system.*: stream cut", "system.events, named in full"},
         {"system.events: stream flood", "can be cut or kept open"},
+        {"container.start: build fail", "only image.build has steps"},
+        {"image.build: apply, build fail", "the build is over"},
         {"container.start: outage 1s restrat", "did you mean \"restart\"?"},
     };
     for (size_t i = 0; i < RC_COUNT(rows); i++) {
@@ -161,6 +163,7 @@ static void a_rule_needs_one_capability_and_no_other(void **state)
         {"container.start: container dead, fail", RC_CAN_DEAD},
         {"container.start: container removing", RC_CAN_REMOVING},
         {"container.inspect: ports split", RC_CAN_SECOND_PORT},
+        {"image.build: build fail 2", RC_CAN_FAIL_BUILD},
         {"*: outage 1s restart", RC_CAN_RESTART},
         {"caido.*: fail", RC_CAN_SERVICES},
         {"*: wait caido.login|1s", RC_CAN_SERVICES},

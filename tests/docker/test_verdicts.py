@@ -61,7 +61,7 @@ class Survivors(FakeCase):
 
     def test_a_call_that_the_fake_lacks_is_named(self):
         self.serve()
-        for method, path in (("GET", "/swarm"), ("POST", "/images/create?fromSrc=-")):
+        for method, path in (("GET", "/swarm"), ("POST", "/images/create?fromSrc=http://x.test")):
             self.assertEqual(self.status(method, path), 501)
         run = self.verdict()
         self.assertEqual(run["verdict"], "unreached")

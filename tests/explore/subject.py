@@ -141,7 +141,7 @@ def trusts_auto_remove():
 def asks_too_much():
     """After a failed start it makes a call that the fake lacks."""
     if create() and not start():
-        send("GET", f"/containers/{NAME}/top")
+        send("POST", "/swarm/init")
     return remove()
 
 

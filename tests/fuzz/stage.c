@@ -1,15 +1,17 @@
 /* A whole stage, from the first request to the verdict: routes, bodies, worlds and rules at work.
  *
  * A script has a request on each line: METHOD TARGET [BODY]. A `~` in the target stands for the
- * last id that a reply gave. */
+ * last id that a reply gave, and a body of `<` for the upload. */
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/files.h"
 #include "base/loop.h"
+#include "docker/common/tar.h"
 #include "fuzz.h"
 #include "report/report.h"
 #include "scenario/world.h"
@@ -33,6 +35,8 @@ static const char life_cycle[] =
     "GET /containers/json?all=1\n"
     "GET /version\n"
     "DELETE /containers/cc?force=1&v=1\n";
+
+static rc_buf upload;
 
 typedef struct play {
     uv_loop_t loop;
@@ -73,6 +77,11 @@ static void write_request(rc_buf *out, const play *self, const char *line, size_
     for (int spaces = 0; at < length && (line[at] != ' ' || ++spaces < 2); at++)
         rc_buf_add(out, line[at] == '~' ? self->id : line + at,
                    line[at] == '~' ? strlen(self->id) : 1);
+    if (upload.data && length - at == 2 && line[at + 1] == '<') {
+        line = upload.data;
+        length = upload.length;
+        at = 0;
+    }
     rc_buf_printf(out, " HTTP/1.1\r\nContent-Type: application/json\r\nContent-Length: %zu\r\n\r\n",
                   length - at);
     rc_buf_add(out, line + at, length - at);
@@ -167,6 +176,58 @@ bool fuzz_engine(const input *in)
     REQUIRE(outcome >= 0);
     rc_scenario_free(scenario);
     return outcome > 0;
+}
+
+static bool perform_upload(const char *script)
+{
+    const bool taken = fuzz_engine(&(input){.text = script});
+
+    rc_buf_free(&upload);
+    return taken;
+}
+
+/* Makes the upload a tar of one file, or two. */
+static void pack(dk_file first, dk_file second)
+{
+    void *files[] = {&first, &second};
+    rc_error error;
+
+    upload = RC_BUF(RC_MIB);
+    REQUIRE(dk_tar_load(&error));
+    dk_tar_write(&upload, &(rc_vec){files, second.path ? 2 : 1, 2}, 0, "");
+}
+
+static dk_file file_of(const char *path, const char *content, size_t length)
+{
+    return (dk_file){(char *)path, S_IFREG | 0644, 0, (int64_t)length, (char *)content, NULL};
+}
+
+#define USE_IMAGE                                                                                  \
+    "GET /images/made/history\nPOST /containers/create?name=cc {\"Image\":\"made\"}\nPOST "        \
+    "/containers/cc/start\nPOST /commit?container=cc&repo=copy\nGET /images/get?names=copy\nGET "  \
+    "/system/df\nPOST /containers/prune\nPOST /images/prune\n"
+
+bool fuzz_dockerfile(const input *in)
+{
+    pack(file_of("Dockerfile", in->bytes, in->length), (dk_file){0});
+    return perform_upload("POST /build?t=made&rm=0&buildargs={\"A\":\"1\"} <\n" USE_IMAGE);
+}
+
+/* The input is a saved image's manifest on one line, and then its configuration. */
+bool fuzz_manifest(const input *in)
+{
+    const char *rest = strchrnul(in->text, '\n');
+
+    pack(file_of("manifest.json", in->text, (size_t)(rest - in->text)),
+         file_of("config.json", rest, strlen(rest)));
+    return perform_upload("POST /images/load <\n" USE_IMAGE);
+}
+
+bool fuzz_tar(const input *in)
+{
+    upload = RC_BUF(RC_MIB);
+    rc_buf_add(&upload, in->bytes, in->length);
+    return perform_upload("POST /build <\nPOST /images/load <\nPOST /images/create?fromSrc=- <\n");
 }
 
 bool fuzz_world(const input *in)

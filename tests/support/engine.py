@@ -14,6 +14,7 @@ import subprocess
 import tarfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -71,6 +72,12 @@ class Engine:
         assert status < 400, f"{method} {path}: {status} {reply!r}"
         return reply
 
+    def build(self, context: str | bytes, query: str = "") -> Built:
+        """Builds a Dockerfile, or a whole context."""
+        body = context if isinstance(context, bytes) else tar_of({"Dockerfile": context})
+        status, reply = self.request("POST", f"/build?{query}", body)
+        return Built(status, messages_in(reply))
+
     def state(self) -> set[str]:
         """A line for each container (with its name and state), network and volume."""
         containers = self.must("GET", "/containers/json?all=1")
@@ -114,6 +121,40 @@ class Engine:
                 if container["Image"] in (name, f"{name}:latest"):
                     self.request("DELETE", f"/containers/{container['Id']}?force=1&v=1")
             self.must("DELETE", f"/images/{name}?force=1")
+
+
+def tar_of(files: Mapping[str, str], mode: str = "w") -> bytes:
+    out = io.BytesIO()
+    with tarfile.open(fileobj=out, mode=mode) as tar:
+        for path, text in files.items():
+            entry = tarfile.TarInfo(path)
+            entry.size = len(text.encode())
+            tar.addfile(entry, io.BytesIO(text.encode()))
+    return out.getvalue()
+
+
+def messages_in(reply: Any) -> list[dict[str, Any]]:
+    """What `Engine.request` gave for a stream of JSON lines."""
+    return [json.loads(line) for line in reply.splitlines()] if isinstance(reply, bytes) else [reply]
+
+
+@dataclass
+class Built:
+    status: int
+    messages: list[dict[str, Any]]
+
+    @property
+    def output(self) -> str:
+        return "".join(message.get("stream", "") for message in self.messages)
+
+    @property
+    def error(self) -> str | None:
+        return self.messages[-1].get("error") or self.messages[-1].get("message")
+
+    @property
+    def steps(self) -> list[str]:
+        """The short ids that the output gives for the steps' containers."""
+        return re.findall(r"Running in (\w+)", self.output)
 
 
 def output_of(*argv: str) -> str:

@@ -84,14 +84,8 @@ static bool choose_stages(dk_build *self)
            dk_refuse(self->call, 400, "failed to reach build target %s in Dockerfile", target);
 }
 
-static void finish_image(dk_build *self, dk_image *image, const cJSON *labels)
+static void finish_image(dk_build *self, dk_image *image)
 {
-    RC_JSON_EACH (label, labels) {
-        if (!dk_get(image->config, "Labels"))
-            dk_set(image->config, "Labels", cJSON_CreateObject());
-        rc_json_set(dk_get(image->config, "Labels"), label->string,
-                    cJSON_CreateString(cJSON_IsString(label) ? label->valuestring : ""));
-    }
     dk_image_publish(self->containers->images, image, &self->tags, self->call);
     if (dk_param_flag(self->call, "q")) {
         rc_buf_clear(&self->messages);
@@ -112,24 +106,32 @@ static void put_failure(dk_build *self)
     dk_put(&self->messages, "'message':%q},'error':%q}\r\n", self->error.text, self->error.text);
 }
 
+/* Compose cannot be told to remove a failed step's container, and left to itself would have used
+ * BuildKit, which has none. */
+static bool is_steered_compose(const dk_build *self)
+{
+    return self->containers->core->steered &&
+           rc_json_get(self->labels, "com.docker.compose.image.builder");
+}
+
 static void on_context(void *containers, rc_call *call, int context)
 {
     dk_build self = {.containers = containers,
                      .call = call,
                      .removes = !*dk_param(call, "rm") || dk_param_flag(call, "rm"),
-                     .always_removes = dk_param_flag(call, "forcerm"),
                      .messages = DK_TEXT};
-    cJSON *labels = NULL;
-    if (read_object(&self.given_args, call, "buildargs") && read_object(&labels, call, "labels") &&
-        read_tags(&self) && read_dockerfile(&self, context) && choose_stages(&self)) {
+    if (read_object(&self.given_args, call, "buildargs") &&
+        read_object(&self.labels, call, "labels") && read_tags(&self) &&
+        read_dockerfile(&self, context) && choose_stages(&self)) {
+        self.always_removes = dk_param_flag(call, "forcerm") || is_steered_compose(&self);
         dk_image *image = dk_build_run(&self);
         if (image)
-            finish_image(&self, image, labels);
+            finish_image(&self, image);
         else
             put_failure(&self);
         dk_send_messages(call, &self.messages);
     }
-    cJSON_Delete(labels);
+    cJSON_Delete(self.labels);
     cJSON_Delete(self.given_args);
     rc_vec_free(&self.tags, free);
     rc_vec_free(&self.instructions, dk_instruction_free);

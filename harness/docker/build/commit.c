@@ -82,7 +82,6 @@ static void on_root(void *arg, rc_call *call, int archive)
     }
     dk_file_clear(&none);
     dk_image *image = dk_image_derive(images, NULL, NULL);
-    cJSON_DeleteItemFromObject(image->config, "Env");
     if (!finish(images, image, call))
         return;
     rc_buf out = DK_TEXT;

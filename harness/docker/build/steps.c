@@ -127,6 +127,10 @@ static bool begin_stage(dk_build *self, const dk_instruction *from)
     if (!base && !scratch)
         return false;
     dk_image *image = dk_image_derive(self->containers->images, base, NULL);
+    if (!dk_get(image->config, "Env"))
+        dk_set(image->config, "Env", cJSON_CreateArray());
+    if (!dk_env_get(dk_get(image->config, "Env"), "PATH", strlen("PATH")))
+        dk_env_set(dk_get(image->config, "Env"), DK_DEFAULT_PATH);
     char *name = dk_stage_name(from);
     rc_vec_push(&self->stages, image);
     if (name)
@@ -230,10 +234,9 @@ static bool run_command(dk_build *self, const dk_instruction *step, const char *
 }
 
 /* A step that only changes the configuration has a container too, which is never started. */
-static bool record_change(dk_build *self, const dk_instruction *step)
+static bool record_change(dk_build *self, const char *text)
 {
-    const char *const words[] = {"/bin/sh", "-c", "#(nop) ",
-                                 step->keyword == DK_DO_ARG ? "ARG" : step->text};
+    const char *const words[] = {"/bin/sh", "-c", "#(nop) ", text};
     dk_container *container =
         make_container(self, cJSON_CreateStringArray(words, RC_COUNT(words)), true);
     if (container)
@@ -257,7 +260,19 @@ static bool run_step(dk_build *self, const dk_instruction *step, bool must_fail)
     if (step->keyword == DK_DO_ARG ? !declare_all(self, step)
                                    : !dk_shape_apply(&self->shape, step, &self->error))
         return rc_fail(&self->error, "line %d: %s", step->line, self->error.text);
-    return !current(self) || record_change(self, step);
+    return !current(self) || record_change(self, step->keyword == DK_DO_ARG ? "ARG" : step->text);
+}
+
+/* The labels that the client gave are one more step. */
+static bool add_labels(dk_build *self)
+{
+    cJSON *config = self->shape.config;
+    if (!dk_get(config, "Labels"))
+        dk_set(config, "Labels", cJSON_CreateObject());
+    RC_JSON_EACH (label, self->labels)
+        rc_json_set(dk_get(config, "Labels"), label->string,
+                    cJSON_CreateString(cJSON_IsString(label) ? label->valuestring : ""));
+    return record_change(self, "LABEL");
 }
 
 /* The number of the step that a rule fails, or 0. */
@@ -288,6 +303,8 @@ dk_image *dk_build_run(dk_build *build)
         if (good && current(build) && step->keyword != DK_DO_FROM)
             dk_build_say(build, " ---> %.12s\n", current(build)->id);
     }
+    if (good && cJSON_GetArraySize(build->labels) > 0)
+        good = add_labels(build);
     dk_image *made = good ? current(build) : NULL;
     RC_EACH (i, dk_image *, stage, &build->stages) {
         if (stage != made)

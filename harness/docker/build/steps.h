@@ -11,6 +11,7 @@ typedef struct dk_build {
     rc_vec instructions; /* dk_instruction, up to the end of the target */
     rc_vec tags;         /* normal references */
     cJSON *given_args;   /* an object; may be NULL */
+    cJSON *labels;       /* the same */
     bool removes;        /* the container of a step that succeeds */
     bool always_removes;
 

@@ -22,7 +22,8 @@ typedef struct dk_core {
     const cJSON *world;
     dk_clock clock;
     int api_min;
-    int api_max; /* also says which release the engine behaves like */
+    int api_max;  /* also says which release the engine behaves like */
+    bool steered; /* as in rc_engine_options */
     uint64_t random;
     rc_origin origin; /* of what is being made */
 

@@ -139,7 +139,7 @@ void dk_serve_update(dk_container *container, rc_call *call)
     cJSON *host_config = updated(container->host_config, body);
     const char *policy = dk_string(dk_get(body, "RestartPolicy"), "Name");
     if (container->auto_remove && *policy && strcmp(policy, "no") != 0) {
-        dk_refuse(call, 500, "Restart policy cannot be updated because AutoRemove is enabled");
+        dk_refuse(call, 409, "Restart policy cannot be updated because AutoRemove is enabled");
     } else if (dk_config_check(call, container->config, host_config)) {
         /* In place: other members of the container point into its settings. */
         RC_JSON_EACH (item, host_config) {

@@ -37,8 +37,7 @@ dk_image *dk_image_derive(dk_images *images, const dk_image *base, const char *i
     dk_image *image = dk_image_add(images, id ? id : fresh);
     image->created = dk_clock_now(&images->core->clock);
     if (!base) {
-        image->config = dk_image_config_of(NULL);
-        cJSON_DeleteItemFromObject(image->config, "Cmd");
+        image->config = cJSON_CreateObject();
         image->spec = image->own_spec = cJSON_CreateObject();
         return image;
     }

@@ -30,8 +30,7 @@ cJSON *dk_image_config_of(const cJSON *spec)
     cJSON *env =
         dk_get(config, "Env") ? dk_get(config, "Env") : cJSON_AddArrayToObject(config, "Env");
     if (!dk_env_get(env, "PATH", strlen("PATH")))
-        rc_json_add_text(env, NULL,
-                         "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin");
+        rc_json_add_text(env, NULL, DK_DEFAULT_PATH);
     const cJSON *ports = rc_json_get(spec, "ports");
     const cJSON *volumes = rc_json_get(spec, "volumes");
     cJSON *exposed = ports ? cJSON_AddObjectToObject(config, "ExposedPorts") : NULL;

@@ -5,6 +5,7 @@
 #include "docker/common/events.h"
 
 #define DK_MISSES_KEPT 32
+#define DK_DEFAULT_PATH "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 #define DK_IMAGE_SIZE 4194304
 
 typedef struct dk_images {
