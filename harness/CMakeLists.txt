@@ -7,7 +7,7 @@ function(harness_sources variable)
 endfunction()
 
 # libarchive is loaded when a tar is first met, so only its headers are used here.
-harness_sources(core base wire call scenario result ledger service inject docker docker/* caido
+harness_sources(core base wire call scenario result ledger service inject docker docker/* caido port
                 relay stage report)
 add_library(reapcheck_core STATIC ${core})
 target_include_directories(reapcheck_core PUBLIC . include PRIVATE ${ARCHIVE_INCLUDE_DIRS})

@@ -5,6 +5,8 @@
 #include "service/service.h"
 
 extern const rc_service rc_caido_service;
+/* Names a request whose body has been read. */
+rc_call_type rc_caido_classify(const rc_request *request);
 
 /* The rest is the same Caido with no connection in between. */
 typedef struct rc_caido rc_caido;

@@ -78,7 +78,7 @@ static rc_call_type first_call(const query *q, const rc_gql_node *parent, int *b
     return RC_CALL_CAIDO_OTHER;
 }
 
-static rc_call_type classify(const rc_request *request)
+rc_call_type rc_caido_classify(const rc_request *request)
 {
     if (is_health(request))
         return RC_CALL_CAIDO_HEALTH;
@@ -170,10 +170,9 @@ rc_caido_reply rc_caido_answer(rc_caido *caido, const rc_request *request)
     return lacking(rc_format("%s %s", request->method, request->path));
 }
 
-static void *open_caido(rc_host *host, const char *container)
+static void *open_caido(const rc_service_site *site)
 {
-    (void)container;
-    return rc_caido_new(host->ledger);
+    return rc_caido_new(site->host->ledger);
 }
 
 static void serve(void *caido, rc_call *call)
@@ -186,11 +185,8 @@ static void serve(void *caido, rc_call *call)
 }
 
 const rc_service rc_caido_service = {
-    .name = "caido",
-    .port = RC_CAIDO_PORT,
     .open = open_caido,
     .close = rc_caido_free,
-    .classify = classify,
     .serve = serve,
     .error_body = error_body,
     .patch = rc_json_overlay, /* GraphQL gives null for a field, and never leaves it out */

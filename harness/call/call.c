@@ -207,13 +207,16 @@ void rc_call_reply_json(rc_call *call, int status, cJSON *json)
 
 void rc_call_begin(rc_call *call, int status, const char *type, rc_framing framing)
 {
-    assert(!call->finished && !call->answer.is_stream);
+    const bool again = call->answer.is_stream;
+    assert(!call->finished && (!again || framing == RC_VERBATIM));
     call->answer.status = status;
+    if (again)
+        return;
     call->answer.is_stream = true;
     call->answer.framing = framing;
     if (call->buffered) {
         call->answer.type = rc_strdup_maybe(type);
-    } else if (call->conn) {
+    } else if (call->conn && framing != RC_VERBATIM) {
         rc_conn_begin(call->conn, &(rc_reply_head){status, type, &call->headers},
                       framing == RC_HIJACKED);
     }
@@ -249,6 +252,21 @@ void rc_call_abort(rc_call *call)
     rc_call_end(call);
 }
 
+rc_conn *rc_call_accept(rc_call *call)
+{
+    static const rc_conn_events none;
+    rc_conn *conn = rc_call_take_conn(call);
+    assert(call->route.type == RC_CALL_PORT_CONNECT && conn);
+    rc_conn_watch(conn, &none, NULL);
+    finish(call);
+    return conn;
+}
+
+bool rc_call_is_held_back(const rc_call *call)
+{
+    return call->buffered;
+}
+
 void rc_call_release(rc_call *call)
 {
     const rc_reply_head head = rc_call_head(call);
@@ -258,7 +276,8 @@ void rc_call_release(rc_call *call)
     assert(call->conn && (call->finished || answer->is_stream));
     call->buffered = false;
     if (answer->is_stream) {
-        rc_conn_begin(call->conn, &head, answer->framing == RC_HIJACKED);
+        if (answer->framing != RC_VERBATIM)
+            rc_conn_begin(call->conn, &head, answer->framing == RC_HIJACKED);
         rc_conn_write(call->conn, answer->body.data, answer->body.length);
         schedule_event(call);
     } else if (answer->status) {

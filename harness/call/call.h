@@ -16,6 +16,7 @@
 #include <sys/types.h>
 
 #include "call/types.h"
+#include "wire/conn.h"
 
 typedef struct rc_call rc_call;
 
@@ -52,11 +53,13 @@ void rc_call_reply(rc_call *call, int status, const char *type, const void *body
 void rc_call_reply_json(rc_call *call, int status, cJSON *json);
 
 typedef enum rc_framing {
-    RC_CHUNKED, /* the connection can be used again afterwards */
-    RC_HIJACKED /* raw bytes both ways until the connection closes; status 101 or 200 */
+    RC_CHUNKED,  /* the connection can be used again afterwards */
+    RC_HIJACKED, /* raw bytes both ways until the connection closes; status 101 or 200 */
+    RC_VERBATIM  /* on a lent connection: the service writes the head and the framing itself */
 } rc_framing;
 
-/* Sends the head now. Hijacked output waits until the client has read the head. */
+/* Sends the head now. Hijacked output waits until the client has read the head. A verbatim stream
+ * may begin again, to replace an interim status. */
 void rc_call_begin(rc_call *call, int status, const char *type, rc_framing framing);
 void rc_call_write(rc_call *call, const void *data, size_t length);
 /* True while the service should hold its output back; `drained` says when to go on. */
@@ -64,6 +67,11 @@ bool rc_call_congested(const rc_call *call);
 void rc_call_end(rc_call *call);
 /* Closes the connection with no answer, or with the stream unfinished. */
 void rc_call_abort(rc_call *call);
+
+/* Ends a port.connect, and gives the caller its connection. */
+rc_conn *rc_call_accept(rc_call *call);
+/* Whether the answer is kept back, so that a step may change it if it is a whole reply. */
+bool rc_call_is_held_back(const rc_call *call);
 
 /* Any of these may be NULL, and any may end the call. */
 typedef struct rc_call_events {

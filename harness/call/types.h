@@ -17,8 +17,9 @@ enum {
     RC_ON_CONTAINER = 1 << 7,  /* is about one container: `container` applies */
     RC_CAIDO = 1 << 8,         /* goes to Caido, not to the engine */
     RC_RELAY_ONLY = 1 << 9,    /* the fake answers 501 */
+    RC_PORT = 1 << 10,         /* goes to another port of a container; only `port.` names it */
     RC_CHANGES_TAGS = 1 << 12, /* gives an image a name, or takes one away */
-    RC_TO_SERVICE = RC_CAIDO   /* goes to any of the services in a container */
+    RC_TO_SERVICE = RC_CAIDO | RC_PORT /* goes to any of the services in a container */
 };
 
 /* The port on which Caido listens inside a container. */
@@ -93,7 +94,9 @@ enum {
     X(CAIDO_PROJECTS, "caido.projects", "", "", RC_CAIDO | RC_READS | RC_GIVES_JSON | RC_ON_CONTAINER) \
     X(CAIDO_CURRENT_PROJECT, "caido.current-project", "", "", RC_CAIDO | RC_READS | RC_GIVES_JSON | RC_ON_CONTAINER) \
     X(CAIDO_VIEWER, "caido.viewer", "", "", RC_CAIDO | RC_READS | RC_GIVES_JSON | RC_ON_CONTAINER) \
-    X(CAIDO_OTHER, "caido.other", "", "", RC_CAIDO | RC_GIVES_JSON | RC_ON_CONTAINER | RC_RELAY_ONLY)
+    X(CAIDO_OTHER, "caido.other", "", "", RC_CAIDO | RC_GIVES_JSON | RC_ON_CONTAINER | RC_RELAY_ONLY) \
+    X(PORT_CONNECT, "port.connect", "", "port", RC_PORT | RC_READS | RC_ON_CONTAINER) \
+    X(PORT_REQUEST, "port.request", "", "port method path", RC_PORT | RC_READS | RC_ON_CONTAINER)
 
 typedef enum rc_call_type {
 #define X(id, name, route, keys, flags) RC_CALL_##id,

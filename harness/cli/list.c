@@ -14,6 +14,9 @@ static int list_calls(const rc_args *args)
         const char *route = *info->route ? info->route : "any other request";
         if (is_caido && type != RC_CALL_CAIDO_OTHER)
             route = type == RC_CALL_CAIDO_HEALTH ? "GET /health" : "POST /graphql";
+        if (rc_call_is(type, RC_PORT))
+            route = type == RC_CALL_PORT_CONNECT ? "a connection to a container's port"
+                                                 : "an HTTP request on it";
         printf("%-22s %s", info->name, route);
         if (*info->keys)
             printf("  [");

@@ -16,6 +16,7 @@ typedef enum value_type {
     TIME,
     RULE,
     ALLOWANCE,
+    PORT,
     CHECKS,
     SHARD
 } value_type;
@@ -46,6 +47,7 @@ static const option options[] = {
     {"--redirect", NULL, PROGRAMS, FLAG, FIELD(run.needs_redirect), 0, 0, "default socket paths lead to the run too"},
     {"--no-redirect", NULL, RC_FOR_EXPLORE, FLAG, FIELD(no_redirect), 0, 0, "leave those paths alone"},
     {"--allow", "KIND[:WHICH]", FAKES, ALLOWANCE, FIELD(run.allow), 0, 0, "what may stay; WHICH is NAME-GLOB or LABEL=VALUE"},
+    {"--allow-forward", "PORT", FAKES, PORT, FIELD(run.forwards), 1, 65535, "let a world forward to this port of 127.0.0.1"},
     {"--check", "LIST", FAKES, CHECKS, FIELD(run.checks), 0, 0, "also check sockets, images, execs, files, or all"},
     {"--best-effort", NULL, PROGRAMS, FLAG, FIELD(run.best_effort), 0, 0, "accept exit 0 over a blocked removal"},
     {"--then", "COMMAND", PROGRAMS, TEXT, FIELD(run.then), 0, 0, "run this, with no rules, before the verdict"},
@@ -109,6 +111,9 @@ static bool store(rc_args *args, const option *known, const char *text, rc_error
         return rc_rules_add(field, text, error);
     case CHECKS:
         return rc_checks_parse(field, text, error);
+    case PORT:
+        rc_vec_push(field, (void *)text);
+        return read_number(&(unsigned){0}, known, text, error);
     case ALLOWANCE:
         rc_vec_push(field, (void *)text);
         return rc_allow_check(text, error);
@@ -184,6 +189,7 @@ void rc_args_free(rc_args *args)
 {
     rc_vec_free(&args->operands, NULL);
     rc_vec_free(&args->run.allow, NULL);
+    rc_vec_free(&args->run.forwards, NULL);
     rc_vec_free(&args->run.faults, rc_rule_free);
     cJSON_Delete(args->run.world);
     free((void *)args->run.driver);

@@ -7,6 +7,7 @@
 
 #include "cli/options.h"
 #include "run/redirect.h"
+#include "scenario/ports.h"
 #include "scenario/world.h"
 #include "stage/stage.h"
 
@@ -133,5 +134,6 @@ bool rc_args_prepare(rc_args *args, const rc_command *command, rc_error *error)
         run->world = rc_world_load(run->world_reference, args->catalogue, error);
     if (run->world_reference && !run->world)
         return false;
-    return add_assumed(run, error) && prepare_redirect(args, command, error);
+    return add_assumed(run, error) && rc_world_check_forwards(run->world, &run->forwards, error) &&
+           prepare_redirect(args, command, error);
 }

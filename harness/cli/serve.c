@@ -87,6 +87,7 @@ static bool serve(service *self, const rc_console *console, const rc_scenario *s
                                       .scenario = scenario,
                                       .faults = &run->faults,
                                       .allow = &run->allow,
+                                      .forwards = &run->forwards,
                                       .world = run->world,
                                       .engine = run->engine,
                                       .checks = run->checks,

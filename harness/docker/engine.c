@@ -6,6 +6,7 @@
 
 #include "docker/docker.h"
 #include "docker/engine.h"
+#include "service/service.h"
 
 #define KILLED 137
 
@@ -138,9 +139,12 @@ static void restart(rc_engine *base)
     dk_events_reset(&engine->core);
 }
 
-static void port_connected(rc_engine *base, const char *container, int port)
+static void find_service(rc_engine *base, rc_service_site *site)
 {
-    dk_guess_port(&((dk_engine *)base)->containers, container, port);
+    dk_container *container =
+        dk_container_find(&((dk_engine *)base)->containers, NULL, site->container);
+    if (container)
+        dk_find_service(container, site);
 }
 
 static void sync_engine(rc_engine *base, bool final, rc_callback done, void *arg)
@@ -220,7 +224,7 @@ const rc_engine_ops rc_docker_engine = {
     .open = open_engine,
     .serve = serve,
     .change_container = change_container,
-    .port_connected = port_connected,
+    .find_service = find_service,
     .restart = restart,
     .sync = sync_engine,
     .close = close_engine,

@@ -73,7 +73,7 @@ static void visit(rc_search *search, const rc_plan *parent, size_t at, rc_omissi
     rc_fault *added = &faults.at[faults.count++];
     *siblings = (rc_siblings){.parent = parent, .site = at};
     for (size_t i = 0; i < rc_fault_row_count; i++) {
-        *added = (rc_fault){&rc_fault_rows[i], site->call, site->nth};
+        *added = (rc_fault){&rc_fault_rows[i], site->call, site->nth, site->where};
         if (!fits(search, parent, site, added->row))
             continue;
         if (omission != RC_OMISSION_COUNT)

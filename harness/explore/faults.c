@@ -47,6 +47,11 @@ static bool any(rc_call_type call)
     return true;
 }
 
+static bool replies(rc_call_type call)
+{
+    return call != RC_CALL_PORT_CONNECT;
+}
+
 /* Only a call with an effect has a before and an after. */
 static bool changes(rc_call_type call)
 {
@@ -114,7 +119,7 @@ const rc_fault_row rc_fault_rows[] = {
     {any, "fail 500", RC_FAMILY_ERRORS, RC_PLAIN_ONLY | RC_LASTING, RC_MARK_NONE, 2, "", " is refused from then on"},
     {starts, "container vanish, fail 500", RC_FAMILY_ERRORS, RC_AUTO_REMOVE_ONLY, RC_MARK_VANISHED, 1, "", " is refused once"},
     {starts, "container vanish, fail 500", RC_FAMILY_ERRORS, RC_AUTO_REMOVE_ONLY | RC_LASTING, RC_MARK_VANISHED, 2, "", " is refused from then on"},
-    {any, "apply, drop", RC_FAMILY_LOST_REPLIES, 0, RC_MARK_NONE, 5, "the reply to ", " is lost"},
+    {replies, "apply, drop", RC_FAMILY_LOST_REPLIES, 0, RC_MARK_NONE, 5, "the reply to ", " is lost"},
     {changes, "apply, fail 500", RC_FAMILY_LOST_REPLIES, RC_VARIANT, RC_MARK_NONE, 6, "", " takes effect but reports an error"},
     CANCELS(INT, "cancel", 3, 0),
     CANCELS(TERM, "cancel TERM", 4, RC_VARIANT),
@@ -151,13 +156,14 @@ int rc_fault_compare(const rc_fault *one, const rc_fault *other)
         return one->nth < other->nth ? -1 : 1;
     if (one->call != other->call)
         return one->call < other->call ? -1 : 1;
-    return (one->row > other->row) - (one->row < other->row);
+    const int order = strcmp(one->where.text, other->where.text);
+    return order ? order : (one->row > other->row) - (one->row < other->row);
 }
 
 void rc_fault_put_rule(rc_buf *out, const rc_fault *fault)
 {
     const bool lasting = fault->row->traits & RC_LASTING;
-    rc_buf_puts(out, rc_calls[fault->call].name);
+    rc_buf_printf(out, "%s%s", rc_calls[fault->call].name, fault->where.text);
     if (!lasting || fault->nth > 1)
         rc_buf_printf(out, "@%u%s", fault->nth, lasting ? "+" : "");
     rc_buf_printf(out, ": %s", fault->row->steps);
@@ -165,7 +171,7 @@ void rc_fault_put_rule(rc_buf *out, const rc_fault *fault)
 
 void rc_fault_put_clause(rc_buf *out, const rc_fault *fault)
 {
-    rc_buf_printf(out, "%s%s", fault->row->before, rc_calls[fault->call].name);
+    rc_buf_printf(out, "%s%s%s", fault->row->before, rc_calls[fault->call].name, fault->where.text);
     if (fault->nth > 1)
         rc_buf_printf(out, "@%u", fault->nth);
     rc_buf_puts(out, fault->row->after);

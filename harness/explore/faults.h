@@ -69,11 +69,17 @@ bool rc_row_signals(const rc_fault_row *row);
 /* Whether it has one step, a signal, which can follow another rule's steps on the same call. */
 bool rc_row_only_signals(const rc_fault_row *row);
 
-/* A row at the nth call of a kind. */
+/* The conditions that tell a port's calls apart, in canonical spelling. Empty for other calls. */
+typedef struct rc_where {
+    char text[88];
+} rc_where;
+
+/* A row at the nth call of a kind, among those that meet its conditions. */
 typedef struct rc_fault {
     const rc_fault_row *row;
     rc_call_type call;
     uint32_t nth;
+    rc_where where;
 } rc_fault;
 
 int rc_fault_compare(const rc_fault *one, const rc_fault *other);

@@ -32,6 +32,8 @@ static void mark_repeats(rc_sequence *sequence, bool after_fault)
         if (!known[site->call])
             memset(seen, 0, sizeof seen);
         known[site->call] = true;
+        if (rc_call_is(site->call, RC_PORT))
+            continue;
         const unsigned turn = ++seen[site->call];
         const unsigned turns = turns_for(site, after_fault);
         site->repeats = site->taken && turn > turns;
@@ -101,13 +103,15 @@ rc_sequence *rc_sequence_read(const rc_result *result, size_t rules)
             site->taken = true;
     }
     mark_repeats(sequence, rules > 0);
+    rc_sequence_place_ports(sequence, result, rules > 0);
     return sequence;
 }
 
 static bool sites_equal(const rc_site *one, const rc_site *other, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        if (one[i].call != other[i].call || one[i].status != other[i].status)
+        if (one[i].call != other[i].call || one[i].status != other[i].status ||
+            strcmp(one[i].where.text, other[i].where.text) != 0)
             return false;
     }
     return true;

@@ -2,12 +2,14 @@
  * all that a search keeps of a run that passed. */
 #pragma once
 
+#include "explore/faults.h"
 #include "result/result.h"
 
 typedef struct rc_site {
     uint64_t seq;
     rc_call_type call;
     uint32_t nth;
+    rc_where where;
     int status;
     bool taken;       /* a rule fires on it already */
     bool auto_remove; /* it starts an AutoRemove container */
@@ -24,6 +26,9 @@ typedef struct rc_sequence {
 
 /* Reads a run that had this many rules. Release with free(). */
 rc_sequence *rc_sequence_read(const rc_result *result, size_t rules);
+
+/* Gives the sites at ports their conditions and their counts, and marks the turns of polls. */
+void rc_sequence_place_ports(rc_sequence *sequence, const rc_result *result, bool after_fault);
 
 /* Whether both made the same calls, got the same statuses and ended alike. */
 bool rc_sequence_equals(const rc_sequence *one, const rc_sequence *other);

@@ -24,6 +24,11 @@ bool rc_injection_has_ended(const rc_injection *injection)
     return injection->entry->call.outcome != RC_OUTCOME_OPEN;
 }
 
+bool rc_injection_is_connected(const rc_injection *injection)
+{
+    return injection->call.route.type == RC_CALL_PORT_CONNECT && injection->served;
+}
+
 void rc_injection_end(rc_injection *injection, rc_outcome outcome, int status)
 {
     rc_injector *injector = injection->injector;
@@ -71,7 +76,8 @@ static void run_next_step(rc_injection *injection)
         .step = {step->type, injection->call.seq, planned->armed->index, step->spelling, step->ms}};
     injection->step_entry =
         rc_entry_ref(rc_trace_add(&injection->injector->host.ledger->trace, &entry));
-    if (rc_step_needs_call(step) && rc_injection_has_ended(injection))
+    const bool cuts = step->type == RC_STEP_DROP && rc_injection_is_connected(injection);
+    if (rc_step_needs_call(step) && rc_injection_has_ended(injection) && !cuts)
         rc_entry_amend(injection->step_entry, RC_NOTE(STEP_SKIPPED));
     else
         rc_step_perform(injection, step);
@@ -121,11 +127,14 @@ void rc_injection_serve(rc_injection *injection, bool buffer)
         return;
     assert(!rc_injection_has_ended(injection));
     injection->served = injection->entry->call.applied = true;
-    call->buffered = buffer;
+    call->buffered = buffer && call->route.type != RC_CALL_PORT_CONNECT;
     if (injection->service)
         host->serve(host->arg, injection->service, call);
     else
         engine->ops->serve(engine, call);
+    if (rc_injection_is_connected(injection) && !call->conn)
+        rc_injection_end(injection, call->answer.aborted ? RC_OUTCOME_ABORTED : RC_OUTCOME_ANSWERED,
+                         0);
     if (buffer && !call->finished && !call->answer.is_stream)
         injection->pause = RC_AWAITING_ANSWER;
 }

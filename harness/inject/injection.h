@@ -86,6 +86,8 @@ void rc_injection_resume(rc_injection *injection, rc_note note);
 /* Hands the call to its service, once. With `buffer`, it pauses until the answer is there. */
 void rc_injection_serve(rc_injection *injection, bool buffer);
 bool rc_injection_has_ended(const rc_injection *injection);
+/* Whether it is a port.connect whose connection has gone to the service. */
+bool rc_injection_is_connected(const rc_injection *injection);
 /* Records how the call ended for its client. */
 void rc_injection_end(rc_injection *injection, rc_outcome outcome, int status);
 /* Takes the client from the call, to answer it here. */

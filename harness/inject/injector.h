@@ -30,6 +30,8 @@ typedef struct rc_injector_host {
     void (*outage)(void *arg, uint64_t ms, bool restart);
     /* A port of its own on ::1 for one of a container's ports, or 0. */
     int (*second_port)(void *arg, const char *container, int container_port);
+    /* Breaks a connection that a service has taken. */
+    void (*cut)(void *arg, uint64_t connection, bool reset);
 } rc_injector_host;
 
 rc_injector *rc_injector_new(const rc_injector_host *host);

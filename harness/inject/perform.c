@@ -10,7 +10,7 @@
 
 static cJSON *error_body(const rc_service *service, int status, const char *message)
 {
-    if (service)
+    if (service && service->error_body)
         return service->error_body(message);
     cJSON *body = cJSON_CreateObject();
     if (status == 200) { /* a pull reports its error inside its progress */
@@ -24,6 +24,11 @@ static cJSON *error_body(const rc_service *service, int status, const char *mess
 
 static void fail(rc_injection *injection, const rc_step *step)
 {
+    if (injection->call.route.type == RC_CALL_PORT_CONNECT) {
+        rc_conn_close(rc_injection_take_client(injection), true);
+        rc_injection_end(injection, RC_OUTCOME_FAILED, 0);
+        return;
+    }
     cJSON *body =
         error_body(injection->service, step->number, step->text ? step->text : DEFAULT_MESSAGE);
     rc_conn *conn = rc_injection_take_client(injection);
@@ -52,10 +57,15 @@ static void truncate_reply(const rc_injection *injection, rc_conn *conn)
 static void drop(rc_injection *injection, rc_drop how)
 {
     static const char garbage[] = "\x15\x03\x01\xfe\xff this is not HTTP\r\n\r\n";
+    const rc_injector_host *host = &injection->injector->host;
+    if (rc_injection_is_connected(injection)) {
+        host->cut(host->arg, injection->entry->call.connection, how == RC_DROP_RESET);
+        return;
+    }
     rc_conn *conn = rc_injection_take_client(injection);
     if (how == RC_DROP_GARBAGE)
         rc_conn_write(conn, garbage, sizeof garbage - 1);
-    if (how == RC_DROP_TRUNCATE)
+    if (how == RC_DROP_TRUNCATE && injection->call.route.type != RC_CALL_PORT_CONNECT)
         truncate_reply(injection, conn);
     else
         rc_conn_close(conn, how == RC_DROP_RESET);

@@ -111,6 +111,7 @@ rc_entry *rc_record_request(rc_ledger *ledger, rc_call_type type, const rc_reque
         .type = RC_ENTRY_CALL,
         .call = {.type = type,
                  .with_volumes = rc_request_flag(request, "v"),
+                 .port = rc_call_is(type, RC_PORT) ? request->port : 0,
                  .method = request->method,
                  .path = request->path,
                  .query = query,

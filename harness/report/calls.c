@@ -32,6 +32,18 @@ static const char *name_of(const cJSON *run, const char *target)
     return target;
 }
 
+/* ":8000 GET /health" */
+static void put_port(rc_buf *out, const cJSON *call)
+{
+    rc_buf_printf(out, ":%d", rc_json_int(call, "port", 0));
+    if (rc_field_is(call, "method", ""))
+        return;
+    char *request =
+        rc_format(" %s %s", rc_json_string(call, "method", ""), rc_json_string(call, "path", ""));
+    rc_put_abridged(out, request, PATH_WIDTH);
+    free(request);
+}
+
 /* "web ?force=1": what a call was about. */
 static void put_object(rc_buf *out, const cJSON *run, const cJSON *call)
 {
@@ -48,6 +60,8 @@ static void put_object(rc_buf *out, const cJSON *run, const cJSON *call)
         rc_buf_puts(out, " ");
         rc_put_abridged(out, rc_buf_text(&text), TARGET_WIDTH);
     }
+    if (rc_json_get(call, "port"))
+        put_port(out, call);
     if (!*target || !rc_starts_with(query, "name=") || strchr(query, '&'))
         rc_put_query(out, call);
     rc_buf_free(&text);

@@ -81,7 +81,11 @@ static void add_call(cJSON *object, const rc_entry *entry)
     add_outcome(object, entry);
     cJSON_AddNumberToObject(object, "nth", (double)entry->call.nth);
     cJSON_AddStringToObject(object, "service",
-                            rc_call_is(entry->call.type, RC_CAIDO) ? "caido" : "docker");
+                            rc_call_is(entry->call.type, RC_CAIDO) ? "caido"
+                            : entry->call.port                     ? "port"
+                                                                   : "docker");
+    if (entry->call.port)
+        cJSON_AddNumberToObject(object, "port", entry->call.port);
     rc_json_add_text(object, "method", entry->call.method);
     rc_json_add_text(object, "path", entry->call.path);
     rc_json_add_text(object, "target", entry->call.target);

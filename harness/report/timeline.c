@@ -317,6 +317,7 @@ void rc_put_timeline(rc_buf *out, const cJSON *run)
     put_program_lane(&t);
     put_service_lane(&t, "docker", "Docker");
     put_service_lane(&t, "caido", "Caido");
+    put_service_lane(&t, "port", "Ports");
     for (size_t i = 0; i < t.life_count; i++)
         put_life(&t, &t.lives[i]);
     if (t.lives_left_out > 0)

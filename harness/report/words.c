@@ -178,7 +178,8 @@ void rc_put_outcome(rc_buf *out, const cJSON *call)
     const char *outcome = rc_json_string(call, "outcome", "open");
     int status = rc_json_int(call, "status", 0);
     bool answered = strcmp(outcome, "answered") == 0;
-    const char *phrase = outcome;
+    const char *phrase =
+        answered && rc_field_is(call, "call", "port.connect") ? "accepted" : outcome;
     for (size_t i = 0; i < RC_COUNT(phrases); i++) {
         if (strcmp(outcome, phrases[i][0]) == 0)
             phrase = phrases[i][1];

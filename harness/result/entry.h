@@ -34,7 +34,7 @@
     X(PORT_TAKEN, "another process has a port of container {subject} at {detail}") \
     X(CONTAINER_NOT_OURS, "the container {id} is someone else's, so the step left it alone") \
     X(VOLUMES_UNKNOWN, "the container {id} went before its anonymous volumes could be looked for") \
-    X(PORT_CONNECTED, "a connection to port {number} of container {subject}") \
+    X(FORWARD_FAILED, "cannot reach port {number} at {subject}: {detail}") \
     X(STEP_SKIPPED, "skipped, as the call has ended") \
     X(GATE_RUN_OVER, "the run is over") \
     X(GATE_PROGRAM_ENDED, "the program ended") \
@@ -100,6 +100,7 @@ typedef struct rc_entry {
         uint64_t connection;
         uint64_t end_us;
         int status;
+        int port;          /* of a port.* call: the container's */
         bool applied;      /* it reached the service */
         bool left;         /* the client hung up before the end */
         bool barred;       /* a rule with no upper count kept it from taking effect */

@@ -7,6 +7,8 @@
 /* clang-format off */
 #define RC_GUESSES(X) \
     X(ENDS_ON_SIGNAL, "the fake takes `{detail}` in {subject} to end on signal {number}, which it may ignore") \
+    X(REQUEST_NOT_FOUND, "the world has no reply to `{detail}` on port {number} of {subject}, so the fake answers 404") \
+    X(TURN_UNANSWERED, "the world has no answer to `{detail}` on port {number} of {subject}, so the fake gives none") \
     X(PORT_SILENT, "the fake takes port {number} of {subject} to accept and say nothing") \
     X(MAIN_RUNS_ON, "the fake does not know `{detail}`, and takes {subject} to run until it is stopped") \
     X(PATH_ABSENT, "the fake takes {subject} to have no {detail}") \

@@ -15,6 +15,7 @@
     X(WAITS_FOR_OUTPUT, COUNT, "the program reads the output of `{subject}`; the fake does not know `{detail}`, so none comes") \
     X(WAITS_FOR_STATE, COUNT, "the program keeps asking after `{subject}`; the fake does not know `{detail}`, so nothing changes") \
     X(WAITS_FOR_PORT, COUNT, "the program connected to port {number}, which nothing answers, of `{subject}`") \
+    X(WAITS_FOR_REPLY, COUNT, "the program sent `{detail}` to port {number} of `{subject}`; the world has no answer to it") \
     X(WAITS_FOR_EXEC, COUNT, "the program ran `{detail}` in `{subject}`; the fake does not know it, so it printed nothing") \
     X(WAITS_FOR_PATH, COUNT, "the program asked for {detail}, which nothing has put in `{subject}`") \
     X(WAITS_FOR_CALL, COUNT, "the program waits for call #{seq} ({call}) to end") \

@@ -44,6 +44,8 @@ char *rc_replay_options(const rc_run_options *options, const rc_scenario *scenar
     put_option(&out, "--world", options->world_reference);
     put_option(&out, "--assume", options->assumed);
     rc_buf_puts(&out, options->needs_redirect ? " --redirect" : "");
+    RC_EACH (i, const char *, port, &options->forwards)
+        put_option(&out, "--allow-forward", port);
     put_option(&out, "--engine", options->engine);
     put_time(&out, "--timeout", options->timeout_ms, RC_DEFAULT_TIMEOUT_MS(options->valgrind));
     put_time(&out, "--grace", options->grace_ms, RC_DEFAULT_GRACE_MS);

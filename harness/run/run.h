@@ -31,6 +31,7 @@ typedef struct rc_run_options {
     const char *assumed; /* the text of --assume */
     cJSON *world;        /* of both */
     rc_vec allow;        /* strings */
+    rc_vec forwards;     /* strings: from --allow-forward */
     rc_vec faults;       /* rc_rule: from --fault; they follow each scenario's own */
 } rc_run_options;
 

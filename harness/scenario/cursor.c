@@ -139,7 +139,8 @@ bool rc_call_mask_parse(rc_call_mask *set, const char *pattern, rc_error *error)
     for (rc_call_type type = 0; type < RC_CALL_TYPE_COUNT; type++) {
         names[type] = rc_calls[type].name;
         set->has[type] =
-            !strpbrk(pattern, "?[\\") && fnmatch(pattern, names[type], FNM_CASEFOLD) == 0;
+            !strpbrk(pattern, "?[\\") && fnmatch(pattern, names[type], FNM_CASEFOLD) == 0 &&
+            (!rc_call_is(type, RC_PORT) || strncasecmp(pattern, "port.", strlen("port.")) == 0);
         any = any || set->has[type];
     }
     if (any)

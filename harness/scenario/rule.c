@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "scenario/cursor.h"
+#include "scenario/names.h"
 
 #define MAX_COUNT ((uint64_t)UINT32_MAX)
 
@@ -54,6 +55,11 @@ static bool read_value(rc_cursor *cursor, rc_condition *condition)
         condition->value = rc_strndup(cursor->at, length);
         cursor->at += length;
     }
+    uint64_t port;
+    if (condition->value && strcmp(condition->key, "port") == 0 &&
+        (!rc_parse_number(&port, condition->value, UINT16_MAX) || port == 0))
+        return rc_cursor_fail(cursor, "port is a number from 1 to 65535, not \"%.40s\"",
+                              condition->value);
     if (!condition->value || !condition->is_flag)
         return condition->value != NULL;
     const char *nearest = rc_nearest(condition->value, flags);
@@ -182,8 +188,19 @@ void rc_rule_free(void *rule)
     free(each);
 }
 
+static bool holds_at_port(const rc_condition *condition, const rc_request *request)
+{
+    if (strcmp(condition->key, "port") == 0)
+        return strtol(condition->value, NULL, 10) == request->port;
+    if (strcmp(condition->key, "method") == 0)
+        return strcasecmp(condition->value, request->method) == 0;
+    return *request->method && rc_glob(condition->value, request->path);
+}
+
 static bool holds(const rc_condition *condition, rc_call_type type, const rc_request *request)
 {
+    if (rc_call_is(type, RC_PORT))
+        return holds_at_port(condition, request);
     const char *value = rc_request_param(request, condition->key);
     if (condition->is_flag)
         return rc_flag_value(value) == rc_flag_value(condition->value);

@@ -5,6 +5,7 @@
 
 #include "base/json.h"
 #include "scenario/names.h"
+#include "scenario/ports.h"
 
 /* clang-format off */
 #define BEHAVIOUR_FIELDS \
@@ -39,9 +40,6 @@ static const rc_field process_fields[] = {
     {"argv", RC_JSON_STRINGS, false}, {"line", RC_JSON_STRING, false},
     {"image", RC_JSON_STRING, false}, {"container", RC_JSON_STRING, false},
     {"ignores_signals", RC_JSON_BOOL, false}, BEHAVIOUR_FIELDS, {0}};
-static const rc_field port_fields[] = {
-    {"port", RC_JSON_COUNT, true}, {"image", RC_JSON_STRING, false},
-    {"container", RC_JSON_STRING, false}, {0}};
 static const rc_field group_fields[] = {
     {"containers", RC_JSON_ARRAY, false}, {"networks", RC_JSON_ARRAY, false},
     {"volumes", RC_JSON_ARRAY, false}, {0}};
@@ -168,11 +166,7 @@ static bool check_process(const checker *check, const cJSON *process)
 
 static bool check_port(const checker *check, const cJSON *entry)
 {
-    if (!rc_doc_check(check->doc, entry, port_fields, check->error))
-        return false;
-    const cJSON *port = rc_json_get(entry, "port");
-    return (port->valueint >= 1 && port->valueint <= 65535) ||
-           REFUSE(check, port, "'port' must be from 1 to 65535");
+    return rc_port_entry_check(check->doc, entry, check->error);
 }
 
 static bool check_each(const checker *check, const char *list,

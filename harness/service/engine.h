@@ -12,6 +12,7 @@ typedef struct rc_engine rc_engine;
 typedef struct rc_host rc_host;
 typedef struct rc_ledger rc_ledger;
 typedef struct rc_port rc_port;
+typedef struct rc_service_site rc_service_site;
 
 /* An engine reads only those that it can use. They must outlive it. */
 typedef struct rc_engine_options {
@@ -34,8 +35,8 @@ typedef struct rc_engine_ops {
      * The call itself may or may not have been served, and is only to be read, before returning. */
     void (*change_container)(rc_engine *engine, const rc_call *call, rc_container_change change,
                              int code, rc_callback done, void *arg);
-    /* A client has connected to a container's port that has no service. */
-    void (*port_connected)(rc_engine *engine, const char *container, int port);
+    /* A client has connected to the site's container and port: fills in what listens there. */
+    void (*find_service)(rc_engine *engine, rc_service_site *site);
     /* The engine restarts, which stops its containers. */
     void (*restart)(rc_engine *engine);
     /* Lands the effects of requests still under way, and brings the ledger up to date. Serving goes
@@ -54,13 +55,17 @@ struct rc_engine {
 struct rc_host {
     uv_loop_t *loop;
     rc_ledger *ledger;
-    /* Accepts connections for a container's port at an address in 127.0.0.0/8, or at ::1. `*port` 0
-     * asks for any, and receives it. A port with no service only accepts. NULL with
-     * errno set on failure. */
+    /* Accepts connections for a container's port at a numeric address. `*port` 0 asks for any, and
+     * receives it. NULL with errno set on failure. */
     rc_port *(*listen)(rc_host *host, const char *container, int container_port,
                        const char *address, int *port);
     /* Also closes the port's connections. */
     void (*unlisten)(rc_host *host, rc_port *port);
+    /* The same, but leaves the connections that are passed on to end by themselves. */
+    void (*retire)(rc_host *host, rc_port *port);
+    /* Makes a call of a request that a service has read itself, from a connection that it has lent.
+     * Takes over the request's contents. */
+    void (*take)(const rc_service_site *site, rc_conn *conn, rc_request *request);
     /* The container's processes have ended, and its services with them. */
     void (*stopped)(rc_host *host, const char *container);
     /* A request from inside a running container to a service at one of its own ports. Takes over

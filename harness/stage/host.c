@@ -6,35 +6,27 @@
 #include <string.h>
 
 #include "caido/caido.h"
+#include "port/port.h"
 #include "stage/internal.h"
-
-static const rc_service *const services[] = {&rc_caido_service};
 
 /* A port inside a running container. It and its parts are made when first needed. */
 typedef struct inner_port {
-    int number;
+    rc_service_site site;
     void *state;     /* of its service */
     rc_port *inside; /* where the container's own processes reach it */
     rc_port *second; /* on ::1, for `ports split` */
+    char container[];
 } inner_port;
 
 struct rc_port {
+    rc_link link;
     rc_stage *stage;
     rc_listener *listener;
     int container_port;
     int number;
+    bool on_loopback;
     char container[];
 };
-
-/* NULL if nothing listens there. */
-static const rc_service *service_at(int container_port)
-{
-    for (size_t i = 0; i < RC_COUNT(services); i++) {
-        if (services[i]->port == container_port)
-            return services[i];
-    }
-    return NULL;
-}
 
 static inner_port *inner_port_of(rc_stage *stage, const char *container, int number)
 {
@@ -44,44 +36,148 @@ static inner_port *inner_port_of(rc_stage *stage, const char *container, int num
         rc_map_put(&stage->inner_ports, container, ports);
     }
     RC_EACH (i, inner_port *, port, ports) {
-        if (port->number == number)
+        if (port->site.port == number)
             return port;
     }
-    inner_port *port = rc_alloc(sizeof *port);
-    port->number = number;
+    inner_port *port = rc_alloc(sizeof *port + strlen(container) + 1);
+    memcpy(port->container, container, strlen(container) + 1);
+    port->site =
+        (rc_service_site){.host = &stage->host, .container = port->container, .port = number};
     rc_vec_push(ports, port);
     return port;
+}
+
+/* The engine is asked each time, but a port keeps the service that it first had. */
+static inner_port *find_service(const rc_port *port)
+{
+    rc_stage *stage = port->stage;
+    inner_port *inner = inner_port_of(stage, port->container, port->container_port);
+    rc_service_site found = {
+        .host = &stage->host, .container = inner->container, .port = port->container_port};
+    stage->engine->ops->find_service(stage->engine, &found);
+    if (!found.service)
+        found.service = found.port == RC_CAIDO_PORT ? &rc_caido_service : &rc_silent_service;
+    if (!inner->site.service ||
+        (found.service == inner->site.service && found.entry == inner->site.entry))
+        inner->site = found;
+    return inner;
+}
+
+/* Caido has calls of its own, also where its port is passed on, and no port.* calls. */
+static bool is_caido(const rc_service_site *site)
+{
+    return site->service == &rc_caido_service ||
+           (site->service == &rc_forward_service && site->port == RC_CAIDO_PORT);
+}
+
+static void take_call(const rc_service_site *site, rc_conn *conn, rc_request *request,
+                      rc_call_type type)
+{
+    const rc_stage *stage = (rc_stage *)site->host;
+    request->port = site->port;
+    if (stage->engine) {
+        rc_injector_take(stage->injector, conn, request, (rc_route){.type = type},
+                         is_caido(site) ? &rc_caido_service : site->service, site->container);
+    } else {
+        rc_conn_close(conn, false);
+        rc_request_free(request);
+    }
+}
+
+static void take(const rc_service_site *site, rc_conn *conn, rc_request *request)
+{
+    take_call(site, conn, request,
+              is_caido(site) ? rc_caido_classify(request) : RC_CALL_PORT_REQUEST);
 }
 
 static void on_request(void *arg, rc_conn *conn, rc_request *request)
 {
     const rc_port *port = arg;
-    const rc_service *service = service_at(port->container_port);
-    rc_stage *stage = port->stage;
-    if (!stage->engine) {
+    const inner_port *inner =
+        port->stage->engine ? inner_port_of(port->stage, port->container, port->container_port)
+                            : NULL;
+    if (inner && inner->site.service) {
+        take(&inner->site, conn, request);
+    } else {
         rc_conn_close(conn, false);
         rc_request_free(request);
-        return;
     }
-    inner_port_of(stage, port->container, port->container_port);
-    rc_injector_take(stage->injector, conn, request, (rc_route){.type = service->classify(request)},
-                     service, port->container);
 }
 
-static const rc_handler service_handler = {.request = on_request};
+static void *state_of(inner_port *port)
+{
+    if (!port->state && port->site.service->open)
+        port->state = port->site.service->open(&port->site);
+    return port->state;
+}
+
+static bool leads_back(const rc_stage *stage, const rc_service_site *site)
+{
+    RC_LIST_EACH (const rc_port, port, &stage->ports, link) {
+        if (site->entry && port->on_loopback && port->number == site->to_port)
+            return true;
+    }
+    return false;
+}
+
+static void hand_over(inner_port *port, rc_conn *conn)
+{
+    const rc_service_site *site = &port->site;
+    if (site->to_port && leads_back((rc_stage *)site->host, site)) {
+        rc_ledger_error(
+            site->host->ledger,
+            "the world forwards to port %d, where the program has published a container's port: "
+            "run the real service on another",
+            site->to_port);
+        rc_conn_close(conn, true);
+    } else if (site->service->connect) {
+        site->service->connect(state_of(port), conn);
+    } else {
+        rc_conn_read_requests(conn);
+    }
+}
+
+static void on_connect(void *arg, rc_conn *conn)
+{
+    const rc_port *port = arg;
+    if (!port->stage->engine) {
+        rc_conn_close(conn, false);
+        return;
+    }
+    inner_port *inner = find_service(port);
+    if (is_caido(&inner->site)) {
+        hand_over(inner, conn);
+        return;
+    }
+    rc_request request;
+    rc_request_init(&request, "", "");
+    take_call(&inner->site, conn, &request, RC_CALL_PORT_CONNECT);
+}
+
+static const rc_handler service_handler = {.request = on_request, .connect = on_connect};
 
 void rc_host_serve(void *arg, const rc_service *service, rc_call *call)
 {
     rc_stage *stage = arg;
     const char *container = rc_call_container(call);
-    if (!rc_map_get(&stage->inner_ports, container)) { /* it has stopped since the call arrived */
+    inner_port *port = rc_map_get(&stage->inner_ports, container)
+                           ? inner_port_of(stage, container, rc_call_request(call)->port)
+                           : NULL;
+    /* It may have stopped, and even started again, since the call arrived. */
+    if (!port || !port->site.service || (port->site.service != service && !is_caido(&port->site))) {
         rc_call_abort(call);
-        return;
+    } else if (rc_call_type_of(call) == RC_CALL_PORT_CONNECT) {
+        if (port->site.connected)
+            port->site.connected(&port->site);
+        hand_over(port, rc_call_accept(call));
+    } else {
+        port->site.service->serve(state_of(port), call);
     }
-    inner_port *port = inner_port_of(stage, container, service->port);
-    if (!port->state)
-        port->state = service->open(&stage->host, container);
-    service->serve(port->state, call);
+}
+
+void rc_host_cut(void *stage, uint64_t connection, bool reset)
+{
+    rc_server_cut(((rc_stage *)stage)->server, connection, reset);
 }
 
 static rc_port *new_port(rc_stage *stage, const char *container, int container_port)
@@ -93,11 +189,21 @@ static rc_port *new_port(rc_stage *stage, const char *container, int container_p
     return port;
 }
 
+static void retire(rc_host *host, rc_port *port)
+{
+    (void)host;
+    rc_listener_retire(port->listener);
+    rc_list_remove(&port->link);
+    free(port);
+}
+
 static void unlisten(rc_host *host, rc_port *port)
 {
     (void)host;
-    if (port)
-        rc_listener_close(port->listener);
+    if (!port)
+        return;
+    rc_listener_close(port->listener);
+    rc_list_remove(&port->link);
     free(port);
 }
 
@@ -113,33 +219,26 @@ static void track_fixed_port(rc_stage *stage, const char *address, int number, i
         stage->met_taken_port = true;
 }
 
-static void on_silent_connection(void *arg)
-{
-    const rc_port *port = arg;
-    rc_engine *engine = port->stage->engine;
-    if (engine)
-        engine->ops->port_connected(engine, port->container, port->container_port);
-}
-
 static rc_port *listen_for(rc_host *host, const char *container, int container_port,
                            const char *address, int *number)
 {
     rc_stage *stage = (rc_stage *)host;
     rc_port *port = new_port(stage, container, container_port);
-    const rc_service *service = service_at(container_port);
     const int wanted = *number;
     char name[16];
     snprintf(name, sizeof name, "port %d", container_port);
-    port->listener = rc_listen_tcp(stage->server, address, number, service ? service->name : name,
-                                   service ? &service_handler : NULL, port);
+    port->listener =
+        rc_listen_tcp(stage->server, address, number,
+                      container_port == RC_CAIDO_PORT ? "caido" : name, &service_handler, port);
     const int problem = port->listener ? 0 : errno;
     port->number = *number;
-    if (port->listener && !service)
-        rc_listener_watch(port->listener, on_silent_connection);
+    port->on_loopback = strcmp(address, "127.0.0.1") == 0;
     if (wanted)
         track_fixed_port(stage, address, wanted, problem);
-    if (!problem)
+    if (!problem) {
+        rc_list_append(&stage->ports, &port->link);
         return port;
+    }
     if (problem == EMFILE || problem == ENFILE)
         rc_ledger_error(host->ledger,
                         "cannot open a container's port: %s (raise the limit with ulimit -n)",
@@ -163,7 +262,7 @@ static void free_inner_port(void *arg)
     unlisten(NULL, port->inside);
     unlisten(NULL, port->second);
     if (port->state)
-        service_at(port->number)->close(port->state);
+        port->site.service->close(port->state);
     free(port);
 }
 
@@ -190,11 +289,12 @@ static rc_fetch *fetch(rc_host *host, const char *container, int number, rc_requ
 {
     rc_stage *stage = (rc_stage *)host;
     inner_port *port = inner_port_of(stage, container, number);
-    assert(service_at(number));
+    assert(number == RC_CAIDO_PORT);
     if (!port->inside) {
         port->inside = new_port(stage, container, number);
         port->inside->listener = rc_listen_inside(stage->server, &service_handler, port->inside);
     }
+    find_service(port->inside);
     rc_fetch *started = rc_fetch_start(host->loop, port->inside->listener, request, done, arg);
     rc_request_free(request);
     return started;
@@ -205,6 +305,8 @@ void rc_host_init(rc_host *host, uv_loop_t *loop)
     *host = (rc_host){.loop = loop,
                       .listen = listen_for,
                       .unlisten = unlisten,
+                      .retire = retire,
+                      .take = take,
                       .stopped = stopped,
                       .fetch = fetch};
 }

@@ -35,6 +35,7 @@ struct rc_stage {
     rc_vec allow;
     rc_map inner_ports; /* an rc_vec of them for each container id */
     rc_map fixed_ports;
+    rc_link ports;          /* rc_port */
     rc_result *checkpoints; /* its survivors: what they have found */
     rc_map checkpointed;    /* the same, by identity */
     rc_clients clients;
@@ -60,6 +61,7 @@ void rc_stage_reset(rc_stage *stage, rc_callback done, void *arg);
 void rc_host_init(rc_host *host, uv_loop_t *loop);
 void rc_host_serve(void *arg, const rc_service *service, rc_call *call);
 int rc_host_second_port(void *stage, const char *container, int container_port);
+void rc_host_cut(void *stage, uint64_t connection, bool reset);
 void rc_host_clear(rc_stage *stage);
 
 /* checkpoint.c */

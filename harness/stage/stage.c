@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "docker/docker.h"
 #include "relay/relay.h"
+#include "scenario/ports.h"
 #include "scenario/world.h"
 #include "stage/internal.h"
 
@@ -187,8 +188,10 @@ bool rc_stage_open_parts(rc_stage *stage, rc_error *error)
         .serve = rc_host_serve,
         .outage = begin_outage,
         .second_port = rc_host_second_port,
+        .cut = rc_host_cut,
     });
-    if (!apply_options(stage, error))
+    if (!apply_options(stage, error) ||
+        !rc_world_check_forwards(stage->world, options->forwards, error))
         return false;
     const rc_engine_options given = {options->engine, stage->world, options->keep};
     stage->engine = rc_stage_engine(options->engine != NULL)->open(&stage->host, &given, error);
@@ -226,10 +229,11 @@ static void on_second_socket(void *stage)
 rc_stage *rc_stage_open(uv_loop_t *loop, const rc_stage_options *options, rc_error *error)
 {
     static const rc_server_events events = {on_refused, on_error, on_accepted};
-    static const rc_handler handler = {route_request, on_request};
+    static const rc_handler handler = {.route = route_request, .request = on_request};
     rc_stage *stage = rc_alloc(sizeof *stage);
     rc_host_init(&stage->host, loop);
     rc_list_init(&stage->jobs);
+    rc_list_init(&stage->ports);
     stage->host.ledger = rc_ledger_new();
     stage->options = *options;
     stage->world = rc_world_merge(options->scenario->world, options->world);

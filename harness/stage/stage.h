@@ -17,6 +17,7 @@ typedef struct rc_stage_options {
     const char *second_socket; /* serves the same, and its use shows in the result */
     const rc_vec *faults;      /* rc_rule: they follow the scenario's */
     const rc_vec *allow;       /* strings */
+    const rc_vec *forwards;    /* strings: the ports to which a world may forward */
     const cJSON *world;        /* laid over the scenario's */
     const char *engine;        /* a real engine to relay to */
     unsigned checks;           /* RC_CHECK bits, besides the scenario's */

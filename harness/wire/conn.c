@@ -168,6 +168,24 @@ static bool pass_raw(rc_conn *conn, size_t *at)
     return notify(conn, conn->events->input_end);
 }
 
+/* Tells an owner that the connection has closed, or is back. */
+static bool serve_owner(rc_conn *conn)
+{
+    const rc_conn_owner *owner = conn->owner;
+    if (owner && (!conn->socket || conn->state != RC_CONN_HANDLED)) {
+        if (conn->state == RC_CONN_HANDLED)
+            rc_conn_disown(conn);
+        conn->owner = NULL;
+        owner->closed(conn->owner_arg);
+        return true;
+    }
+    if (!owner || !conn->return_pending)
+        return false;
+    conn->return_pending = false;
+    owner->returned(conn->owner_arg);
+    return true;
+}
+
 static bool serve_handler(rc_conn *conn, size_t *at)
 {
     if (conn->gone && !conn->sent_left) {
@@ -206,7 +224,8 @@ static void process(void *arg)
     assert(!conn->processing);
     conn->processing = true;
     for (bool more = true; more;)
-        more = conn->state == RC_CONN_HANDLED ? serve_handler(conn, &at) : read_request(conn, &at);
+        more = serve_owner(conn) || (conn->state == RC_CONN_HANDLED ? serve_handler(conn, &at)
+                                                                    : read_request(conn, &at));
     conn->processing = false;
 
     const bool listens = conn->state == RC_CONN_READING || conn->state == RC_CONN_HANDLED;
@@ -215,7 +234,8 @@ static void process(void *arg)
         rc_buf_free(&conn->input);
     if (conn->state == RC_CONN_DISCARDING && conn->input_ended)
         conn->state = RC_CONN_CLOSING;
-    const bool flushed = conn->gone || (!conn->defer_timer && rc_socket_unsent(conn->socket) == 0);
+    const bool flushed =
+        rc_conn_is_mute(conn) || (!conn->defer_timer && rc_socket_unsent(conn->socket) == 0);
     if (conn->state != RC_CONN_HANDLED &&
         (!conn->socket || (conn->state == RC_CONN_CLOSING && flushed))) {
         destroy(conn);
@@ -261,7 +281,7 @@ static void close_descriptor(void *fd)
     close(*(int *)fd);
 }
 
-void rc_conn_open(rc_listener *listener, int fd, uint64_t number)
+rc_conn *rc_conn_open(rc_listener *listener, int fd, uint64_t number)
 {
     static const rc_socket_events events = {on_data, on_eof, on_hangup, on_drained};
     rc_oom_handler handler; /* until the loop knows the descriptor */
@@ -276,7 +296,7 @@ void rc_conn_open(rc_listener *listener, int fd, uint64_t number)
     conn->label.number = number;
     conn->label.exempt = listener->inside;
     memcpy(conn->label.service, listener->name, sizeof conn->label.service);
-    conn->state = listener->handler ? RC_CONN_READING : RC_CONN_DISCARDING;
+    conn->state = RC_CONN_READING;
     conn->http = rc_http_new(RC_HTTP_REQUESTS);
     conn->input = RC_BUF(2 * READ_AHEAD);
     conn->deferred = RC_BUF(SIZE_MAX / 2);
@@ -285,6 +305,7 @@ void rc_conn_open(rc_listener *listener, int fd, uint64_t number)
     rc_oom_pop();
     rc_list_append(&listener->conns, &conn->link);
     listener->server->open_count++;
+    return conn;
 }
 
 void rc_conn_sever(rc_conn *conn)
@@ -297,7 +318,9 @@ void rc_conn_sever(rc_conn *conn)
 void rc_conn_release(rc_conn *conn, bool close)
 {
     assert(conn->state == RC_CONN_HANDLED);
-    conn->state = close || !conn->keep_alive ? RC_CONN_CLOSING : RC_CONN_READING;
+    if (conn->raw && rc_conn_take_back(conn, close || !conn->keep_alive))
+        return;
+    conn->state = close || conn->raw || !conn->keep_alive ? RC_CONN_CLOSING : RC_CONN_READING;
     conn->events = &no_events;
     conn->wants_input = conn->chunked = conn->hijacked = conn->drained_pending = false;
     conn->sent_input_end = conn->sent_left = conn->sent_disconnected = false;

@@ -76,3 +76,26 @@ void rc_conn_end(rc_conn *conn);
 /* Closes after what has been written; or with `reset` at once, by an RST where the protocol has
  * one. */
 void rc_conn_close(rc_conn *conn, bool reset);
+
+/* A connection that has just been accepted goes on in one of three ways. Its requests are read, and
+ * go to its listener's handler; */
+void rc_conn_read_requests(rc_conn *conn);
+/* or its input is thrown away until the client closes; */
+void rc_conn_discard(rc_conn *conn);
+
+/* or an owner exchanges raw bytes with the client, who may half-close and still read. */
+typedef struct rc_conn_owner {
+    rc_conn_events events;
+    void (*returned)(void *arg); /* from rc_conn_lend; input is not wanted until it is asked for */
+    void (*closed)(void *arg);   /* by someone else; the owner must forget the connection */
+} rc_conn_owner;
+
+void rc_conn_own(rc_conn *conn, const rc_conn_owner *owner, void *arg);
+/* The owner has read a request itself, and lets a handler have the connection for it. */
+void rc_conn_lend(rc_conn *conn, bool keep_alive, bool head_only);
+/* Closes it after what has been written, or once it comes back. No event follows. */
+void rc_conn_disown(rc_conn *conn);
+/* Half-closes after what has been written. */
+void rc_conn_shutdown(rc_conn *conn);
+/* Whether output is known to go nowhere. */
+bool rc_conn_is_broken(const rc_conn *conn);

@@ -14,7 +14,8 @@ struct rc_server {
     const rc_server_events *events;
     void *arg;
     rc_link listeners;
-    rc_vec closed_peers; /* connections that we closed and a client still held */
+    rc_listener *retired; /* has the connections that outlive their listeners; may be NULL */
+    rc_vec closed_peers;  /* connections that we closed and a client still held */
     size_t sweep_at;
     uint64_t accepted;
     int diag;
@@ -28,7 +29,6 @@ struct rc_listener {
     rc_link link;
     rc_server *server;
     const rc_handler *handler;
-    void (*accepted)(void *arg);
     void *arg;
     char name[16];
     char *path; /* of a Unix socket */
@@ -37,6 +37,7 @@ struct rc_listener {
     uv_poll_t *poll;
     rc_link conns;
     bool inside;
+    bool closing; /* its handler is offered no more connections */
 };
 
 typedef enum rc_conn_state {
@@ -59,6 +60,8 @@ struct rc_conn {
     rc_request request;
     const rc_conn_events *events;
     void *arg;
+    const rc_conn_owner *owner;
+    void *owner_arg;
     rc_timer *wakeup;
     rc_timer *probe;
     rc_timer *defer_timer; /* runs until the client has read a hijacked reply's head */
@@ -68,6 +71,9 @@ struct rc_conn {
     bool input_ended; /* the client sends no more */
     bool gone;
     bool severed;
+    bool raw; /* it has, or had, an owner */
+    bool lent;
+    bool return_pending;
     bool body_pending; /* a streamed body has not all been parsed */
     /* These belong to the current request. */
     size_t chunk_above;
@@ -84,13 +90,17 @@ struct rc_conn {
 };
 
 /* Takes over the descriptor. */
-void rc_conn_open(rc_listener *listener, int fd, uint64_t number);
+rc_conn *rc_conn_open(rc_listener *listener, int fd, uint64_t number);
+/* Whether output is thrown away. A raw connection's client may only have half-closed. */
+bool rc_conn_is_mute(const rc_conn *conn);
 /* Closes the socket now. A handler that has the connection is told that the client has left. */
 void rc_conn_sever(rc_conn *conn);
 /* Has the connection looked at again from the loop. */
 void rc_conn_wake(rc_conn *conn);
 /* The handler is done with the connection. */
 void rc_conn_release(rc_conn *conn, bool close);
+/* A raw connection is released. True if that gives it back to its owner. */
+bool rc_conn_take_back(rc_conn *conn, bool close);
 /* Answers with an error in the handler's place. */
 void rc_conn_refuse(rc_conn *conn, int status, const char *why);
 

@@ -13,7 +13,7 @@
 
 static void send_bytes(rc_conn *conn, const void *data, size_t length)
 {
-    if (conn->gone)
+    if (rc_conn_is_mute(conn))
         return;
     if (conn->defer_timer)
         rc_buf_add(&conn->deferred, data, length);
@@ -176,7 +176,7 @@ void rc_conn_write(rc_conn *conn, const void *data, size_t length)
 
 bool rc_conn_congested(const rc_conn *conn)
 {
-    return !conn->gone &&
+    return !rc_conn_is_mute(conn) &&
            (conn->deferred.length >= BUFFER_CONGESTED || rc_socket_congested(conn->socket));
 }
 
@@ -185,5 +185,6 @@ void rc_conn_end(rc_conn *conn)
     static const char last_chunk[] = "0\r\n\r\n";
     if (conn->chunked && !conn->head_only)
         send_bytes(conn, last_chunk, sizeof last_chunk - 1);
-    rc_conn_release(conn, conn->hijacked);
+    conn->keep_alive = conn->keep_alive || conn->lent; /* its owner knows when to close it */
+    rc_conn_release(conn, conn->hijacked && !conn->lent);
 }

@@ -24,6 +24,7 @@ typedef struct rc_request {
     rc_vec query;   /* rc_pair, decoded, in order */
     rc_vec headers; /* rc_pair, in order */
     rc_buf body;    /* de-chunked; empty if the body is streamed */
+    int port;       /* the container's port that it went to, or 0 */
     bool streamed;  /* the body comes through rc_call_events, and has not been read yet */
     bool chunked;   /* the body was sent in chunks */
     bool upgrade;   /* the client asked to upgrade the connection */

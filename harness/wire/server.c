@@ -61,33 +61,35 @@ static void reject_one(const rc_listener *listener)
     server->spare = open_spare();
 }
 
+static void offer(const rc_listener *listener, rc_conn *conn)
+{
+    if (!listener->handler->connect)
+        return;
+    conn->state = RC_CONN_HANDLED;
+    listener->handler->connect(listener->arg, conn);
+}
+
 /* False when there is none to take. */
 static bool accept_one(rc_listener *listener)
 {
     rc_server *server = listener->server;
     const int fd = accept4(listener->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (fd >= 0) {
-        rc_conn_open(listener, fd, ++server->accepted);
-        rc_conn *conn = RC_OWNER(listener->conns.previous, rc_conn, link);
+        rc_conn *conn = rc_conn_open(listener, fd, ++server->accepted);
         struct ucred peer = {0};
         getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
         conn->label.pid = peer.pid;
         if (server->events->accepted)
             server->events->accepted(server->arg, peer.pid);
-        if (server->suspended)
+        if (server->suspended || listener->closing)
             rc_conn_sever(conn);
-        else if (listener->accepted)
-            listener->accepted(listener->arg);
+        else
+            offer(listener, conn);
     } else if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
         report(server, "cannot accept a connection");
         reject_one(listener);
     }
     return fd >= 0;
-}
-
-void rc_listener_watch(rc_listener *listener, void (*accepted)(void *arg))
-{
-    listener->accepted = accepted;
 }
 
 static void on_connection(uv_poll_t *poll, int status, int ready)
@@ -236,7 +238,7 @@ int rc_listener_connect(rc_listener *listener)
         report(listener->server, "cannot open a connection inside a container");
         return -1;
     }
-    rc_conn_open(listener, ends[0], 0);
+    offer(listener, rc_conn_open(listener, ends[0], 0));
     return ends[1];
 }
 
@@ -252,12 +254,42 @@ void rc_listener_close(rc_listener *listener)
 {
     if (!listener)
         return;
+    listener->closing = listener->handler && listener->handler->connect;
     stop_listening(listener);
     sever_conns(listener, true);
     unlink_path(listener);
     rc_list_remove(&listener->link);
     free(listener->path);
     free(listener);
+}
+
+void rc_listener_retire(rc_listener *listener)
+{
+    rc_server *server = listener->server;
+    if (!server->retired)
+        server->retired = add_listener(server, "", NULL, NULL);
+    RC_LIST_EACH_SAFE (rc_conn, conn, next, &listener->conns, link) {
+        if (!conn->raw)
+            continue;
+        rc_list_remove(&conn->link);
+        rc_list_append(&server->retired->conns, &conn->link);
+        conn->listener = server->retired;
+    }
+    rc_listener_close(listener);
+}
+
+void rc_server_cut(rc_server *server, uint64_t number, bool reset)
+{
+    const struct linger abrupt = {.l_onoff = reset};
+    RC_LIST_EACH (const rc_listener, listener, &server->listeners, link) {
+        RC_LIST_EACH (rc_conn, conn, &listener->conns, link) {
+            if (conn->label.number != number)
+                continue;
+            setsockopt(rc_socket_fd(conn->socket), SOL_SOCKET, SO_LINGER, &abrupt, sizeof abrupt);
+            rc_conn_sever(conn);
+            return;
+        }
+    }
 }
 
 /* A Unix socket's file stays, with nobody behind it. A port is kept, lest another take it, and

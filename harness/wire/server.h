@@ -13,6 +13,8 @@ typedef struct rc_handler {
     void (*route)(rc_request *request);
     /* Takes over the request's contents, and the connection. */
     void (*request)(void *arg, rc_conn *conn, rc_request *request);
+    /* If set, takes over each connection as it is accepted, before anything is read. */
+    void (*connect)(void *arg, rc_conn *conn);
 } rc_handler;
 
 typedef struct rc_server_events {
@@ -28,20 +30,22 @@ rc_server *rc_server_new(uv_loop_t *loop, const rc_server_events *events, void *
 /* Closes the listeners that are left. */
 void rc_server_free(rc_server *server);
 
-/* Each returns NULL with errno set on failure. With no handler, connections are only accepted. A
+/* Each returns NULL with errno set on failure. A
  * Unix socket is its owner's alone. `*port` 0 asks for any, and receives it. */
 rc_listener *rc_listen_unix(rc_server *server, const char *path, const char *name,
                             const rc_handler *handler, void *arg);
 rc_listener *rc_listen_tcp(rc_server *server, const char *address, int *port, const char *name,
                            const rc_handler *handler, void *arg);
-/* Has `accepted` called, with the listener's `arg`, for each new connection. */
-void rc_listener_watch(rc_listener *listener, void (*accepted)(void *arg));
 /* A listener with no address, for rc_listener_connect. Outages pass it by. */
 rc_listener *rc_listen_inside(rc_server *server, const rc_handler *handler, void *arg);
 /* Returns the client's end of a new connection, or -1 with errno set. */
 int rc_listener_connect(rc_listener *listener);
 /* Cuts its connections too. Takes NULL. */
 void rc_listener_close(rc_listener *listener);
+/* The same, but those that have an owner go on. */
+void rc_listener_retire(rc_listener *listener);
+/* Cuts the connection with this number, if it is still open. */
+void rc_server_cut(rc_server *server, uint64_t number, bool reset);
 
 /* Cuts all connections and refuses new ones, or takes them again. */
 void rc_server_suspend(rc_server *server, bool suspended);

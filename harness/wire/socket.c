@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <errno.h>
 #include <linux/sockios.h>
+#include <netinet/tcp.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -95,6 +96,7 @@ static void receive(rc_socket *socket)
         if (length > 0 || (length < 0 && (errno == EAGAIN || errno == EINTR)))
             return;
         socket->read_all = true;
+        socket->broken = socket->broken || (length < 0 && socket->tcp);
         notify(socket, socket->events->eof);
     }
     if (!is_closed(socket) && !socket->paused && rc_socket_peer_gone(socket)) {
@@ -198,6 +200,11 @@ bool rc_socket_peer_gone(const rc_socket *socket)
     return socket->hung_up || rc_is_ready(socket->fd, socket->tcp ? POLLRDHUP : 0);
 }
 
+bool rc_socket_broken(const rc_socket *socket)
+{
+    return socket->broken;
+}
+
 bool rc_socket_has_pending_input(const rc_socket *socket)
 {
     return !socket->paused && !socket->hung_up &&
@@ -231,6 +238,34 @@ int rc_connect_unix(const char *path)
         return fd;
     const int problem = errno;
     close(fd);
+    errno = problem;
+    return -1;
+}
+
+int rc_connect_tcp(const char *address, int port)
+{
+    union {
+        struct sockaddr any;
+        struct sockaddr_in v4;
+        struct sockaddr_in6 v6;
+    } end;
+    const bool v6 = strchr(address, ':') != NULL;
+    int problem = EINVAL;
+    int fd = -1;
+    if ((v6 ? uv_ip6_addr(address, port, &end.v6) : uv_ip4_addr(address, port, &end.v4)) == 0) {
+        fd = socket(end.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+        if (fd < 0)
+            return -1;
+        setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+        problem = connect(fd, &end.any, v6 ? sizeof end.v6 : sizeof end.v4) == 0 ? 0 : errno;
+    }
+    /* On loopback a refusal is known at once. */
+    if (problem == EINPROGRESS)
+        getsockopt(fd, SOL_SOCKET, SO_ERROR, &problem, &(socklen_t){sizeof problem});
+    if (!problem)
+        return fd;
+    if (fd >= 0)
+        close(fd);
     errno = problem;
     return -1;
 }

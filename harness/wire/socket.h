@@ -34,6 +34,8 @@ void rc_socket_shutdown(rc_socket *socket);
 void rc_socket_pause(rc_socket *socket, bool paused);
 /* Asks the kernel whether the peer has closed, without waiting for the loop to notice. */
 bool rc_socket_peer_gone(const rc_socket *socket);
+/* Whether a read or a write has failed. */
+bool rc_socket_broken(const rc_socket *socket);
 /* Whether the peer has read all that was written. Over TCP: whether it has all arrived. */
 bool rc_socket_peer_caught_up(const rc_socket *socket);
 
@@ -46,3 +48,5 @@ bool rc_is_ready(int fd, short events);
 bool rc_unix_address(struct sockaddr_un *address, const char *path);
 /* Connects to a Unix socket. Returns a non-blocking descriptor, or -1 with errno set. */
 int rc_connect_unix(const char *path);
+/* Starts to connect to a numeric address, likewise. A later failure comes as `eof`. */
+int rc_connect_tcp(const char *address, int port);

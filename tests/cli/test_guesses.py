@@ -92,7 +92,7 @@ class Guesses(Case):
 
     def test_a_connection_is_in_the_trace(self):
         trace = self.attempt("run('sleep', '600'); dial().close(); delete()").run["trace"]
-        self.assertIn("a connection to port 6379 of container box", [e.get("text") for e in trace])
+        self.assertIn(("port.connect", 6379), [(e.get("call"), e.get("port")) for e in trace])
 
     def test_a_hang_leads_with_what_it_waited_for(self):
         for code, rules, lead in (
@@ -110,7 +110,7 @@ class Guesses(Case):
             (
                 "run(); dial(); delete()",
                 ("container.delete: hang",),
-                "waits for call #4 (container.delete)",
+                "waits for call #5 (container.delete)",
             ),
         ):
             result = self.attempt(code, "--timeout", "2s", *faults(*rules))

@@ -177,10 +177,11 @@ dk_endpoint *dk_endpoint_add(dk_container *container, const char *name, const cJ
 /* The container of the exec with this id, or NULL. */
 dk_container *dk_exec_container(const dk_containers *containers, const char *id);
 /* Each records the guesses that something is about to depend on: a call that names this container,
- * a call that looks at all of them, and a connection to a port with no service. */
+ * and a call that looks at all of them. */
 void dk_guess_before_call(dk_container *container, const rc_call *call);
 void dk_guess_before_survey(const dk_containers *containers, const rc_call *call);
-void dk_guess_port(dk_containers *containers, const char *id, int port);
+/* As rc_engine_ops.find_service. */
+void dk_find_service(dk_container *container, rc_service_site *site);
 
 /* Lands the exits and removals that this call would find done on an engine. Call it before serving
  * any call. */

@@ -1,6 +1,7 @@
 /* Tells the ledger what the fake makes up about the inside of a container, and when the program
  * comes to depend on it. Each guess comes with a world that gives its other answer, or where there
  * is no such answer, one for the user to fill in. */
+#include <ctype.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +11,7 @@
 /* This many inspects of a container that does not change are a wait. */
 #define POLLS_IN_A_WAIT 3
 #define LONGEST_COMMAND 60
+#define SHOWN_BYTES 5
 
 static const char *image_of(const dk_container *container)
 {
@@ -35,6 +37,15 @@ static void record(const dk_container *container, rc_guess guess, rc_buf *world)
     rc_buf_free(world);
 }
 
+/* Adds a glob that fits this text alone. */
+static void put_glob(rc_buf *glob, const char *text)
+{
+    for (; *text; text++) {
+        rc_buf_puts(glob, strchr("*?[\\", *text) ? "\\" : "");
+        rc_buf_add(glob, text, 1);
+    }
+}
+
 /* A world with one entry, which fits this command in this image and has `answer` besides. */
 static rc_buf command_world(const char *list, const dk_container *container, const cJSON *argv,
                             const char *answer)
@@ -44,10 +55,7 @@ static rc_buf command_world(const char *list, const dk_container *container, con
     dk_put(&world, "{'format':1,%q:[{'image':%q,", list, image_of(container));
     for (const cJSON *word = argv; word; word = word->next) {
         rc_buf_clear(&glob);
-        for (const char *c = word->valuestring; *c; c++) {
-            rc_buf_puts(&glob, strchr("*?[\\", *c) ? "\\" : "");
-            rc_buf_add(&glob, c, 1);
-        }
+        put_glob(&glob, word->valuestring);
         dk_put(&world, word == argv ? "'argv':[%q" : ",%q", rc_buf_text(&glob));
     }
     dk_put(&world, argv ? "]," : "");
@@ -152,23 +160,70 @@ void dk_guess_volumes(const dk_container *container)
     guess_image(container, RC_GUESS_NO_VOLUME, RC_STAKE_PASS);
 }
 
-void dk_guess_port(dk_containers *containers, const char *id, int port)
+void dk_guess_port(const dk_container *container, int port, bool described)
 {
-    const dk_container *container = dk_container_find(containers, NULL, id);
-    if (!container)
-        return;
-    rc_ledger_note(containers->core->ledger,
-                   (rc_note){RC_NOTE_PORT_CONNECTED, (uint64_t)port, .subject = container->name});
     if (container->unknown)
         guess_main(container, RC_STAKE_ANY, RC_REASON_WAITS_FOR_EXIT, false);
-    if (dk_port_entry(container, port))
+    if (described)
         return;
     rc_buf world = DK_TEXT;
-    dk_put(&world, "{'format':1,'ports':[{'image':%q,'port':%d}]}", image_of(container), port);
+    dk_put(&world, "{'format':1,'ports':[{'image':%q,'port':%d,'http':200}]}", image_of(container),
+           port);
     record(container,
            (rc_guess){RC_GUESS_PORT_SILENT, RC_STAKE_ANY, .number = (uint64_t)port,
                       .waiting = RC_REASON_WAITS_FOR_PORT, .waiting_seq = 1},
            &world);
+}
+
+/* The world is the port's entry with `reply`, which is taken over, at the end of one list. */
+static void guess_reply(const rc_service_site *site, rc_guess_code code, const char *shown,
+                        const char *list, cJSON *reply)
+{
+    cJSON *entry = cJSON_Duplicate(site->entry, true);
+    cJSON *replies = cJSON_GetObjectItemCaseSensitive(entry, list);
+    rc_buf world = DK_TEXT;
+    cJSON_AddItemToArray(replies ? replies : cJSON_AddArrayToObject(entry, list), reply);
+    dk_put(&world, "{'format':1,'ports':[%j]}", entry);
+    record(site->context,
+           (rc_guess){code, RC_STAKE_ANY, .detail = shown, .number = (uint64_t)site->port,
+                      .waiting = RC_REASON_WAITS_FOR_REPLY, .waiting_seq = 1},
+           &world);
+    cJSON_Delete(entry);
+}
+
+void dk_guess_request(const rc_service_site *site, const rc_request *request)
+{
+    cJSON *reply = cJSON_CreateObject();
+    rc_buf glob = DK_TEXT;
+    char *shown = rc_format("%s %.*s", request->method, LONGEST_COMMAND, request->path);
+    put_glob(&glob, request->path);
+    rc_json_add_text(reply, "method", request->method);
+    rc_json_add_text(reply, "path", rc_buf_text(&glob));
+    cJSON_AddNumberToObject(reply, "status", 200);
+    guess_reply(site, RC_GUESS_REQUEST_NOT_FOUND, shown, "http", reply);
+    rc_buf_free(&glob);
+    free(shown);
+}
+
+/* Only a message's first word is kept, or its first bytes: a password may follow. */
+void dk_guess_turn(const rc_service_site *site, const char *data, size_t length)
+{
+    cJSON *turn = cJSON_CreateObject();
+    rc_buf shown = DK_TEXT;
+    size_t word = 0;
+    while (word < length && word < LONGEST_COMMAND && isgraph((unsigned char)data[word]))
+        word++;
+    if (word > 1) {
+        rc_buf_add(&shown, data, word);
+        rc_json_add_text(turn, "prefix", shown.data);
+    } else {
+        for (size_t i = 0; i < length && i < SHOWN_BYTES; i++)
+            rc_buf_printf(&shown, "%02x", (unsigned char)data[i]);
+        rc_json_add_text(cJSON_AddObjectToObject(turn, "prefix"), "hex", rc_buf_text(&shown));
+    }
+    cJSON_AddStringToObject(turn, "say", "");
+    guess_reply(site, RC_GUESS_TURN_UNANSWERED, rc_buf_text(&shown), "turns", turn);
+    rc_buf_free(&shown);
 }
 
 /* A stop ends in KILL whether or not its signal is heeded, so only a kill depends on that. */

@@ -4,6 +4,7 @@
 
 #include "docker/common/tar.h"
 #include "docker/container/container.h"
+#include "service/service.h"
 
 /* An exit code is this and the signal. */
 #define DK_BY_SIGNAL 128
@@ -141,6 +142,11 @@ const cJSON *dk_port_entry(const dk_container *container, int port);
 void dk_guess_main(void *container, const char *command);
 void dk_guess_forget_main(dk_container *container);
 void dk_guess_exec(const dk_container *container, const cJSON *argv, const char *command);
+/* A client has connected to a port, for which the world may have an entry. */
+void dk_guess_port(const dk_container *container, int port, bool described);
+/* These two are as in rc_service_site. */
+void dk_guess_request(const rc_service_site *site, const rc_request *request);
+void dk_guess_turn(const rc_service_site *site, const char *data, size_t length);
 /* The call has found no such path. */
 void dk_guess_path(const dk_container *container, const rc_call *call, const char *path);
 /* It is being removed without its anonymous volumes. */

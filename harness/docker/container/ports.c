@@ -1,6 +1,7 @@
 /* A running container's ports: those that are published, and those at its own addresses. */
 #include <arpa/inet.h>
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,6 +16,7 @@ typedef struct dk_binding {
     char address[INET6_ADDRSTRLEN]; /* as it is shown */
     int host_port;                  /* 0 if the port is only exposed */
     rc_port *listener;
+    rc_vec at_gateways; /* rc_port */
 } dk_binding;
 
 static bool same_port(rc_port_key a, rc_port_key b)
@@ -65,6 +67,34 @@ static bool take_port(dk_container *container, dk_binding *binding, const char *
     return binding->listener || errno == EACCES;
 }
 
+static void listen_at_gateway(dk_container *container, dk_binding *binding,
+                              const dk_network *network)
+{
+    rc_host *host = container->core->host;
+    char address[INET_ADDRSTRLEN];
+    if (!network || !network->subnet)
+        return;
+    snprintf(address, sizeof address, "127.%d.0.1", (uint8_t)network->subnet);
+    rc_port *listener = host->listen(host, container->id, binding->port.number, address,
+                                     &(int){binding->host_port});
+    if (listener)
+        rc_vec_push(&binding->at_gateways, listener);
+    else
+        report_shortage(container, binding->port.number, errno);
+}
+
+/* A client that runs in a container dials the gateway of the default network, or of the
+ * container's own. */
+static void listen_at_gateways(dk_container *container, dk_binding *binding)
+{
+    const dk_network *bridge = dk_network_find(container->store->networks, NULL, "bridge");
+    listen_at_gateway(container, binding, bridge);
+    RC_EACH (i, const dk_endpoint *, endpoint, &container->endpoints) {
+        if (endpoint->network != bridge)
+            listen_at_gateway(container, binding, endpoint->network);
+    }
+}
+
 static bool publish(dk_container *container, rc_call *call, rc_port_key port, const cJSON *request,
                     rc_error *error)
 {
@@ -93,6 +123,8 @@ static bool publish(dk_container *container, rc_call *call, rc_port_key port, co
                        container->name, shown, first,
                        cause == EADDRINUSE ? "port is already allocated" : strerror(cause));
     }
+    if (binding->listener && strcmp(shown, "0.0.0.0") == 0)
+        listen_at_gateways(container, binding);
     /* A machine may have no IPv6. */
     if (both)
         take_port(container, add_binding(container, port, "::"), "::1", binding->host_port,
@@ -152,9 +184,12 @@ bool dk_ports_open(dk_container *container, rc_call *call, rc_error *error)
 void dk_ports_close(dk_container *container)
 {
     rc_host *host = container->core->host;
-    RC_EACH (i, const dk_binding *, binding, &container->bindings) {
+    RC_EACH (i, dk_binding *, binding, &container->bindings) {
         if (binding->listener)
             host->unlisten(host, binding->listener);
+        RC_EACH (j, rc_port *, listener, &binding->at_gateways)
+            host->unlisten(host, listener);
+        rc_vec_free(&binding->at_gateways, NULL);
     }
     rc_vec_free(&container->bindings, free);
 }
