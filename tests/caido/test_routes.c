@@ -40,7 +40,7 @@ static void send_request(session *s, const char *method, const char *path, const
         rc_pairs_add(&request.headers, "authorization", s->authorization);
     rc_buf_puts(&request.body, body);
     forget_reply(s);
-    s->type = rc_caido_service.classify(&request);
+    s->type = rc_caido_classify(&request);
     s->reply = rc_caido_answer(s->caido, &request);
     rc_request_free(&request);
 }

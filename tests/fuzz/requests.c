@@ -104,7 +104,7 @@ static cJSON *ask_caido(rc_caido *caido, const char *authorization, cJSON *body)
     rc_request_init(&request, "POST", "/graphql");
     rc_pairs_add(&request.headers, "Authorization", authorization);
     rc_buf_puts(&request.body, text);
-    REQUIRE(rc_call_is(rc_caido_service.classify(&request), RC_CAIDO));
+    REQUIRE(rc_call_is(rc_caido_classify(&request), RC_CAIDO));
     const rc_caido_reply reply = rc_caido_answer(caido, &request);
     REQUIRE(cJSON_IsObject(rc_json_get(reply.body, "data")) != !!rc_json_get(reply.body, "errors"));
     free(reply.lacking);
