@@ -9,9 +9,8 @@ typedef enum rc_capability {
     RC_CAN_REMOVING = 1 << 4,    /* answer its next delete with 409, and then remove it */
     RC_CAN_SECOND_PORT = 1 << 5, /* be reached at a further host port */
     RC_CAN_RESTART = 1 << 6,
-    RC_CAN_SERVICES = 1 << 7, /* pass the calls to services in containers through the injector */
-    RC_CAN_WORLD = 1 << 8,    /* be described by a world */
-    RC_CAN_KEEP = 1 << 9,     /* leave survivors in place when it closes */
+    RC_CAN_WORLD = 1 << 8, /* be described by a world */
+    RC_CAN_KEEP = 1 << 9,  /* leave survivors in place when it closes */
     RC_CAN_PAUSE = 1 << 10,
 } rc_capability;
 

@@ -19,7 +19,6 @@ enum {
     RC_RELAY_ONLY = 1 << 9,    /* the fake answers 501 */
     RC_PORT = 1 << 10,         /* goes to another port of a container; only `port.` names it */
     RC_CHANGES_TAGS = 1 << 12, /* gives an image a name, or takes one away */
-    RC_TO_SERVICE = RC_CAIDO | RC_PORT /* goes to any of the services in a container */
 };
 
 /* The port on which Caido listens inside a container. */

@@ -204,8 +204,9 @@ static void report_failure(const rc_service_site *site, int problem)
     if (problem == EMFILE || problem == ENFILE)
         rc_ledger_error(ledger, "cannot pass a connection on: %s (raise the limit with ulimit -n)",
                         strerror(problem));
-    rc_ledger_note(ledger, (rc_note){RC_NOTE_FORWARD_FAILED, (uint64_t)site->to_port,
-                                     site->to_address, strerror(problem)});
+    if (site->to_port)
+        rc_ledger_note(ledger, (rc_note){RC_NOTE_FORWARD_FAILED, (uint64_t)site->to_port,
+                                         site->to_address, strerror(problem)});
 }
 
 static void open_pipe(void *state, rc_conn *conn)

@@ -11,6 +11,7 @@
 #include "base/json.h"
 #include "relay/exchange.h"
 #include "relay/inventory.h"
+#include "relay/ports.h"
 
 typedef enum presence {
     UNCHECKED,
@@ -28,9 +29,10 @@ typedef struct volume {
 typedef struct create_notes {
     const char *text; /* of the request */
     cJSON *request;
-    rc_vec sources; /* names of the containers whose volumes it shares */
-    rc_vec volumes; /* volume */
-    size_t next;    /* of either, in turn */
+    const cJSON *host_config; /* in it */
+    rc_vec sources;           /* names of the containers whose volumes it shares */
+    rc_vec volumes;           /* volume */
+    size_t next;              /* of either, in turn */
     bool source_unknown;
     char *lookup_error; /* why a look-up failed */
     int status;
@@ -164,7 +166,9 @@ static void before(rl_exchange *exchange)
     if (rc_call_type_of(exchange->call) == RC_CALL_CONTAINER_CREATE) {
         /* Engines before API 1.24 had these keys at the top, and many still read them there. */
         const cJSON *config = field(self->request, "HostConfig");
-        read_host_config(self, cJSON_IsObject(config) ? config : self->request);
+        self->host_config = cJSON_IsObject(config) ? config : self->request;
+        read_host_config(self, self->host_config);
+        rl_bindings_move(exchange, self->host_config);
     } else if (rc_call_type_of(exchange->call) == RC_CALL_VOLUME_CREATE) {
         const char *name = text_of(field(self->request, "Name"));
         add_named(self, name, strlen(name));
@@ -186,6 +190,7 @@ static void enter_container(const rl_exchange *exchange)
                                                 "AutoRemove", false),
                     .seq = rc_call_seq(exchange->call)});
     rl_inventory_update(exchange->relay, container, self->inspected);
+    rl_ports_enter(exchange->relay, self->id, self->host_config);
     rc_call_set_container(exchange->call, self->id);
 }
 

@@ -1,13 +1,15 @@
 /* Listens to the engine's events for as long as the relay is open. They tell when something of the
  * program's goes, so that a volume which someone else then makes under its name is not taken for
- * it. Their end tells that the engine went away, even if it is back by the verdict. */
+ * it, and when a container's ports open and close. Their end tells that the engine went away, even
+ * if it is back by the verdict. */
 #include <string.h>
 
 #include "base/json.h"
 #include "relay/inventory.h"
 #include "relay/link.h"
+#include "relay/ports.h"
 
-#define DESTROY_EVENTS "/events?filters=%7B%22event%22%3A%5B%22destroy%22%5D%7D"
+#define EVENTS "/events?filters=%7B%22event%22%3A%5B%22destroy%22%2C%22start%22%2C%22die%22%5D%7D"
 
 void rl_events_stop(rl_relay *relay)
 {
@@ -47,6 +49,7 @@ static void take_event(rl_relay *relay)
             rl_inventory_on_destroy(relay, kind,
                                     rc_json_string(rc_json_get(event, "Actor"), "ID", ""));
     }
+    rl_ports_on_event(relay, rc_json_string(rc_json_get(event, "Actor"), "ID", ""));
     cJSON_Delete(event);
     rc_buf_clear(&relay->event);
 }
@@ -68,7 +71,7 @@ void rl_events_start(rl_relay *relay)
 {
     static const rl_link_events events = {on_head, on_body, on_end, NULL};
     rc_request request;
-    rc_request_init(&request, "GET", DESTROY_EVENTS);
+    rc_request_init(&request, "GET", EVENTS);
     relay->event = RC_BUF(RC_MIB);
     relay->events = rl_link_open(&relay->engine, &request, &events, relay);
     rc_request_free(&request);

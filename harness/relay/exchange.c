@@ -7,6 +7,7 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "relay/ports.h"
 
 /* A longer reply of known length is streamed, unless something has to read it. */
 #define SHORT_REPLY (64 * RC_KIB)
@@ -33,15 +34,25 @@ static rc_call *release(rl_exchange *self)
     rl_link_close(self->upstream);
     rc_list_remove(&self->link);
     rc_buf_free(&self->body);
+    rc_buf_free(&self->rewritten);
     free(self->type);
     free(self);
     return call;
+}
+
+void rl_exchange_refuse(rl_exchange *exchange, int status, const char *message)
+{
+    cJSON *body = cJSON_CreateObject();
+    rc_json_add_text(body, "message", message);
+    rc_call_reply_json(release(exchange), status, body);
 }
 
 void rl_exchange_answer(rl_exchange *exchange)
 {
     assert(exchange->phase == RL_ANSWERED);
     const int status = exchange->status;
+    if (status == 200 && has(exchange, RC_GIVES_PORTS))
+        rl_bindings_show(exchange);
     char *type = rc_strdup_maybe(exchange->type);
     const size_t length = exchange->body.length;
     char *body = rc_buf_take(&exchange->body);
@@ -211,8 +222,10 @@ void rl_exchange_send(rl_exchange *exchange)
                                                  apply_backpressure, on_client_hangup};
     assert(exchange->phase == RL_PREPARING);
     exchange->phase = RL_SENT;
-    exchange->upstream = rl_link_open(&exchange->relay->engine, rc_call_request(exchange->call),
-                                      &engine_events, exchange);
+    rc_request request = *rc_call_request(exchange->call);
+    if (exchange->rewritten.length > 0)
+        request.body = exchange->rewritten;
+    exchange->upstream = rl_link_open(&exchange->relay->engine, &request, &engine_events, exchange);
     if (rl_link_socket(exchange->upstream))
         rc_call_watch(exchange->call, &client_events, exchange);
 }

@@ -33,6 +33,13 @@ struct rl_exchange {
     void *notes;
     rl_query *query;
     rl_wait wait;
+    rc_buf rewritten;              /* if not empty, it is sent in place of the request's body */
+    struct rl_published *starting; /* the ports of the container that it starts */
+    struct {
+        struct rl_published *inspected;
+        uint64_t serial;
+        size_t next_rival;
+    } ports; /* for ports.c */
     /* The rest is private. */
     rc_link link;
     uint64_t serial;
@@ -53,6 +60,8 @@ extern const rl_follower rl_create_follower;
 extern const rl_follower rl_tag_follower;
 
 void rl_exchange_send(rl_exchange *exchange);
+/* Answers with an error in the engine's place, and frees the exchange. */
+void rl_exchange_refuse(rl_exchange *exchange, int status, const char *message);
 /* Passes the engine's answer on, and frees the exchange. */
 void rl_exchange_answer(rl_exchange *exchange);
 

@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "relay/exchange.h"
 #include "relay/inventory.h"
+#include "relay/ports.h"
 
 typedef struct action {
     rc_resource_kind kind;
@@ -45,13 +46,19 @@ static const action *action_of(const rl_exchange *exchange)
     return &actions[rc_call_type_of(exchange->call)];
 }
 
+static const char *own_id(const rl_exchange *exchange)
+{
+    const subject *about = exchange->notes;
+    return about->own ? about->own->id : "";
+}
+
 static void send_knowing(void *arg)
 {
     rl_exchange *exchange = arg;
     subject *about = exchange->notes;
     about->own =
         rl_object_ref(rl_inventory_own(exchange->relay, action_of(exchange)->kind, about->id));
-    rl_exchange_send(exchange);
+    rl_ports_before(exchange, own_id(exchange));
 }
 
 static void on_looked_up(void *arg, const rl_reply *reply)
@@ -86,7 +93,7 @@ static void before_change(rl_exchange *exchange)
     }
     about->own = target ? rl_object_ref(rl_inventory_own(exchange->relay, kind, target)) : NULL;
     if (about->own || !target)
-        rl_exchange_send(exchange);
+        rl_ports_before(exchange, own_id(exchange));
     else
         rl_query_start(&exchange->query, &exchange->relay->engine, rl_inspect_routes[kind], target,
                        on_looked_up, exchange);
@@ -130,7 +137,7 @@ static void after_change(rl_exchange *exchange, const rl_reply *reply)
                 rc_resource_names[action_of(exchange)->kind], rc_call_seq(exchange->call),
                 action_of(exchange)->how, about->lookup_error);
     }
-    rl_exchange_answer(exchange);
+    rl_ports_after(exchange, own_id(exchange));
 }
 
 static void release_change(rl_exchange *exchange)

@@ -137,9 +137,9 @@ static void send_request(const rl_link *link, const rc_request *request)
         rc_buf_printf(&head, "Connection: Upgrade\r\nUpgrade: %s\r\n", upgrade);
     if (link->chunked)
         rc_buf_puts(&head, "Transfer-Encoding: chunked\r\n");
-    else if (length)
+    else if (length && request->streamed)
         rc_buf_printf(&head, "Content-Length: %s\r\n", length);
-    else if (request->body.length > 0)
+    else if (length || request->body.length > 0)
         rc_buf_printf(&head, "Content-Length: %zu\r\n", request->body.length);
     rc_buf_puts(&head, "\r\n");
     rc_buf_add(&head, request->body.data, request->body.length);

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "relay/exchange.h"
 #include "relay/inventory.h"
+#include "relay/ports.h"
 
 #define SCHEME "unix://"
 #define TIMEOUT_VARIABLE "REAPCHECK_ENGINE_TIMEOUT"
@@ -64,6 +65,7 @@ static void on_swept(void *arg)
 {
     rl_relay *relay = arg;
     rl_events_stop(relay);
+    rl_ports_free(relay);
     rl_inventory_free(relay);
     rc_vec_free(&relay->execs, free);
     relay->closed(relay->closed_arg);
@@ -111,6 +113,7 @@ static rc_engine *open_relay(rc_host *host, const rc_engine_options *options, rc
     rc_list_init(&relay->exchanges);
     rc_list_init(&relay->objects);
     rl_events_start(relay);
+    rl_ports_init(relay, host);
     return &relay->base;
 }
 
@@ -120,6 +123,7 @@ const rc_engine_ops rc_relay_engine = {
     .open = open_relay,
     .serve = rl_serve,
     .change_container = rl_change_container,
+    .find_service = rl_find_service,
     .sync = rl_review,
     .close = close_relay,
 };

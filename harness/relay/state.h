@@ -6,6 +6,7 @@
  *   follow    what a call did to the engine's objects; creates has the calls that make them
  *   inventory those objects, and their entries in the ledger; events marks those that go
  *   tags      the names that the program gives to images; execs, those that it gives up
+ *   ports     stands at their published ports; bindings keeps the engine's numbers from the program
  *   review    asks the engine what is left, and at the end removes it */
 #pragma once
 
@@ -58,6 +59,11 @@ struct rl_relay {
     rc_map gone_in_prunes[RL_KINDS]; /* the program's own, by what a prune's reply calls them */
     /* execs.c */
     rc_vec execs;
+    /* ports.c */
+    rc_host *host;
+    bool ports_direct; /* the relay does not stand at them */
+    rc_map published;  /* rl_published, by container id */
+    rc_vec all_published;
     /* events.c */
     rl_link *events;
     rc_buf event;

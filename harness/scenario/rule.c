@@ -247,8 +247,6 @@ bool rc_call_mask_all(const rc_call_mask *set, unsigned flags)
 
 static const char *why_lacking(unsigned capability)
 {
-    if (capability == RC_CAN_SERVICES)
-        return "calls to Caido do not pass through the relay";
     if (capability == RC_CAN_SECOND_PORT)
         return "the second port would not lead to the container";
     if (capability == RC_CAN_RESTART)
@@ -260,8 +258,6 @@ static const char *why_lacking(unsigned capability)
 bool rc_rule_suits_engine(const rc_rule *rule, unsigned capabilities, rc_error *error)
 {
     unsigned lacking = 0;
-    if (rc_call_mask_all(&rule->calls, RC_TO_SERVICE))
-        lacking = RC_CAN_SERVICES & ~capabilities;
     RC_EACH (i, const rc_step *, step, &rule->steps) {
         if (!lacking)
             lacking = step->needs & ~capabilities;

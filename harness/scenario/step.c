@@ -129,10 +129,8 @@ static bool read_opener(reading *r)
         return read_time(r);
     }
     if (strpbrk(word, ".*")) {
-        const bool good = rc_cursor_calls(r->cursor, &gate->calls, &r->spelling);
         gate->on_call = true;
-        r->step->needs = rc_call_mask_all(&gate->calls, RC_TO_SERVICE) ? RC_CAN_SERVICES : 0;
-        return good;
+        return rc_cursor_calls(r->cursor, &gate->calls, &r->spelling);
     }
     int index;
     if (!*word)

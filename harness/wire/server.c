@@ -211,6 +211,7 @@ static bool bind_port(rc_listener *listener, const char *address, int *port)
     /* With SO_REUSEADDR, two runs that ask for any port at one moment could be given the same. */
     if (fd < 0 || setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) != 0 ||
         (*port && setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0) ||
+        (v6 && setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &on, sizeof on) != 0) ||
         bind(fd, &end.any, size) != 0 || getsockname(fd, &end.any, &size) != 0)
         return close_and_fail(fd);
     *port = ntohs(end.v4.sin_port);

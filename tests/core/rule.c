@@ -162,8 +162,6 @@ static void a_rule_needs_one_capability_and_no_other(void **state)
         {"container.start: container removing", RC_CAN_REMOVING},
         {"container.inspect: ports split", RC_CAN_SECOND_PORT},
         {"*: outage 1s restart", RC_CAN_RESTART},
-        {"caido.*: fail", RC_CAN_SERVICES},
-        {"*: wait caido.login|1s", RC_CAN_SERVICES},
     };
     (void)state;
     for (size_t i = 0; i < RC_COUNT(cases); i++) {

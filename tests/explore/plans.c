@@ -34,7 +34,7 @@ static void every_fault_is_a_canonical_rule_with_a_name_of_its_own(void **state)
     for (size_t i = 0; i < rc_fault_row_count; i++) {
         for (rc_call_type call = 0; call < RC_CALL_TYPE_COUNT; call++) {
             for (uint32_t nth = 1; nth <= 2 && rc_fault_rows[i].fits(call); nth++)
-                check_fault(&names, (rc_fault){&rc_fault_rows[i], call, nth});
+                check_fault(&names, (rc_fault){&rc_fault_rows[i], call, .nth = nth});
         }
     }
     rc_map_free(&names, NULL);
@@ -45,7 +45,8 @@ static void the_longest_plans_have_distinct_names_that_fit_a_file(void **state)
     (void)state;
     rc_faults faults = {.count = RC_MAX_DEPTH};
     for (size_t i = 0; i < RC_MAX_DEPTH; i++)
-        faults.at[i] = (rc_fault){&rc_fault_rows[0], RC_CALL_CAIDO_CURRENT_PROJECT, 1000 + i};
+        faults.at[i] =
+            (rc_fault){&rc_fault_rows[0], RC_CALL_CAIDO_CURRENT_PROJECT, .nth = 1000 + i};
     char *one = rc_faults_name(&faults);
     faults.at[RC_MAX_DEPTH - 1].nth++;
     char *other = rc_faults_name(&faults);

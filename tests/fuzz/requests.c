@@ -8,6 +8,7 @@
 #include "docker/process/curl.h"
 #include "docker/process/shell.h"
 #include "fuzz.h"
+#include "port/framing.h"
 #include "wire/http.h"
 
 static void note_head(rc_buf *notes, const rc_http_head *head, rc_http_side side)
@@ -168,4 +169,25 @@ bool fuzz_command(const input *in)
     }
     cJSON_Delete(environment);
     return dk_shell_knows(in->text) && taken;
+}
+
+/* Bytes that come later never change what a port has made of the earlier ones. */
+bool fuzz_messages(const input *in)
+{
+    static const char *const framings[] = {"line", "redis"};
+    const size_t half = in->length / 2;
+    const rc_sniff early = rc_sniff_request(in->bytes, half);
+    bool taken = false;
+
+    REQUIRE(early == RC_SNIFF_MORE || early == rc_sniff_request(in->bytes, in->length));
+    for (size_t i = 0; i < RC_COUNT(framings); i++) {
+        rc_buf message = RC_BUF(RC_MIB);
+        const size_t used = rc_frame_read(&message, framings[i], in->bytes, in->length);
+
+        REQUIRE(used <= in->length && (used == 0 || message.length < used));
+        REQUIRE(rc_frame_read(&message, framings[i], in->bytes, half) == (used <= half ? used : 0));
+        taken = used > 0;
+        rc_buf_free(&message);
+    }
+    return taken;
 }

@@ -73,9 +73,6 @@ class AtTheStart(Relayed):
 
     def test_rules_that_cannot_work(self):
         for rule, why in (
-            ("caido.login: fail", "Caido"),
-            ("caido.*: hang", "Caido"),
-            ("container.delete: wait caido.login|2s", "Caido"),
             ("container.start: container dead", "only be killed"),
             ("container.delete: container removing", "only be killed"),
             ("container.inspect: container exit 1", "only be killed"),
@@ -84,11 +81,11 @@ class AtTheStart(Relayed):
         ):
             with self.subTest(rule):
                 self.refused(f"cannot work with --engine: .*{why}", "--fault", rule)
-        self.refused("login-never: the rule .* cannot work", "bootstrap/login-never")
+        self.refused("engine-restarts: the rule .* cannot work", "orphan/engine-restarts")
 
     def test_such_rules_are_refused_by_the_control_api_too(self):
         relay = self.relay()
-        status, reply = relay.request("POST", "/_reapcheck/rules", {"rules": "caido.login: fail"})
+        status, reply = relay.request("POST", "/_reapcheck/rules", {"rules": "*: ports split"})
         self.assertEqual(status, 400)
         self.assertIn("cannot work with --engine", reply["message"])
         relay.rules("*: delay 1ms", "container.delete: wait *")
