@@ -8,6 +8,7 @@
 #include "docker/common/spool.h"
 #include "docker/docker.h"
 #include "docker/engine.h"
+#include "service/service.h"
 
 #define KILLED 137
 
@@ -142,9 +143,12 @@ static void restart(rc_engine *base)
     dk_events_reset(&engine->core);
 }
 
-static void port_connected(rc_engine *base, const char *container, int port)
+static void find_service(rc_engine *base, rc_service_site *site)
 {
-    dk_guess_port(&((dk_engine *)base)->containers, container, port);
+    dk_container *container =
+        dk_container_find(&((dk_engine *)base)->containers, NULL, site->container);
+    if (container)
+        dk_find_service(container, site);
 }
 
 static void sync_engine(rc_engine *base, bool final, rc_callback done, void *arg)
@@ -221,12 +225,12 @@ static rc_engine *open_engine(rc_host *host, const rc_engine_options *options, r
 
 const rc_engine_ops rc_docker_engine = {
     .capabilities = RC_CAN_KILL | RC_CAN_EXIT | RC_CAN_VANISH | RC_CAN_DEAD | RC_CAN_REMOVING |
-                    RC_CAN_SECOND_PORT | RC_CAN_RESTART | RC_CAN_SERVICES | RC_CAN_WORLD |
-                    RC_CAN_PAUSE | RC_CAN_FAIL_BUILD,
+                    RC_CAN_SECOND_PORT | RC_CAN_RESTART | RC_CAN_WORLD | RC_CAN_PAUSE |
+                    RC_CAN_FAIL_BUILD,
     .open = open_engine,
     .serve = serve,
     .change_container = change_container,
-    .port_connected = port_connected,
+    .find_service = find_service,
     .restart = restart,
     .sync = sync_engine,
     .close = close_engine,
