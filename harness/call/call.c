@@ -68,7 +68,7 @@ void rc_call_init(rc_call *call, uv_loop_t *loop, rc_conn *conn, const rc_reques
     *call = (rc_call){.loop = loop, .conn = conn, .request = *request, .route = route};
     call->answer.body = RC_BUF(SIZE_MAX / 2);
     call->client = rc_conn_client(conn);
-    if (!rc_call_is(route.type, RC_TO_SERVICE))
+    if (!rc_call_is(route.type, RC_CAIDO | RC_PORT))
         rc_conn_chunk_above(conn, RC_ENGINE_CHUNKS_ABOVE);
     rc_conn_watch(conn, &events, call);
 }

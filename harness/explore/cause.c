@@ -71,6 +71,7 @@ static const char *step_of(const rc_entry *entry)
     static const char *const steps[][2] = {
         {"exec.*", "exec"},
         {"caido.*", "caido"},
+        {"port.*", "port"},
         {"image.*", "image"},
         {"container.attach", "output"},
         {"container.logs", "output"},

@@ -8,9 +8,9 @@
 #define RC_GUESSES(X) \
     X(ENDS_ON_SIGNAL, "the fake takes `{detail}` in {subject} to end on signal {number}, which it may ignore") \
     X(REQUEST_NOT_FOUND, "the world has no reply to `{detail}` on port {number} of {subject}, so the fake answers 404") \
-    X(TURN_UNANSWERED, "the world has no answer to `{detail}` on port {number} of {subject}, so the fake gives none") \
     X(PORT_SILENT, "the fake takes port {number} of {subject} to accept and say nothing") \
     X(MAIN_RUNS_ON, "the fake does not know `{detail}`, and takes {subject} to run until it is stopped") \
+    X(TURN_UNANSWERED, "the world has no answer to `{detail}` on port {number} of {subject}, so the fake gives none") \
     X(PATH_ABSENT, "the fake takes {subject} to have no {detail}") \
     X(EXEC_SUCCEEDS, "the fake does not know `{detail}`, and takes that exec in {subject} to exit 0 and print nothing") \
     X(NO_VOLUME, "the fake takes the image {detail} to have no volume; one would have outlived {subject}, which was removed without v") \

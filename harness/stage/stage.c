@@ -221,15 +221,17 @@ void rc_stage_free(rc_stage *stage)
     free(stage);
 }
 
-static void on_second_socket(void *stage)
+static void on_second_socket(void *stage, rc_conn *conn)
 {
     ((rc_stage *)stage)->used_second_socket = true;
+    rc_conn_read_requests(conn);
 }
 
 rc_stage *rc_stage_open(uv_loop_t *loop, const rc_stage_options *options, rc_error *error)
 {
     static const rc_server_events events = {on_refused, on_error, on_accepted};
     static const rc_handler handler = {.route = route_request, .request = on_request};
+    static const rc_handler second_handler = {route_request, on_request, on_second_socket};
     rc_stage *stage = rc_alloc(sizeof *stage);
     rc_host_init(&stage->host, loop);
     rc_list_init(&stage->jobs);
@@ -242,9 +244,7 @@ rc_stage *rc_stage_open(uv_loop_t *loop, const rc_stage_options *options, rc_err
         rc_listen_unix(stage->server, options->socket, RC_ENGINE_SERVICE, &handler, stage);
     if (stage->listener && options->second_socket)
         stage->second_listener = rc_listen_unix(stage->server, options->second_socket,
-                                                RC_ENGINE_SERVICE, &handler, stage);
-    if (stage->second_listener)
-        rc_listener_watch(stage->second_listener, on_second_socket);
+                                                RC_ENGINE_SERVICE, &second_handler, stage);
     if (!stage->listener || (options->second_socket && !stage->second_listener))
         rc_fail(error, "cannot listen on %s: %s", options->socket,
                 errno == ENAMETOOLONG ? "a socket's path may have 107 bytes" : strerror(errno));

@@ -283,6 +283,44 @@ assert call("POST /jobs/" + os.urandom(8).hex() + "1", port=port)[0] == 200
         self.assertIn(rule, str(long.report))
         self.assertEqual(long.report["search"]["runs"], short.report["search"]["runs"])
 
+    def test_a_poll_of_a_silent_port_gets_through_with_no_world(self):
+        code = RUN + "port = run()\nassert call('GET /up', port=port)[0] == 200\ndelete()"
+        result = suite.reapcheck("explore", "--depth", "1", "--kinds", "errors", *program(code))
+        self.assertIn("port.request", result.report["search"]["calls"], result.text)
+
+
+SANDBOX = """
+def bootstrap():
+    assert call("POST /sessions", {}, port=port)[0] == 201
+try:
+    port = run()
+    assert any(call("GET /alive", port=port)[0] == 200 for _ in range(5))
+    if FIXED:
+        bootstrap()
+except BaseException:
+    delete()
+    raise
+if not FIXED:
+    bootstrap()
+delete()
+"""
+
+
+class FailedBootstrap(Case):
+    """A sandbox that is removed if its service never comes up, but not if that fails later."""
+
+    def test_a_scenario_tells_the_bug_from_its_fix(self):
+        http = [{"path": "/alive"}, {"method": "POST", "path": "/sessions", "status": 201}]
+        for steps in ("fail 500", "apply, drop", "container exit 1"):
+            scenario = self.write(
+                "service-fails.json",
+                rules=[f"port.request[path=/sessions]: {steps}"],
+                world={"ports": [{"port": 80, "http": http}]},
+            )
+            bug = self.judge("leak", f"FIXED = False{RUN}{SANDBOX}", scenario, exits=1)
+            self.assertEqual(bug.kinds, {"container"})
+            self.judge("clean", f"FIXED = True{RUN}{SANDBOX}", scenario, exits=1)
+
 
 if __name__ == "__main__":
     suite.main()
