@@ -314,7 +314,7 @@ class FailedBootstrap(Case):
         for steps in ("fail 500", "apply, drop", "container exit 1"):
             scenario = self.write(
                 "service-fails.json",
-                rules=[f"port.request[path=/sessions]: {steps}"],
+                faults=[f"port.request[path=/sessions]: {steps}"],
                 world={"ports": [{"port": 80, "http": http}]},
             )
             bug = self.judge("leak", f"FIXED = False{RUN}{SANDBOX}", scenario, exits=1)
