@@ -111,7 +111,9 @@ class Builds(FakeCase):
             ("FROM $NONE", "invalid reference"),
         ):
             self.assertRegex(self.engine.build(context).error, why)
-        self.assertEqual(self.must("GET", "/images/json?filters=" + quote('{"dangling":["1"]}')), [])
+        self.assertEqual(
+            self.must("GET", "/images/json?filters=" + quote('{"dangling":["1"]}')), []
+        )
         for files in ({}, {"manifest.json": "{}"}, {"manifest.json": '[{"Config":"none"}]'}):
             self.assertIn("error", self.must("POST", "/images/load", tar_of(files)))
 
@@ -125,7 +127,9 @@ class Builds(FakeCase):
         self.serve({"images": [{"name": "absent", "missing": True}]})
         self.build("FROM scratch\nVOLUME /v\nRUN x", "t=app&rm=0")
         usage = self.must("GET", "/system/df")
-        self.assertEqual([len(usage[key]) for key in ("Images", "Containers", "Volumes")], [3, 2, 2])
+        self.assertEqual(
+            [len(usage[key]) for key in ("Images", "Containers", "Volumes")], [3, 2, 2]
+        )
         self.assertEqual(usage["VolumeUsage"]["ActiveCount"], 2)
         self.assertIn("aux", messages_in(self.must("POST", "/images/app/push"))[-1])
         self.assertIn("error", messages_in(self.must("POST", "/images/absent/push"))[-1])
@@ -164,7 +168,11 @@ class Programs(unittest.TestCase):
 
     def test_clients_are_steered_unless_the_user_has_chosen(self):
         plain = {k: v for k, v in os.environ.items() if "BUILD" not in k and "BAKE" not in k}
-        for chosen, seen in (({}, "0"), ({"DOCKER_BUILDKIT": "1"}, "1"), ({"COMPOSE_BAKE": "1"}, "")):
+        for chosen, seen in (
+            ({}, "0"),
+            ({"DOCKER_BUILDKIT": "1"}, "1"),
+            ({"COMPOSE_BAKE": "1"}, ""),
+        ):
             line = f'test "$DOCKER_BUILDKIT" = "{seen}"'
             result = suite.reapcheck("run", "--", "sh", "-c", line, env={**plain, **chosen})
             self.assertEqual(result.run["program"]["exit"], 0, chosen)

@@ -1,7 +1,9 @@
-/* What people and tools write: rules, scenarios and Valgrind's log. */
+/* What people and tools write: rules, scenarios, Dockerfiles and Valgrind's log. */
 #include <string.h>
 
 #include "base/json.h"
+#include "docker/build/shape.h"
+#include "docker/common/body.h"
 #include "fuzz.h"
 #include "run/valgrind.h"
 #include "scenario/rule.h"
@@ -100,6 +102,23 @@ bool fuzz_scenario(const input *in)
         require_round_trip(rule);
     rc_scenario_free(scenario);
     return true;
+}
+
+/* Whatever the instructions make of a configuration, it keeps the types of one. */
+bool fuzz_dockerfile(const input *in)
+{
+    rc_error error = {""};
+    rc_vec instructions = {0};
+    dk_shape shape = {.config = cJSON_CreateObject()};
+    bool taken = dk_dockerfile_parse(&instructions, in->text, &error);
+
+    RC_EACH (i, const dk_instruction *, each, &instructions)
+        taken = taken && dk_shape_apply(&shape, each, &error);
+    REQUIRE(taken || *error.text);
+    REQUIRE(dk_fields_check(NULL, shape.config, dk_create_fields));
+    cJSON_Delete(shape.config);
+    rc_vec_free(&instructions, dk_instruction_free);
+    return taken;
 }
 
 bool fuzz_valgrind(const input *in)

@@ -207,7 +207,7 @@ static dk_file file_of(const char *path, const char *content, size_t length)
     "/containers/cc/start\nPOST /commit?container=cc&repo=copy\nGET /images/get?names=copy\nGET "  \
     "/system/df\nPOST /containers/prune\nPOST /images/prune\n"
 
-bool fuzz_dockerfile(const input *in)
+bool fuzz_build(const input *in)
 {
     pack(file_of("Dockerfile", in->bytes, in->length), (dk_file){0});
     return perform_upload("POST /build?t=made&rm=0&buildargs={\"A\":\"1\"} <\n" USE_IMAGE);

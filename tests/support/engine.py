@@ -135,7 +135,9 @@ def tar_of(files: Mapping[str, str], mode: str = "w") -> bytes:
 
 def messages_in(reply: Any) -> list[dict[str, Any]]:
     """What `Engine.request` gave for a stream of JSON lines."""
-    return [json.loads(line) for line in reply.splitlines()] if isinstance(reply, bytes) else [reply]
+    return (
+        [json.loads(line) for line in reply.splitlines()] if isinstance(reply, bytes) else [reply]
+    )
 
 
 @dataclass

@@ -1,5 +1,6 @@
 #include "docker/build/shape.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -72,7 +73,7 @@ static bool expose(dk_shape *shape, const char *word, rc_error *error)
     for (int number = first; good && number <= last; number++) {
         char *key = rc_format("%d/%s", number, protocol);
         for (char *letter = key; *letter; letter++)
-            *letter = *letter >= 'A' && *letter <= 'Z' ? (char)(*letter - 'A' + 'a') : *letter;
+            *letter = (char)tolower((unsigned char)*letter);
         rc_port_key port;
         good = rc_port_parse(&port, key);
         if (good)
