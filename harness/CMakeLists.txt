@@ -16,6 +16,20 @@ target_compile_options(reapcheck_core PRIVATE ${PRODUCT_WARNINGS})
 target_link_libraries(reapcheck_core PUBLIC PkgConfig::UV PkgConfig::CJSON ${HTTP_PARSER}
                                             PkgConfig::PCRE2 Threads::Threads ${CMAKE_DL_LIBS})
 
+# The worlds of the common images are built in, as rows of a name and a list of bytes.
+file(GLOB worlds CONFIGURE_DEPENDS scenario/images/*.json)
+set(rows "")
+foreach(world IN LISTS worlds)
+  get_filename_component(name ${world} NAME_WE)
+  file(READ ${world} bytes HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
+  string(APPEND rows "{\"${name}\", (const char[]){${bytes}0}},\n")
+endforeach()
+file(GENERATE OUTPUT generated/common_images.inc CONTENT "${rows}")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${worlds})
+set_property(SOURCE scenario/common_images.c PROPERTY INCLUDE_DIRECTORIES
+                                                      ${CMAKE_CURRENT_BINARY_DIR}/generated)
+
 harness_sources(api api)
 add_library(reapcheck SHARED ${api})
 set_target_properties(reapcheck PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)

@@ -41,7 +41,7 @@ _reapcheck_value() {
 
 _reapcheck_operand() {
     case $1 in
-    list) _reapcheck_offer < <(printf '%s\n' calls steps scenarios) ;;
+    list) _reapcheck_offer < <(printf '%s\n' calls steps scenarios images) ;;
     compare) _reapcheck_offer_files ;;
     run | serve)
         # Each scenario, and its class.

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "cli/cli.h"
+#include "scenario/common_images.h"
 #include "scenario/rule.h"
 
 static int list_calls(const rc_args *args)
@@ -62,12 +63,35 @@ static int list_scenarios(const rc_args *args)
     return good ? RC_EXIT_PASSED : rc_complain("%s", error.text);
 }
 
+static void put_words(const char *lead, const cJSON *words)
+{
+    RC_JSON_EACH (word, words)
+        printf("%s %s", word == words->child ? lead : "", word->valuestring);
+}
+
+static int list_images(const rc_args *args)
+{
+    (void)args;
+    cJSON *world;
+    for (size_t i = 0; (world = rc_common_world_at(i)); i++) {
+        RC_JSON_EACH (entry, rc_json_get(world, "images")) {
+            printf("%-30s", rc_json_string(entry, "name", ""));
+            put_words("", rc_json_get(entry, "command"));
+            put_words("  ports", rc_json_get(entry, "ports"));
+            put_words("  volumes", rc_json_get(entry, "volumes"));
+            putchar('\n');
+        }
+        cJSON_Delete(world);
+    }
+    return RC_EXIT_PASSED;
+}
+
 int rc_command_list(rc_args *args)
 {
-    static const char *const topics[] = {"calls", "steps", "scenarios", NULL};
-    static int (*const listers[])(const rc_args *) = {list_calls, list_steps, list_scenarios};
+    static const char *const topics[] = {"calls", "steps", "scenarios", "images", NULL};
+    static int (*const listers[])(const rc_args *) = {list_calls, list_steps, list_scenarios, list_images};
     if (args->operands.count != 1)
-        return rc_complain("say what to list: calls, steps or scenarios");
+        return rc_complain("say what to list: calls, steps, scenarios or images");
     const char *topic = args->operands.items[0];
     for (size_t i = 0; i < RC_COUNT(listers); i++) {
         if (strcmp(topic, topics[i]) == 0)

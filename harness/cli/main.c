@@ -46,7 +46,7 @@ static const rc_command commands[] = {
      "prints the verdict and exits with its status.\n\n"
      "Example:\n"
      "  reapcheck serve --socket /tmp/fake.sock --fault 'container.delete@1: fail 409'\n"},
-    {"list", RC_FOR_LIST, rc_command_list, "calls | steps | scenarios",
+    {"list", RC_FOR_LIST, rc_command_list, "calls | steps | scenarios | images",
      "List what rules and commands can name",
      "Example:\n"
      "  reapcheck list scenarios\n"},

@@ -6,6 +6,7 @@
 
 #include "docker/build/build.h"
 #include "docker/common/spool.h"
+#include "docker/container/ryuk.h"
 #include "docker/docker.h"
 #include "docker/engine.h"
 #include "service/service.h"
@@ -154,8 +155,11 @@ static void find_service(rc_engine *base, rc_service_site *site)
 static void sync_engine(rc_engine *base, bool final, rc_callback done, void *arg)
 {
     dk_containers *containers = &((dk_engine *)base)->containers;
-    if (final)
+    if (final) {
         dk_stops_expire(containers);
+    dk_lags_land(containers);
+        dk_ryuks_expire(containers);
+    }
     dk_lags_land(containers);
     RC_LIST_EACH (const dk_container, each, &containers->list, link) {
         if (each->process)

@@ -20,6 +20,13 @@
     X(CHECKPOINT_VOID, "a checkpoint does not count: its caller had left") \
     X(CHECKPOINT_LATE, "a checkpoint came after a client had exited, which closed its connections") \
     X(CHECKPOINT_ALIVE, "checkpoint: of {subject}, {number} {is} alive and not allowed") \
+    X(RYUK_ALONE, "Ryuk has no client left, and begins its wait") \
+    X(RYUK_IGNORES, "Ryuk removes nothing for a filter that the fake cannot use: {detail}") \
+    X(RYUK_REMOVES_CONTAINER, "Ryuk removes the container {detail}") \
+    X(RYUK_REMOVES_NETWORK, "Ryuk removes the network {detail}") \
+    X(RYUK_REMOVES_VOLUME, "Ryuk removes the volume {detail}") \
+    X(RYUK_REMOVES_IMAGE, "Ryuk removes the image {detail}") \
+    X(RYUK_EXITS, "Ryuk has done, and {subject} exits") \
     X(EXIT_HELD, "{subject} began to exit with {number} connection{s} held") \
     X(EXIT_UNWATCHED, "this system does not let reapcheck hold a program at its exit; seccomp: {detail}") \
     X(EXIT_SIGNALLED, "a signal ended {subject}") \

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "base/text.h"
 #include "scenario/names.h"
 #include "scenario/ports.h"
 
@@ -21,7 +22,7 @@ static const rc_field world_fields[] = {
     {"execs", RC_JSON_ARRAY, false}, {"bystanders", RC_JSON_OBJECT, false},
     {"leftovers", RC_JSON_OBJECT, false}, {"processes", RC_JSON_ARRAY, false},
     {"build_steps", RC_JSON_ARRAY, false},
-    {"ports", RC_JSON_ARRAY, false}, {0}};
+    {"ports", RC_JSON_ARRAY, false}, {"common_images", RC_JSON_BOOL, false}, {0}};
 static const rc_field build_step_fields[] = {
     {"line", RC_JSON_STRING, true}, {"image", RC_JSON_STRING, false},
     {"exit", RC_JSON_COUNT, false}, {"stdout", RC_JSON_STRING, false}, {0}};
@@ -36,6 +37,7 @@ static const rc_field image_fields[] = {
     {"labels", RC_JSON_OBJECT, false}, {"ports", RC_JSON_STRINGS, false},
     {"volumes", RC_JSON_STRINGS, false}, {"files", RC_JSON_OBJECT, false},
     {"health", RC_JSON_STRING, false}, {"ignores_signals", RC_JSON_BOOL, false},
+    {"stop_signal", RC_JSON_STRING, false}, {"ryuk", RC_JSON_BOOL, false},
     BEHAVIOUR_FIELDS, {0}};
 static const rc_field exec_fields[] = {
     {"argv", RC_JSON_STRINGS, false}, {"line", RC_JSON_STRING, false},
@@ -131,6 +133,9 @@ static bool check_image(const checker *check, const cJSON *image)
     const cJSON *item = rc_json_get(image, "name");
     if (!rc_is_glob(item->valuestring) && !rc_reference_valid(item->valuestring))
         return REFUSE(check, item, "'%s' is no image name", item->valuestring);
+    item = rc_json_get(image, "stop_signal");
+    if (item && rc_signal_parse(item->valuestring) <= 0)
+        return REFUSE(check, item, "'%s' is no signal such as SIGINT", item->valuestring);
     const int status = rc_json_int(image, "pull_status", 200);
     if (status != 200 && (status < 400 || status > 599))
         return REFUSE(check, rc_json_get(image, "pull_status"),

@@ -55,7 +55,7 @@ class Usage(Case):
             (["run", self.folder / "empty"], "holds no scenario"),
             (["run", required], "requires a program"),
             (["run", self.write("d.json", program="driver"), "--", "true"], "driver alone"),
-            (["list"], "calls, steps or scenarios"),
+            (["list"], "calls, steps, scenarios or images"),
             (["list", "stpes"], 'did you mean "steps"?'),
             (["list", "--", "x"], "runs no program"),
         ):

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "docker/container/internal.h"
+#include "docker/container/ryuk.h"
 
 #define BACKOFF_FIRST_MS 100
 #define BACKOFF_MAX_MS 60000
@@ -125,9 +126,9 @@ static void on_process_exit(void *arg, int code)
 /* The world's entry that says how the main process behaves, or NULL. */
 static const cJSON *behaviour_of(const dk_container *self)
 {
-    static const char *const keys[] = {"stdout", "stderr",     "stdin", "exit",
-                                       "after",  "never_ends", NULL};
-    return self->from_world ? NULL : dk_main_entry(self, keys);
+    static const cJSON runs_on = {.type = cJSON_Object};
+    const cJSON *entry = self->from_world ? NULL : dk_main_behaviour(self);
+    return !entry && self->ryuk ? &runs_on : entry;
 }
 
 static void release_network(dk_container *self)
@@ -191,6 +192,7 @@ bool dk_container_start(dk_container *container, rc_call *call)
         dk_container_event(container, action, NULL);
         free(action);
     }
+    dk_ryuk_start(container);
     const dk_launch launch = {.core = core,
                               .container = container->id,
                               .console = &container->console,
@@ -230,6 +232,8 @@ static void drop_process(dk_container *self)
     const bool ran = self->process != NULL;
     dk_process_free(self->process);
     self->process = NULL;
+    dk_ryuk_free(self->ryuk);
+    self->ryuk = NULL;
     dk_guess_forget_main(self);
     rc_timer_cancel(&self->backoff);
     dk_ports_close(self);
@@ -347,7 +351,10 @@ void dk_container_signal(dk_container *container, int signal)
     if (container->state == DK_PAUSED && !to_stop)
         return;
     const bool fatal = dk_container_ends_on(container, signal);
-    if (fatal && signal != SIGKILL && rc_list_empty(&container->waits))
+    if (container->ryuk && container->state == DK_RUNNING &&
+        (signal == SIGTERM || signal == SIGINT))
+        dk_ryuk_interrupt(container->ryuk);
+    else if (fatal && signal != SIGKILL && rc_list_empty(&container->waits))
         dk_lag_exit(container, DK_BY_SIGNAL + signal, false);
     else if (fatal)
         dk_container_exit(container, container->lag.type == DK_LAG_EXIT ? container->lag.code

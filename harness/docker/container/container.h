@@ -66,6 +66,8 @@ typedef enum dk_state {
     DK_DEAD
 } dk_state;
 
+typedef struct dk_ryuk dk_ryuk;
+
 typedef struct dk_container {
     dk_id id;
     dk_core *core;
@@ -98,6 +100,7 @@ typedef struct dk_container {
     dk_lag lag;
 
     dk_process *process; /* while running or paused */
+    dk_ryuk *ryuk;       /* if that process is Ryuk */
     char *unknown;       /* the command that it runs, if the fake does not know it */
     unsigned polls;      /* inspects since then */
     dk_console console;

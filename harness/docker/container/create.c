@@ -127,6 +127,10 @@ static bool prepare(dk_container *self, rc_call *call, const char *name)
     self->image_user.id = self->id;
     dk_image_use(self->image, &self->image_user);
     inherit_image(self->config, self->image->config);
+    /* What a world puts there has only the volumes that the world gives it. */
+    if (containers->core->origin != RC_MADE_BY_PROGRAM &&
+        !rc_json_get(self->image->spec, "volumes"))
+        cJSON_DeleteItemFromObject(self->config, "Volumes");
     build_argv(self);
     if (!self->argv->child)
         return dk_refuse(call, 400, "no command specified");

@@ -1,7 +1,10 @@
-/* Finds the entries of a world that speak of a container, or of a command in it. */
+/* Finds the entries that speak of a container, or of a command in it: the world's, and failing
+ * those the ones that are shipped for its image. */
 #include <string.h>
 
 #include "docker/container/internal.h"
+
+static const char *const behaviour_keys[] = {"stdout", "stderr", "stdin", "exit", "after", "never_ends", NULL};
 
 static bool argv_fits(const cJSON *globs, const cJSON *arg)
 {
@@ -52,7 +55,7 @@ static bool is_outdated(const cJSON *entry, const dk_image *image)
            !has_any(entry, (const char *const[]){"argv", "line", "container", NULL});
 }
 
-const cJSON *dk_main_entry(const dk_container *container, const char *const *keys)
+static const cJSON *world_entry(const dk_container *container, const char *const *keys)
 {
     RC_JSON_EACH (entry, rc_json_get(container->core->world, "processes")) {
         if (has_any(entry, keys) && !is_outdated(entry, container->image) &&
@@ -62,16 +65,78 @@ const cJSON *dk_main_entry(const dk_container *container, const char *const *key
     return has_any(container->image->spec, keys) ? container->image->spec : NULL;
 }
 
+static const char *first_word(const cJSON *word)
+{
+    const char *slash = word ? strrchr(word->valuestring, '/') : NULL;
+    return slash ? slash + 1 : word ? word->valuestring : "";
+}
+
+/* Whether it runs the entry's own program. An entrypoint puts that before a leading option. */
+static bool runs_program_of(const dk_container *container, const cJSON *entry)
+{
+    const cJSON *command = container->command;
+    const cJSON *own = cJSON_GetArrayItem(rc_json_get(entry, "command"), 0);
+    return command && (command->valuestring[0] == '-' ? command != container->argv->child
+                                                      : !strcmp(first_word(command), first_word(own)));
+}
+
+static const cJSON *common_entry(const dk_container *container, const char *const *keys)
+{
+    const cJSON *entry = dk_image_common_entry(container->image);
+    const cJSON *entrypoint = dk_get(container->image->config, "Entrypoint");
+    /* Nothing is known of an entrypoint that a build or a world has put in its place. */
+    if (!entry || container->from_world ||
+        (cJSON_GetArraySize(entrypoint) > 0 &&
+         !cJSON_Compare(entrypoint, rc_json_get(entry, "entrypoint"), true)))
+        return NULL;
+    RC_JSON_EACH (process, rc_json_get(container->image->common, "processes")) {
+        if (has_any(process, keys) && dk_entry_fits(process, container, container->command))
+            return process;
+    }
+    return has_any(entry, keys) && runs_program_of(container, entry) ? entry : NULL;
+}
+
+const cJSON *dk_main_behaviour(const dk_container *container)
+{
+    const cJSON *entry = world_entry(container, behaviour_keys);
+    return entry ? entry : common_entry(container, behaviour_keys);
+}
+
 const cJSON *dk_main_setting(const dk_container *container, const char *key)
 {
-    return rc_json_get(dk_main_entry(container, (const char *const[]){key, NULL}), key);
+    const char *const keys[] = {key, NULL};
+    const cJSON *entry = world_entry(container, keys);
+    if (entry)
+        return rc_json_get(entry, key);
+    const cJSON *value = rc_json_get(common_entry(container, keys), key);
+    /* A shell is deaf only as process 1, and a world's behaviour stands for some other program. */
+    const bool deaf = cJSON_IsTrue(value) && strcmp(key, "ignores_signals") == 0;
+    return deaf && (dk_flag(container->host_config, "Init") ||
+                    world_entry(container, behaviour_keys))
+               ? NULL
+               : value;
+}
+
+/* The first entry that fits in a list of the world, or else of the image's shipped one. */
+static const cJSON *find_entry(const dk_container *container, const char *list, int port,
+                               const cJSON *argv)
+{
+    const cJSON *const worlds[] = {container->core->world, container->image->common};
+    for (size_t i = 0; i < RC_COUNT(worlds); i++) {
+        RC_JSON_EACH (entry, rc_json_get(worlds[i], list)) {
+            if (rc_json_int(entry, "port", 0) == port && dk_entry_fits(entry, container, argv))
+                return entry;
+        }
+    }
+    return NULL;
+}
+
+const cJSON *dk_exec_entry(const dk_container *container, const cJSON *argv)
+{
+    return find_entry(container, "execs", 0, argv);
 }
 
 const cJSON *dk_port_entry(const dk_container *container, int port)
 {
-    RC_JSON_EACH (entry, rc_json_get(container->core->world, "ports")) {
-        if (rc_json_int(entry, "port", 0) == port && dk_entry_fits(entry, container, NULL))
-            return entry;
-    }
-    return NULL;
+    return find_entry(container, "ports", port, NULL);
 }

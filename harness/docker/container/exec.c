@@ -174,16 +174,6 @@ void dk_serve_exec_create(dk_container *container, rc_call *call)
     dk_reply(call, 201, "{'Id':'%s'}", self->id);
 }
 
-/* The world's answer to an exec, or NULL. */
-static const cJSON *answer_to(const exec *self)
-{
-    RC_JSON_EACH (answer, rc_json_get(self->container->core->world, "execs")) {
-        if (dk_entry_fits(answer, self->container, dk_get(self->config, "Cmd")->child))
-            return answer;
-    }
-    return NULL;
-}
-
 static void kill_others(const exec *self, const char *pattern)
 {
     char *glob = dk_expand_arguments(pattern, dk_get(self->config, "Cmd")->child);
@@ -211,7 +201,7 @@ static bool run(exec *self, rc_call *call)
 {
     dk_container *container = self->container;
     const cJSON *argv = dk_get(self->config, "Cmd")->child;
-    const cJSON *answer = answer_to(self);
+    const cJSON *answer = dk_exec_entry(self->container, dk_get(self->config, "Cmd")->child);
     const dk_view view = {.outputs = {false, dk_flag(self->config, "AttachStdout"),
                                       dk_flag(self->config, "AttachStderr")},
                           .input = call && dk_flag(self->config, "AttachStdin"),

@@ -149,7 +149,7 @@ void dk_guess_path(const dk_container *container, const rc_call *call, const cha
 
 static void guess_image(const dk_container *container, rc_guess_code code, rc_stake stake)
 {
-    if (container->image->spec || container->from_world)
+    if (container->image->spec || container->image->common || container->from_world)
         return;
     cJSON *volumes = cJSON_CreateArray();
     RC_JSON_EACH (volume, dk_get(container->image->config, "Volumes"))

@@ -135,10 +135,11 @@ void dk_files_free(dk_container *container);
 bool dk_line_fits(const char *glob, const cJSON *argv);
 /* Whether all of an entry's `argv`, `line`, `image` and `container` hold. */
 bool dk_entry_fits(const cJSON *entry, const dk_container *container, const cJSON *argv);
-/* The first of the world's `processes`, or else the image's entry, that has one of these keys for
- * the main process. The list ends with NULL. */
-const cJSON *dk_main_entry(const dk_container *container, const char *const *keys);
-/* The value of one such key, or NULL. */
+/* The entry that says how the main process behaves, or NULL: the first of the world's `processes`,
+ * the world's entry for the image, and then the same two of the image's shipped world. */
+const cJSON *dk_main_behaviour(const dk_container *container);
+const cJSON *dk_exec_entry(const dk_container *container, const cJSON *argv);
+/* The value of one key for the main process, found in the same order, or NULL. */
 const cJSON *dk_main_setting(const dk_container *container, const char *key);
 const cJSON *dk_port_entry(const dk_container *container, int port);
 

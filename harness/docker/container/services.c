@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "docker/container/internal.h"
+#include "docker/container/ryuk.h"
 #include "port/port.h"
 
 static void on_connected(const rc_service_site *site)
@@ -16,7 +17,9 @@ void dk_find_service(dk_container *container, rc_service_site *site)
     site->connected = on_connected;
     site->request_missed = dk_guess_request;
     site->turn_missed = dk_guess_turn;
-    if (rc_json_get(entry, "http")) {
+    if (!entry && dk_ryuk_listens(container->ryuk, site->port)) {
+        site->service = &dk_ryuk_service;
+    } else if (rc_json_get(entry, "http")) {
         site->service = &rc_replies_service;
     } else if (rc_json_get(entry, "turns") || rc_json_get(entry, "greeting")) {
         site->service = &rc_turns_service;

@@ -12,7 +12,7 @@ static const char *const behaviour_keys[] = {
 /* Those that are about a name, or that the configuration has taken in. */
 static const char *const spent_keys[] = {
     "name", "missing", "pull_error", "pull_status", "pull_time", "entrypoint", "command",
-    "env",  "workdir", "user",       "labels",      "ports",     "volumes"};
+    "env",  "workdir", "user",       "labels",      "ports",     "volumes", "stop_signal"};
 
 /* Which program a configuration starts, whatever its options. */
 static char *program_of(const cJSON *config)
@@ -42,6 +42,7 @@ dk_image *dk_image_derive(dk_images *images, const dk_image *base, const char *i
         return image;
     }
     image->config = cJSON_Duplicate(base->config, true);
+    image->common = cJSON_Duplicate(base->common, true);
     image->spec = image->own_spec = cJSON_Duplicate(base->spec, true);
     for (size_t i = 0; i < RC_COUNT(spent_keys); i++)
         cJSON_DeleteItemFromObject(image->own_spec, spent_keys[i]);

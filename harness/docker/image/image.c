@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "ledger/tags.h"
+#include "scenario/common_images.h"
 
 #define CREATED INT64_C(1735689600)
 #define ID_LEAD "sha256:"
@@ -21,7 +22,7 @@ cJSON *dk_image_config_of(const cJSON *spec)
 {
     static const char *const copied[][2] = {
         {"entrypoint", "Entrypoint"}, {"command", "Cmd"}, {"env", "Env"},
-        {"workdir", "WorkingDir"},    {"user", "User"},   {"labels", "Labels"}};
+        {"workdir", "WorkingDir"},    {"user", "User"},   {"labels", "Labels"}, {"stop_signal", "StopSignal"}};
     cJSON *config = cJSON_CreateObject();
     for (size_t i = 0; i < RC_COUNT(copied); i++)
         dk_copy(config, copied[i][1], rc_json_get(spec, copied[i][0]));
@@ -93,6 +94,24 @@ dk_image *dk_image_add(dk_images *images, const char *id)
     return image;
 }
 
+const cJSON *dk_image_common_entry(const dk_image *image)
+{
+    return cJSON_GetArrayItem(rc_json_get(image->common, "images"), 0);
+}
+
+/* The world's entry wins over the shipped one, key by key. */
+static void describe(const dk_images *images, dk_image *image, const char *normal)
+{
+    image->spec = dk_image_spec(images, normal);
+    if (rc_json_bool(images->core->world, "common_images", true))
+        image->common = rc_common_world_of(normal);
+    cJSON *both = image->common ? cJSON_Duplicate(dk_image_common_entry(image), true) : NULL;
+    if (both && image->spec)
+        both = rc_json_merge_patch(both, image->spec);
+    image->config = dk_image_config_of(both ? both : image->spec);
+    cJSON_Delete(both);
+}
+
 dk_image *dk_image_ensure(dk_images *images, const char *normal)
 {
     /* A name always gives the same id. */
@@ -104,8 +123,7 @@ dk_image *dk_image_ensure(dk_images *images, const char *normal)
     dk_image *image = rc_index_find(&images->ids, id, NULL);
     if (!image) {
         image = dk_image_add(images, id);
-        image->spec = dk_image_spec(images, normal);
-        image->config = dk_image_config_of(image->spec);
+        describe(images, image, normal);
     }
     tag(images, image, normal);
     return image;
@@ -175,6 +193,7 @@ static void free_if_unused(dk_image *image)
     rc_vec_free(&image->base_names, free);
     cJSON_Delete(image->config);
     cJSON_Delete(image->own_spec);
+    cJSON_Delete(image->common);
     free(image->base_program);
     free(image);
 }

@@ -24,6 +24,7 @@ typedef struct dk_image {
     rc_link link;
     rc_vec tags;
     const cJSON *spec; /* the world's entry, or NULL */
+    cJSON *common;     /* the shipped world of it or of its base, or NULL */
     cJSON *config;
     int64_t created;
     /* Of one that the program made: */
@@ -70,6 +71,10 @@ void dk_image_made(dk_images *images, dk_image *image, const char *normal, const
 dk_image *dk_image_add(dk_images *images, const char *id);
 /* It must have no name. It lasts for as long as containers use it. */
 void dk_image_discard(dk_images *images, dk_image *image);
+/* Takes its names away and deletes it. No container may use it. */
+void dk_image_remove(dk_images *images, dk_image *image);
+/* Its entry in its shipped world, or NULL. */
+const cJSON *dk_image_common_entry(const dk_image *image);
 /* The configuration that a world's entry, or NULL, gives. The caller deletes it. */
 cJSON *dk_image_config_of(const cJSON *spec);
 /* Writes it as an item of a list. */

@@ -42,6 +42,20 @@ static void put_deleted(rc_buf *out, dk_images *images, dk_image *image)
     dk_image_discard(images, image);
 }
 
+static void put_removed(rc_buf *out, dk_images *images, dk_image *image)
+{
+    while (image->tags.count > 0)
+        put_untagged(out, images, image, image->tags.items[0]);
+    put_deleted(out, images, image);
+}
+
+void dk_image_remove(dk_images *images, dk_image *image)
+{
+    rc_buf unread = DK_TEXT;
+    put_removed(&unread, images, image);
+    rc_buf_free(&unread);
+}
+
 void dk_serve_image_delete(dk_images *images, rc_call *call)
 {
     const char *target = rc_call_target(call);
@@ -98,9 +112,7 @@ void dk_serve_image_prune(dk_images *images, rc_call *call)
         if (image->user_count > 0 || (image->tags.count > 0 && prune.flag != 0) ||
             !dk_prune_takes(&prune, dk_get(image->config, "Labels"), image->created))
             continue;
-        while (image->tags.count > 0)
-            put_untagged(&items, images, image, image->tags.items[0]);
-        put_deleted(&items, images, image);
+        put_removed(&items, images, image);
     }
     dk_filters_free(&prune);
     dk_send_pruned(images->core, call, "image", "ImagesDeleted", &items);

@@ -32,7 +32,7 @@ static void add_image(rc_vec *files, rc_buf *manifest, const dk_image *image, co
     dk_put(&config,
            "{'architecture':%q,'os':'linux','created':%t,'config':%j,'" GUESSED "':%b,"
            "'rootfs':{'type':'layers','diff_ids':['" LAYER_DIGEST "']}}",
-           dk_architecture(), image->created, image->config, image->spec == NULL);
+           dk_architecture(), image->created, image->config, !image->spec && !image->common);
     add_file(files, path, &config);
     dk_put(manifest, "%,{'Config':%q,'Layers':['" LAYER "'],'RepoTags':[", path);
     RC_EACH (i, const char *, tag, &image->tags) {

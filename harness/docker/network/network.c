@@ -126,7 +126,7 @@ void dk_networks_free(dk_networks *networks)
     rc_map_free(&networks->names, NULL);
 }
 
-static void network_remove(dk_networks *networks, dk_network *network, uint64_t seq)
+void dk_network_remove(dk_networks *networks, dk_network *network, uint64_t seq)
 {
     assert(rc_list_empty(&network->endpoints));
     rc_ledger_gone(networks->core->ledger, network->resource, seq);
@@ -240,7 +240,7 @@ void dk_serve_network_inspect(dk_networks *networks, rc_call *call)
     dk_send(call, 200, &out);
 }
 
-static bool is_unused(const dk_network *network)
+bool dk_network_is_unused(const dk_network *network)
 {
     return network->resource && rc_list_empty(&network->endpoints);
 }
@@ -254,7 +254,7 @@ void dk_serve_network_list(dk_networks *networks, rc_call *call)
     rc_buf out = DK_TEXT;
     dk_put(&out, "[");
     RC_LIST_EACH (const dk_network, network, &networks->list, link) {
-        if (dk_flag_fits(&filters, is_unused(network)) &&
+        if (dk_flag_fits(&filters, dk_network_is_unused(network)) &&
             dk_filters_exact(&filters, "driver", network->driver) &&
             dk_filters_search(&filters, "id", network->id) &&
             dk_filters_search(&filters, "name", network->name) &&
@@ -274,11 +274,11 @@ void dk_serve_network_delete(dk_networks *networks, rc_call *call)
         return;
     if (!network->resource) {
         dk_refuse(call, 403, "%s is a pre-defined network and cannot be removed", network->name);
-    } else if (!is_unused(network)) {
+    } else if (!dk_network_is_unused(network)) {
         dk_refuse(call, 403, "error while removing network: network %s id %s has active endpoints",
                   network->name, network->id);
     } else {
-        network_remove(networks, network, rc_call_seq(call));
+        dk_network_remove(networks, network, rc_call_seq(call));
         dk_send_empty(call, 204);
     }
 }
@@ -290,10 +290,10 @@ void dk_serve_network_prune(dk_networks *networks, rc_call *call)
         return;
     rc_buf names = DK_TEXT;
     RC_LIST_EACH_SAFE (dk_network, network, next, &networks->list, link) {
-        if (is_unused(network) && !dk_flag(network->config, "ConfigOnly") &&
+        if (dk_network_is_unused(network) && !dk_flag(network->config, "ConfigOnly") &&
             dk_prune_takes(&prune, dk_get(network->config, "Labels"), network->created)) {
             dk_put(&names, "%,%q", network->name);
-            network_remove(networks, network, rc_call_seq(call));
+            dk_network_remove(networks, network, rc_call_seq(call));
         }
     }
     dk_filters_free(&prune);

@@ -60,6 +60,10 @@ void dk_networks_free(dk_networks *networks);
 dk_network *dk_network_create(dk_networks *networks, cJSON *config, const char *id, uint64_t seq);
 /* By id, name or the start of an id. */
 dk_network *dk_network_find(const dk_networks *networks, rc_call *call, const char *reference);
+/* Whether it could be removed: it is not predefined, and no container is active on it. */
+bool dk_network_is_unused(const dk_network *network);
+/* It must be unused. `seq` is as for rc_ledger_gone. */
+void dk_network_remove(dk_networks *networks, dk_network *network, uint64_t seq);
 /* `container` is an id, or NULL. */
 void dk_network_event(dk_networks *networks, const dk_network *network, const char *action,
                       const char *container);
