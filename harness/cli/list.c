@@ -89,7 +89,8 @@ static int list_images(const rc_args *args)
 int rc_command_list(rc_args *args)
 {
     static const char *const topics[] = {"calls", "steps", "scenarios", "images", NULL};
-    static int (*const listers[])(const rc_args *) = {list_calls, list_steps, list_scenarios, list_images};
+    static int (*const listers[])(const rc_args *) = {list_calls, list_steps, list_scenarios,
+                                                      list_images};
     if (args->operands.count != 1)
         return rc_complain("say what to list: calls, steps, scenarios or images");
     const char *topic = args->operands.items[0];

@@ -1,5 +1,6 @@
 add_python_test(clients-life-cycles test_life_cycles.py LABELS clients plain)
 add_python_test(clients-stock-leaks test_stock_leaks.py LABELS clients plain)
+add_python_test(clients-testcontainers test_testcontainers.py LABELS clients plain)
 add_python_test(clients-sockets test_sockets.py LABELS clients plain)
 add_python_test(clients-builds test_builds.py LABELS clients plain)
 add_python_test(clients-strix test_strix.py Quick LABELS clients plain)

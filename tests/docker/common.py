@@ -1,9 +1,11 @@
 """A test case with a fake engine of its own, and shorthands for calls to it."""
 
 import json
+import socket
 import unittest
 from urllib.parse import quote
 
+import suite
 from fake import Stream, served, unframe
 
 
@@ -12,7 +14,12 @@ def filters(**terms):
 
 
 class FakeCase(unittest.TestCase):
+    # Most tests use `busybox` for an image of which nothing is known.
+    common_images = False
+
     def serve(self, world=None, *faults):
+        if not self.common_images:
+            world = {"common_images": False, **(world or {})}
         self.engine = self.enterContext(served(world, *faults))
         self.must = self.engine.must
 
@@ -60,6 +67,17 @@ class FakeCase(unittest.TestCase):
 
     def execute(self, name, *argv, **config):
         return self.exec_end(*self.exec_start(name, *argv, **config))
+
+    def dial(self, name, port):
+        """Connects to a container's published port."""
+        published = self.inspect(name)["NetworkSettings"]["Ports"][f"{port}/tcp"][0]["HostPort"]
+        link = socket.create_connection(("127.0.0.1", int(published)), timeout=suite.DEADLINE)
+        self.addCleanup(link.close)
+        return link
+
+    def logs(self, name):
+        stream = self.stream("GET", f"/containers/{name}/logs?stdout=1&stderr=1")
+        return b"".join(unframe(stream.rest())).decode()
 
     def verdict(self):
         return self.must("POST", "/_reapcheck/verdict")

@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "caido/caido.h"
 #include "docker/common/filters.h"
+#include "docker/container/ryuk.h"
 #include "docker/process/curl.h"
 #include "docker/process/shell.h"
 #include "fuzz.h"
@@ -71,6 +72,21 @@ bool fuzz_http(const input *in)
         rc_buf_free(&in_pieces);
     }
     return taken;
+}
+
+bool fuzz_ryuk(const input *in)
+{
+    dk_filters filters;
+    rc_error error = {""};
+
+    if (!dk_ryuk_filter_parse(&filters, in->text, &error)) {
+        REQUIRE(error.text[0]);
+        return false;
+    }
+    /* A filter with no condition would have everything removed. */
+    REQUIRE(dk_filters_value(&filters, "label", 0) || dk_filters_value(&filters, "name", 0));
+    dk_filters_free(&filters);
+    return true;
 }
 
 bool fuzz_filters(const input *in)

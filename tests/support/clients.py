@@ -10,7 +10,7 @@ FOLDER = Path(os.environ.get("REAPCHECK_TEST_CLIENTS", "")).absolute()
 DOCKER = FOLDER / "tools" / "bin" / "docker"
 DOCKER_28 = FOLDER / "docker-28" / "bin" / "docker"
 COMPOSE = FOLDER / "tools" / "bin" / "docker-compose"
-# Has docker, aiodocker, testcontainers, caido_sdk_client and pytest.
+# Has docker, aiodocker, testcontainers, redis, caido_sdk_client and pytest.
 PYTHON = FOLDER / "python" / "bin" / "python"
 STRIX_OLD = FOLDER / "strix-1.1.0" / "bin" / "python"
 STRIX_NEW = FOLDER / "strix-1.8.0" / "bin" / "python"

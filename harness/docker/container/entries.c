@@ -4,7 +4,8 @@
 
 #include "docker/container/internal.h"
 
-static const char *const behaviour_keys[] = {"stdout", "stderr", "stdin", "exit", "after", "never_ends", NULL};
+static const char *const behaviour_keys[] = {"stdout", "stderr",     "stdin", "exit",
+                                             "after",  "never_ends", NULL};
 
 static bool argv_fits(const cJSON *globs, const cJSON *arg)
 {
@@ -76,8 +77,9 @@ static bool runs_program_of(const dk_container *container, const cJSON *entry)
 {
     const cJSON *command = container->command;
     const cJSON *own = cJSON_GetArrayItem(rc_json_get(entry, "command"), 0);
-    return command && (command->valuestring[0] == '-' ? command != container->argv->child
-                                                      : !strcmp(first_word(command), first_word(own)));
+    return command &&
+           (command->valuestring[0] == '-' ? command != container->argv->child
+                                           : !strcmp(first_word(command), first_word(own)));
 }
 
 static const cJSON *common_entry(const dk_container *container, const char *const *keys)

@@ -22,7 +22,8 @@ cJSON *dk_image_config_of(const cJSON *spec)
 {
     static const char *const copied[][2] = {
         {"entrypoint", "Entrypoint"}, {"command", "Cmd"}, {"env", "Env"},
-        {"workdir", "WorkingDir"},    {"user", "User"},   {"labels", "Labels"}, {"stop_signal", "StopSignal"}};
+        {"workdir", "WorkingDir"},    {"user", "User"},   {"labels", "Labels"},
+        {"stop_signal", "StopSignal"}};
     cJSON *config = cJSON_CreateObject();
     for (size_t i = 0; i < RC_COUNT(copied); i++)
         dk_copy(config, copied[i][1], rc_json_get(spec, copied[i][0]));
