@@ -20,7 +20,6 @@ enum {
     RC_PORT = 1 << 10,         /* goes to another port of a container; only `port.` names it */
     RC_CHANGES_TAGS = 1 << 12, /* gives an image a name, or takes one away */
     RC_BUILDS = 1 << 16,       /* runs a Dockerfile's steps: `build` applies */
-    RC_TO_SERVICE = RC_CAIDO | RC_PORT /* goes to any of the services in a container */
 };
 
 /* The port on which Caido listens inside a container. */

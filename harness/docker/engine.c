@@ -81,6 +81,7 @@ static void serve(rc_engine *base, rc_call *call)
                   "upgrade your client to a newer version",
                   rc_call_version(call), engine->core.api_min);
     } else {
+        dk_lags_before(&engine->containers, call);
         dispatch(engine, call);
     }
 }
@@ -98,7 +99,8 @@ static dk_container *container_of(const dk_engine *engine, const rc_call *call)
 static void change_container(rc_engine *base, const rc_call *call, rc_container_change change,
                              int code, rc_callback done, void *arg)
 {
-    dk_container *container = container_of((dk_engine *)base, call);
+    dk_engine *engine = (dk_engine *)base;
+    dk_container *container = container_of(engine, call);
     if (!container) {
         /* There is nothing to change. */
     } else if (change == RC_CONTAINER_VANISH) {
@@ -113,6 +115,8 @@ static void change_container(rc_engine *base, const rc_call *call, rc_container_
     } else if (container->process) {
         dk_container_exit(container, code);
     }
+    /* A step's change is whole by the time that the program can see it. */
+    dk_lags_land(&engine->containers);
     done(arg);
 }
 
@@ -121,6 +125,7 @@ static void change_container(rc_engine *base, const rc_call *call, rc_container_
 static void restart(rc_engine *base)
 {
     dk_engine *engine = (dk_engine *)base;
+    dk_lags_land(&engine->containers);
     RC_LIST_EACH_SAFE (dk_container, container, next, &engine->containers.list, link) {
         const char *policy = dk_string(dk_get(container->host_config, "RestartPolicy"), "Name");
         const bool again = strcmp(policy, "always") == 0 ||
@@ -152,8 +157,10 @@ static void sync_engine(rc_engine *base, bool final, rc_callback done, void *arg
     dk_containers *containers = &((dk_engine *)base)->containers;
     if (final) {
         dk_stops_expire(containers);
+    dk_lags_land(containers);
         dk_ryuks_expire(containers);
     }
+    dk_lags_land(containers);
     RC_LIST_EACH (const dk_container, each, &containers->list, link) {
         if (each->process)
             rc_ledger_ignores_signals(each->resource, !dk_container_ends_on(each, SIGTERM));
@@ -189,6 +196,7 @@ static rc_engine *open_engine(rc_host *host, const rc_engine_options *options, r
     engine->base.ops = &rc_docker_engine;
     dk_core *core = &engine->core;
     *core = (dk_core){.host = host, .ledger = host->ledger, .world = world, .clock = {host->loop}};
+    core->steered = options->steered;
     engine->volumes.core = core;
     dk_containers *containers = &engine->containers;
     *containers = (dk_containers){.core = core,
@@ -197,7 +205,7 @@ static rc_engine *open_engine(rc_host *host, const rc_engine_options *options, r
                                   .volumes = &engine->volumes};
     rc_link *const lists[] = {&core->subscribers, &engine->volumes.list,    &containers->list,
                               &containers->stops, &containers->ended_execs, &containers->samplers,
-                              &core->spools};
+                              &core->spools,      &containers->lags.list};
     for (size_t i = 0; i < RC_COUNT(lists); i++)
         rc_list_init(lists[i]);
     if (getrandom(&core->random, sizeof core->random, GRND_NONBLOCK) < 0)
@@ -205,7 +213,8 @@ static rc_engine *open_engine(rc_host *host, const rc_engine_options *options, r
 
     const char *min = rc_json_string(rc_json_get(world, "api"), "min", NULL);
     const char *max = rc_json_string(rc_json_get(world, "api"), "max", NULL);
-    engine->core.api_min = min ? rc_api_parse(min) : RC_API_OLDEST;
+    const int usual_min = rc_json_get(world, "api") ? RC_API_OLDEST : RC_API_OLDEST_CLIENT;
+    engine->core.api_min = min ? rc_api_parse(min) : usual_min;
     engine->core.api_max = max ? rc_api_parse(max) : RC_API_NEWEST;
 
     dk_networks_init(&engine->networks, core);
@@ -220,8 +229,8 @@ static rc_engine *open_engine(rc_host *host, const rc_engine_options *options, r
 
 const rc_engine_ops rc_docker_engine = {
     .capabilities = RC_CAN_KILL | RC_CAN_EXIT | RC_CAN_VANISH | RC_CAN_DEAD | RC_CAN_REMOVING |
-                    RC_CAN_SECOND_PORT | RC_CAN_RESTART | RC_CAN_SERVICES | RC_CAN_WORLD |
-                    RC_CAN_PAUSE | RC_CAN_FAIL_BUILD,
+                    RC_CAN_SECOND_PORT | RC_CAN_RESTART | RC_CAN_WORLD | RC_CAN_PAUSE |
+                    RC_CAN_FAIL_BUILD,
     .open = open_engine,
     .serve = serve,
     .change_container = change_container,

@@ -8,6 +8,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "base/writing.h"
 
 bool rc_save_prepare(const char *folder, rc_error *error)
 {
@@ -15,7 +16,9 @@ bool rc_save_prepare(const char *folder, rc_error *error)
     int problem = 0;
     for (char *slash = strchr(path + 1, '/'); slash && !problem; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
-        problem = mkdir(path, 0777) == 0 || errno == EEXIST ? 0 : errno;
+        char *place = rc_path_behind_links(path);
+        problem = mkdir(place, 0777) == 0 || errno == EEXIST ? 0 : errno;
+        free(place);
         *slash = '/';
     }
     if (!problem && access(path, W_OK | X_OK) != 0)
@@ -70,7 +73,10 @@ static void add_replay(cJSON *run, char *path, rc_run_options options)
     options.world_reference = options.assumed = NULL;
     options.best_effort = false;
     options.checks = 0;
-    char *replay = rc_replay_command(&options, &(rc_scenario){.reference = path});
+    const char *program = rc_json_string(run, "replay_program", "");
+    char *start = rc_replay_options(&options, &(rc_scenario){.reference = path});
+    char *replay = rc_format("%s%s%s", start, *program ? " " : "", program);
+    free(start);
     rc_json_add_text(run, "saved", path);
     rc_json_add_text(run, "saved_replay", replay);
     free(replay);

@@ -7,6 +7,7 @@
  *   inventory those objects, and their entries in the ledger; events marks those that go
  *   tags      the names that the program gives to images; execs, those that it gives up
  *   builds    what a build, commit or import made; images has those images
+ *   ports     stands at their published ports; bindings keeps the engine's numbers from the program
  *   review    asks the engine what is left, and at the end removes it */
 #pragma once
 
@@ -63,6 +64,11 @@ struct rl_relay {
     unsigned builds;
     rc_map destroyed; /* when each container went during a build, by its short id */
     rc_vec images;
+    /* ports.c */
+    rc_host *host;
+    bool ports_direct; /* the relay does not stand at them */
+    rc_map published;  /* rl_published, by container id */
+    rc_vec all_published;
     /* events.c */
     rl_link *events;
     rc_buf event;

@@ -42,7 +42,7 @@ rc_result *rc_watch_judge(const rc_watch *watch, rc_stage *stage)
         result->error = rc_redirect_failure(watch->default_socket);
     rc_run_options replayed = *options;
     replayed.needs_redirect = options->needs_redirect || result->used_redirect;
-    result->replay = rc_replay_command(&replayed, watch->scenario);
+    result->replay = rc_replay_of(&replayed, watch->scenario);
     result->checked[RC_RESOURCE_PROCESS] = true;
     RC_EACH (i, const rc_survivor *, straggler, &watch->stragglers->survivors)
         rc_result_add_survivor(result, straggler);
@@ -74,7 +74,7 @@ rc_result *rc_run_failed(const rc_run_options *options, const rc_scenario *scena
             rc_result_add_rule(result, &(rc_rule_result){.spelling = rule->spelling});
     }
     result->error = rc_strdup(why);
-    result->replay = rc_replay_command(options, scenario);
+    result->replay = rc_replay_of(options, scenario);
     rc_judge(result, &(rc_criteria){0});
     return result;
 }

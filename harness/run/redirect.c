@@ -18,6 +18,7 @@
 
 #include "base/files.h"
 #include "base/map.h"
+#include "base/writing.h"
 
 #define FAILURE_FILE "%s.failed"
 

@@ -129,10 +129,8 @@ static bool read_opener(reading *r)
         return read_time(r);
     }
     if (strpbrk(word, ".*")) {
-        const bool good = rc_cursor_calls(r->cursor, &gate->calls, &r->spelling);
         gate->on_call = true;
-        r->step->needs = rc_call_mask_all(&gate->calls, RC_TO_SERVICE) ? RC_CAN_SERVICES : 0;
-        return good;
+        return rc_cursor_calls(r->cursor, &gate->calls, &r->spelling);
     }
     int index;
     if (!*word)
@@ -226,7 +224,9 @@ static bool read_patch(reading *r)
         r->step->patch = rc_json_parse(text, strlen(text));
         free(text);
     } else {
-        r->step->patch = cJSON_ParseWithOpts(cursor->at, &cursor->at, false);
+        const char *start = cursor->at;
+        r->step->patch = cJSON_ParseWithOpts(start, &cursor->at, false);
+        rc_json_keep_digits(r->step->patch, start, (size_t)(cursor->at - start));
     }
     if (!r->step->patch)
         return rc_cursor_fail(cursor, "the patch is not valid JSON");

@@ -23,6 +23,7 @@ static void close_socket(rc_conn *conn)
         return;
     rc_server_track_peer(conn->listener->server, conn);
     rc_socket_close(conn->socket);
+    conn->listener->server->open_count--;
     rc_list_remove(&conn->link);
     rc_timer_cancel(&conn->probe);
     rc_timer_cancel(&conn->defer_timer);
@@ -82,6 +83,8 @@ static void take_head(rc_conn *conn)
     if (handler->route)
         handler->route(request);
     conn->keep_alive = head->keep_alive;
+    conn->knows_chunks = head->knows_chunks;
+    conn->chunk_above = SIZE_MAX;
     conn->head_only = strcmp(head->method, "HEAD") == 0;
     if (!request->streamed && head->length > RC_BODY_MAX) {
         refuse(conn, 413, TOO_LARGE);
@@ -286,6 +289,10 @@ rc_conn *rc_conn_open(rc_listener *listener, int fd, uint64_t number)
     rc_conn *conn = rc_alloc(sizeof *conn);
     conn->loop = listener->server->loop;
     conn->listener = listener;
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0)
+        conn->client = peer.pid;
     conn->label.number = number;
     conn->label.exempt = listener->inside;
     memcpy(conn->label.service, listener->name, sizeof conn->label.service);
@@ -297,6 +304,7 @@ rc_conn *rc_conn_open(rc_listener *listener, int fd, uint64_t number)
     conn->socket = rc_socket_open(conn->loop, fd, &events, conn);
     rc_oom_pop();
     rc_list_append(&listener->conns, &conn->link);
+    listener->server->open_count++;
     return conn;
 }
 
@@ -330,6 +338,11 @@ void rc_conn_close(rc_conn *conn, bool reset)
     if (reset || (conn->socket && !conn->defer_timer && rc_socket_unsent(conn->socket) == 0))
         close_socket(conn);
     rc_conn_release(conn, true);
+}
+
+pid_t rc_conn_client(const rc_conn *conn)
+{
+    return conn->client;
 }
 
 rc_conn_label *rc_conn_get_label(rc_conn *conn)

@@ -19,6 +19,7 @@ struct rc_server {
     size_t sweep_at;
     uint64_t accepted;
     int diag;
+    size_t open_count;
     bool knows_unix_peers; /* `diag` has named one */
     int spare;
     bool suspended;
@@ -28,7 +29,6 @@ struct rc_listener {
     rc_link link;
     rc_server *server;
     const rc_handler *handler;
-    void (*accepted)(void *arg);
     void *arg;
     char name[16];
     char *path; /* of a Unix socket */
@@ -53,6 +53,7 @@ struct rc_conn {
     rc_listener *listener; /* NULL once the socket is closed */
     rc_socket *socket;
     rc_conn_label label;
+    pid_t client;
     rc_conn_state state;
     rc_http *http;
     rc_buf input;
@@ -75,6 +76,8 @@ struct rc_conn {
     bool return_pending;
     bool body_pending; /* a streamed body has not all been parsed */
     /* These belong to the current request. */
+    size_t chunk_above;
+    bool knows_chunks;
     bool keep_alive;
     bool head_only;
     bool wants_input;

@@ -63,8 +63,6 @@ static void reject_one(const rc_listener *listener)
 
 static void offer(const rc_listener *listener, rc_conn *conn)
 {
-    if (listener->accepted)
-        listener->accepted(listener->arg);
     if (!listener->handler->connect)
         return;
     conn->state = RC_CONN_HANDLED;
@@ -92,11 +90,6 @@ static bool accept_one(rc_listener *listener)
         reject_one(listener);
     }
     return fd >= 0;
-}
-
-void rc_listener_watch(rc_listener *listener, void (*accepted)(void *arg))
-{
-    listener->accepted = accepted;
 }
 
 static void on_connection(uv_poll_t *poll, int status, int ready)
@@ -218,6 +211,7 @@ static bool bind_port(rc_listener *listener, const char *address, int *port)
     /* With SO_REUSEADDR, two runs that ask for any port at one moment could be given the same. */
     if (fd < 0 || setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) != 0 ||
         (*port && setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0) ||
+        (v6 && setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &on, sizeof on) != 0) ||
         bind(fd, &end.any, size) != 0 || getsockname(fd, &end.any, &size) != 0)
         return close_and_fail(fd);
     *port = ntohs(end.v4.sin_port);

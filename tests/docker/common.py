@@ -14,7 +14,12 @@ def filters(**terms):
 
 
 class FakeCase(unittest.TestCase):
+    # Most tests use `busybox` for an image of which nothing is known.
+    common_images = False
+
     def serve(self, world=None, *faults):
+        if not self.common_images:
+            world = {"common_images": False, **(world or {})}
         self.engine = self.enterContext(served(world, *faults))
         self.must = self.engine.must
 
@@ -37,6 +42,10 @@ class FakeCase(unittest.TestCase):
         """Such as "exited 3", or "gone"."""
         status, reply = self.engine.request("GET", f"/containers/{name}/json")
         return "gone" if status == 404 else "{Status} {ExitCode}".format(**reply["State"])
+
+    def settled(self, name):
+        """The state once a lagging exit and removal have landed, as they do for one who polls."""
+        return [self.state(name) for _ in range(3)][-1]
 
     def volumes(self):
         return sorted(volume["Name"] for volume in self.must("GET", "/volumes")["Volumes"])

@@ -35,6 +35,8 @@ KNOWN = [
 
 
 class CommonImages(FakeCase):
+    common_images = True
+
     def mounts(self, name):
         return sorted(mount["Destination"] for mount in self.inspect(name)["Mounts"])
 

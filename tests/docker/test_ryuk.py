@@ -14,6 +14,8 @@ OURS = {"session": "one"}
 
 
 class Ryuk(FakeCase):
+    common_images = True
+
     def ryuk(self, *env, image="testcontainers/ryuk:0.11.0"):
         host = {"AutoRemove": True, "PublishAllPorts": True}
         self.start("ryuk", host, Image=image, Env=env, ExposedPorts={"8080/tcp": {}}, Labels=OURS)

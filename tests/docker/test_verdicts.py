@@ -34,9 +34,9 @@ class Survivors(FakeCase):
             session = Session(self.engine, images, True)
             for step in sequence(seed):
                 session.step(step)
+            leaks = {(leak["kind"], leak["id"]) for leak in self.verdict()["leaks"]}
             held = {tuple(line.split()[:2]) for line in self.engine.state() if "reapcheck" in line}
             held |= {("volume", name) for name in self.volumes()}
-            leaks = {(leak["kind"], leak["id"]) for leak in self.verdict()["leaks"]}
             self.assertEqual(leaks, held, f"seed {seed}")
             kinds |= {kind for kind, _ in leaks}
             self.must("POST", "/_reapcheck/reset")
@@ -61,7 +61,7 @@ class Survivors(FakeCase):
 
     def test_a_call_that_the_fake_lacks_is_named(self):
         self.serve()
-        for method, path in (("GET", "/swarm"), ("POST", "/images/create?fromSrc=-")):
+        for method, path in (("GET", "/swarm"), ("POST", "/images/create?fromSrc=http://x.test")):
             self.assertEqual(self.status(method, path), 501)
         run = self.verdict()
         self.assertEqual(run["verdict"], "unreached")

@@ -141,13 +141,13 @@ def trusts_auto_remove():
 def asks_too_much():
     """After a failed start it makes a call that the fake lacks."""
     if create() and not start():
-        send("GET", f"/containers/{NAME}/top")
+        send("POST", "/swarm/init")
     return remove()
 
 
 def shrugs():
     """It exits 0 whatever happens, and has a variable whose value is a word of our messages."""
-    body = '{"Image":"x","Env":["QOS=best-effort"]}'
+    body = '{"Image":"x","Env":["TOKEN=best-effort"]}'
     send("POST", f"/containers/create?name={NAME}", body)
     remove()
     return True

@@ -11,6 +11,29 @@
 #include "docker/process/process.h"
 #include "docker/volume/volume.h"
 
+/* What is still to happen to a container, though the call that caused it has been answered. */
+typedef enum dk_lag_type {
+    DK_LAG_NONE,
+    DK_LAG_EXIT,   /* it still counts as running */
+    DK_LAG_REMOVAL /* it has exited, and shows as "removing" */
+} dk_lag_type;
+
+typedef struct dk_lag {
+    dk_lag_type type;
+    rc_link link;
+    int ms; /* nominal, until it lands */
+    int code;
+} dk_lag;
+
+typedef struct dk_lags {
+    rc_link list;
+    rc_map asked; /* the calls since the latest lag began */
+    pid_t client; /* of the latest call */
+    rc_timer *tick;
+    bool client_slept; /* at the latest tick, with no call since */
+    int64_t paid_until;
+} dk_lags;
+
 typedef struct dk_containers {
     dk_core *core;
     dk_images *images;
@@ -18,12 +41,13 @@ typedef struct dk_containers {
     dk_volumes *volumes;
 
     rc_link list; /* oldest first */
-    dk_index ids;
+    rc_index ids;
     rc_map names;
     unsigned made;
     rc_link stops; /* the waits of stops and restarts */
+    dk_lags lags;
 
-    dk_index exec_ids;
+    rc_index exec_ids;
     rc_link ended_execs;
     size_t ended_exec_count;
 
@@ -60,6 +84,7 @@ typedef struct dk_container {
     bool auto_remove;
     bool from_world;   /* or from a build's step: its command is not run */
     bool removing;     /* the next delete gets 409, and then it vanishes */
+    bool exit_lags;    /* should its command end at once */
     bool stay_stopped; /* a call has ended it, which overrides the restart policy */
 
     dk_state state;
@@ -72,6 +97,7 @@ typedef struct dk_container {
     int restart_count;
     uint64_t backoff_ms;
     rc_timer *backoff;
+    dk_lag lag;
 
     dk_process *process; /* while running or paused */
     dk_ryuk *ryuk;       /* if that process is Ryuk */
@@ -86,6 +112,9 @@ typedef struct dk_container {
     rc_vec bindings;  /* dk_binding, while it has a process */
     rc_map paths;     /* the uploaded files, by path and in order */
     rc_vec files;
+    rc_vec links;       /* the ids of those that it is linked to */
+    rc_link pid_guests; /* those that run in its pid namespace */
+    rc_link among_pid_guests;
     size_t initial_files; /* how many of the first were not uploaded */
 } dk_container;
 
@@ -168,6 +197,11 @@ void dk_guess_before_survey(const dk_containers *containers, const rc_call *call
 /* As rc_engine_ops.find_service. */
 void dk_find_service(dk_container *container, rc_service_site *site);
 
+/* Lands the exits and removals that this call would find done on an engine. Call it before serving
+ * any call. */
+void dk_lags_before(dk_containers *containers, const rc_call *call);
+/* Lands them all. */
+void dk_lags_land(dk_containers *containers);
 /* Every stop's time-out passes now. */
 void dk_stops_expire(dk_containers *containers);
 void dk_samplers_end(dk_containers *containers);

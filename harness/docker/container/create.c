@@ -1,4 +1,5 @@
-/* Makes a container. Nothing comes into being before every check has passed. */
+/* Makes a container. A refused create makes nothing, except that an engine looks at links only
+ * after it has made the named volumes. */
 #include <string.h>
 
 #include "docker/container/internal.h"
@@ -105,6 +106,7 @@ static dk_container *container_new(dk_containers *containers, cJSON *body)
     if (!self->host_config)
         self->host_config = cJSON_CreateObject();
     rc_list_init(&self->waits);
+    rc_list_init(&self->pid_guests);
     rc_list_init(&self->execs);
     rc_list_init(&self->ended_execs);
     dk_console_init(&self->console, self->core, dk_flag(body, "Tty"), true);
@@ -137,7 +139,12 @@ static bool prepare(dk_container *self, rc_call *call, const char *name)
     cJSON_Delete(networking);
     if (!good || (*name && !dk_container_name_check(containers, call, dk_name_bare(name))))
         return false;
-    return dk_mounts_plan(self, call);
+    if (!dk_namespaces_plan(self, call) || !dk_mounts_plan(self, call))
+        return false;
+    if (dk_links_plan(self, call))
+        return true;
+    dk_mounts_leave_named(self, dk_seq(call));
+    return false;
 }
 
 static dk_container *create(dk_containers *containers, rc_call *call, cJSON *body, const char *name,
@@ -154,6 +161,8 @@ static dk_container *create(dk_containers *containers, rc_call *call, cJSON *bod
         dk_id_make(self->id, &containers->core->random);
     self->name = *name ? rc_strdup(dk_name_bare(name)) : make_name(containers);
     self->created = dk_clock_now(&containers->core->clock);
+    if (!dk_behaves(containers->core, call, DK_CREATE_TAKES_AUTO_REMOVE))
+        cJSON_DeleteItemFromObject(self->host_config, "AutoRemove");
     self->auto_remove = dk_flag(self->host_config, "AutoRemove");
     if (!*dk_string(self->config, "Hostname")) {
         char hostname[DK_SHORT_ID + 1] = "";
@@ -161,7 +170,7 @@ static dk_container *create(dk_containers *containers, rc_call *call, cJSON *bod
                cJSON_CreateString(memcpy(hostname, self->id, DK_SHORT_ID)));
     }
     rc_list_append(&containers->list, &self->link);
-    dk_index_add(&containers->ids, self);
+    rc_index_add(&containers->ids, self);
     rc_map_put(&containers->names, self->name, self);
     self->resource = rc_ledger_made(containers->core->ledger,
                                     &(rc_birth){.kind = RC_RESOURCE_CONTAINER,

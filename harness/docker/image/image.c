@@ -32,8 +32,7 @@ cJSON *dk_image_config_of(const cJSON *spec)
     cJSON *env =
         dk_get(config, "Env") ? dk_get(config, "Env") : cJSON_AddArrayToObject(config, "Env");
     if (!dk_env_get(env, "PATH", strlen("PATH")))
-        rc_json_add_text(env, NULL,
-                         "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin");
+        rc_json_add_text(env, NULL, DK_DEFAULT_PATH);
     const cJSON *ports = rc_json_get(spec, "ports");
     const cJSON *volumes = rc_json_get(spec, "volumes");
     cJSON *exposed = ports ? cJSON_AddObjectToObject(config, "ExposedPorts") : NULL;
@@ -92,7 +91,7 @@ dk_image *dk_image_add(dk_images *images, const char *id)
     image->created = CREATED * DK_SECOND;
     rc_list_init(&image->users);
     rc_list_append(&images->list, &image->link);
-    dk_index_add(&images->ids, image);
+    rc_index_add(&images->ids, image);
     return image;
 }
 
@@ -122,7 +121,7 @@ dk_image *dk_image_ensure(dk_images *images, const char *normal)
         seed = dk_random(&seed) ^ (unsigned char)*letter;
     dk_id id;
     dk_id_make(id, &seed);
-    dk_image *image = dk_index_find(&images->ids, id, NULL);
+    dk_image *image = rc_index_find(&images->ids, id, NULL);
     if (!image) {
         image = dk_image_add(images, id);
         describe(images, image, normal);
@@ -134,7 +133,7 @@ dk_image *dk_image_ensure(dk_images *images, const char *normal)
 dk_image *dk_image_by_id(const dk_images *images, const char *reference)
 {
     reference += rc_starts_with(reference, ID_LEAD) ? strlen(ID_LEAD) : 0;
-    return dk_index_find(&images->ids, reference, NULL);
+    return rc_index_find(&images->ids, reference, NULL);
 }
 
 dk_image *dk_image_peek(const dk_images *images, const char *reference)
@@ -216,7 +215,7 @@ void dk_image_release(dk_image *image, dk_user *user)
 void dk_image_discard(dk_images *images, dk_image *image)
 {
     rc_list_remove(&image->link);
-    dk_index_remove(&images->ids, image);
+    rc_index_remove(&images->ids, image);
     image->deleted = true;
     free_if_unused(image);
 }

@@ -5,12 +5,13 @@
 #include "docker/common/events.h"
 
 #define DK_MISSES_KEPT 32
+#define DK_DEFAULT_PATH "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 #define DK_IMAGE_SIZE 4194304
 
 typedef struct dk_images {
     dk_core *core;
     rc_link list; /* oldest first */
-    dk_index ids;
+    rc_index ids;
     rc_map tags;
     rc_map absent;                /* references that have been deleted */
     char *misses[DK_MISSES_KEPT]; /* names that were lately inspected as containers, in vain */

@@ -110,7 +110,7 @@ static dk_image *take_in(dk_images *images, const char *path, const cJSON *saved
     const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
     char *id = rc_strndup(name, strcspn(name, "."));
     const bool is_id = strlen(id) == RC_ID_LENGTH && rc_is_hex(id);
-    dk_image *image = is_id ? dk_index_find(&images->ids, id, NULL) : NULL;
+    dk_image *image = is_id ? rc_index_find(&images->ids, id, NULL) : NULL;
     if (image) {
         RC_EACH (i, const char *, tag, tags)
             dk_image_made(images, image, tag, call);
