@@ -23,7 +23,7 @@ class Project(NamedTuple):
 
 
 PROJECTS = {
-    "llm-sandbox": Project(quick=True),
+    "llm-sandbox": Project(),
     "autogen": Project(),
     "inspect": Project(("field-python.pip", "field-compose.conda")),
     "pytest-databases": Project(),
@@ -60,38 +60,35 @@ def environment(clients: str, dead_port: int) -> dict[str, str]:
     }
 
 
-def search(name: str, budget: str, env: dict[str, str]) -> dict[str, Any]:
-    report = OUTPUT / f"{name}.json"
+def explore(name: str, stem: str, env: dict[str, str], *options: str) -> dict[str, Any]:
+    report = OUTPUT / f"{stem}.json"
     report.unlink(missing_ok=True)
     command = [ROOT / "build" / "bin" / "reapcheck", "explore", "--redirect", "--depth", "1"]
-    command += ["--budget", budget, "--json", report, "--", HERE / "start.sh", name]
-    with open(OUTPUT / f"{name}.log", "w") as log:
+    command += ["--timeout", "60s", *options, "--json", report, "--", HERE / "start.sh", name]
+    with open(OUTPUT / f"{stem}.log", "w") as log:
         status = subprocess.run(command, env=env, stdout=log, stderr=log, check=False).returncode
     if status not in (0, 1, 3):
         sys.exit(f"ci/field: the search of {name} ended with {status}: see {log.name}")
     return json.loads(report.read_text())
 
 
-def got_through(report: dict[str, Any]) -> bool:
-    """The program exited 0, and had made a container."""
-    first = report["runs"][0]
+def attempt(name: str, budget: str, env: dict[str, str]) -> tuple[bool, list[str]]:
+    """Whether the program exits 0 after making a container, and its row of the table."""
+    way_in = explore(name, name, env, "--max-runs", "1")
+    first, settled = way_in["runs"][0], way_in["search"].get("settled", {"format": 1})
     made = any(thing["kind"] == "container" for thing in first["resources"])
-    return made and first["program"].get("exit") == 0
+    if not made or first["program"].get("exit") != 0:
+        return False, [name, f"fails: `{first['verdict']}`", "", "", "", ""]
 
-
-def row(name: str, report: dict[str, Any]) -> list[str]:
-    first, summary = report["runs"][0], report["search"]
-    if not got_through(report):
-        return [name, f"fails: `{first['verdict']}`", "", "", "", ""]
-    settled = sum(len(v) for v in summary.get("settled", {}).values() if isinstance(v, list))
-    plans = len(report["tried"])
-    return [
+    # A command of its own, so that finding the way in takes nothing from the budget.
+    found = explore(name, f"{name}-search", env, "--budget", budget, "--assume", json.dumps(settled))
+    return True, [
         name,
         f"`{first['verdict']}`",
-        str(settled),
-        f"{plans} of {plans + summary['left_out']['not_run']}",
-        f"{summary['duration_ms'] / 1000:.0f} s",
-        str(sum("finding" in run for run in report["runs"][1:])),
+        f"{first['duration_ms'] / 1000:.1f} s",
+        str(sum(len(part) for part in settled.values() if isinstance(part, list))),
+        f"{len(found['tried'])} of {len(found['tried']) + found['search']['left_out']['not_run']}",
+        str(sum("finding" in run for run in found["runs"][1:])),
     ]
 
 
@@ -101,27 +98,27 @@ def print_row(cells: list[str]) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="ci/field")
-    parser.add_argument("--quick", action="store_true", help="three light projects")
-    parser.add_argument("--budget", help="the time for each search: 60s, or 10s with --quick")
+    parser.add_argument("--quick", action="store_true", help="two light projects")
+    parser.add_argument("--budget", help="the time for each search: 30s, or 10s with --quick")
     parser.add_argument("projects", nargs="*", metavar="PROJECT", help=", ".join(PROJECTS))
     args = parser.parse_args()
     for name in set(args.projects) - set(PROJECTS):
         parser.error(f"no project is called '{name}'; there are {', '.join(PROJECTS)}")
     names = args.projects or [n for n, p in PROJECTS.items() if p.quick or not args.quick]
-    budget = args.budget or ("10s" if args.quick else "60s")
+    budget = args.budget or ("10s" if args.quick else "30s")
     clients = install(names)
     OUTPUT.mkdir(parents=True, exist_ok=True)
 
-    heads = ["Project", "With no fault", "Guesses settled", "Plans tried", "Time", "Findings"]
+    heads = ["Project", "With no fault", "One run", "Guesses changed", "Plans tried", "Findings"]
     print_row(heads)
     print("|---" * len(heads) + "|")
     through = []
     with socket.socket() as dead:
         dead.bind(("127.0.0.1", 0))
         for name in names:
-            report = search(name, budget, environment(clients, dead.getsockname()[1]))
-            print_row(row(name, report))
-            if got_through(report):
+            got_through, row = attempt(name, budget, environment(clients, dead.getsockname()[1]))
+            print_row(row)
+            if got_through:
                 through.append(name)
     print(f"\n{len(through)} of {len(names)} got through the fault-free run.")
 
