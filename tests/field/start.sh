@@ -23,7 +23,7 @@ inspect)
 pytest-databases | pytest-docker)
     # They are installed side by side, and each would load the plugins of the others.
     [ "$1" = pytest-docker ] && plugin=docker || plugin=pytest_databases
-    exec pytest -q --tb=short --disable-plugin-autoload -p $plugin
+    exec pytest -q --tb=short --disable-plugin-autoload -p "$plugin"
     ;;
 cwltool)
     exec cwltool tool.cwl --text tool.cwl

@@ -81,7 +81,9 @@ def attempt(name: str, budget: str, env: dict[str, str]) -> tuple[bool, list[str
         return False, [name, f"fails: `{first['verdict']}`", "", "", "", ""]
 
     # A command of its own, so that finding the way in takes nothing from the budget.
-    found = explore(name, f"{name}-search", env, "--budget", budget, "--assume", json.dumps(settled))
+    found = explore(
+        name, f"{name}-search", env, "--budget", budget, "--assume", json.dumps(settled)
+    )
     return True, [
         name,
         f"`{first['verdict']}`",
