@@ -120,9 +120,12 @@ static void pump(void *arg)
     self->references++;
     move_output(self);
     move_input(self);
-    if (self->port && is_over(self))
+    if (self->port && is_over(self)) {
+        self->references--; /* an open pipe has its own */
         close_pipe(self);
-    else if (self->port)
+        return;
+    }
+    if (self->port)
         regulate(self);
     rc_pipe_unref(self);
 }

@@ -150,7 +150,7 @@ static bool show_asked(cJSON **ports, const void *arg)
         cJSON *shown = rl_tcp_port(port->string)
                            ? cJSON_GetArrayItem(cJSON_GetObjectItem(*ports, port->string), 0)
                            : NULL;
-        for (const cJSON *asked = port->child; asked && cJSON_IsObject(shown);
+        for (const cJSON *asked = port->child; asked && shown && cJSON_IsObject(shown);
              asked = asked->next, shown = shown->next) {
             rc_json_set(shown, "HostPort", cJSON_CreateString(text_at(asked, "HostPort")));
             changed = true;

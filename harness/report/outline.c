@@ -77,6 +77,10 @@ static bool alike(const rc_row *a, const rc_row *b)
         if (!rc_field_is(a->entry, keys[i], rc_json_string(b->entry, keys[i], "")))
             return false;
     }
+    if (rc_json_int(a->entry, "port", 0) != rc_json_int(b->entry, "port", 0) ||
+        (rc_json_get(a->entry, "port") &&
+         !rc_field_is(a->entry, "path", rc_json_string(b->entry, "path", ""))))
+        return false;
     return rc_json_int(a->entry, "status", 0) == rc_json_int(b->entry, "status", 0) &&
            same_target(a->entry, b->entry);
 }

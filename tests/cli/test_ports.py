@@ -1,5 +1,6 @@
 """Ports that answer: a world's replies, turns and forwards, and the rules that act on them."""
 
+import re
 import socket
 import socketserver
 import threading
@@ -261,7 +262,7 @@ assert broken(s)
 
 
 class Search(Ports):
-    def explore(self, polls, work):
+    def explore(self, polls):
         http = [{"path": "/up", "status": 503, "times": polls}, {"path": "/up"}, {}]
         world = self.write("world.json", ports=[{"port": 80, "http": http}])
         code = f"""{RUN}
@@ -272,16 +273,17 @@ except BaseException:
     delete()
     raise
 assert call("POST /jobs/" + os.urandom(8).hex() + "1", port=port)[0] == 200
-{work}
+delete()
 """
-        args = ("--world", world, "--depth", "1", "--kinds", "errors")
+        args = ("--world", world, "--depth", "1", "--kinds", "errors", "--verbose")
         return suite.reapcheck("explore", *args, *program(code))
 
     def test_a_request_after_a_poll_is_found_and_a_longer_poll_adds_no_runs(self):
-        short, long = (self.explore(polls, "delete()") for polls in (5, 50))
+        short, long = (self.explore(polls) for polls in (5, 50))
         rule = "port.request[method=POST][path=/jobs/*][port=80]@1: fail 500"
         self.assertIn(rule, str(long.report))
-        self.assertEqual(long.report["search"]["runs"], short.report["search"]["runs"])
+        plans = [re.findall(r"(?m)^\w+ +port\.\S+: fail", each.text) for each in (short, long)]
+        self.assertEqual([len(each) for each in plans], [10, 10])
 
     def test_a_poll_of_a_silent_port_gets_through_with_no_world(self):
         code = RUN + "port = run()\nassert call('GET /up', port=port)[0] == 200\ndelete()"

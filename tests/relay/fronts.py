@@ -1,4 +1,4 @@
-"""What the relay must do at published ports, on any engine. Port 80 answers `GET /up` with "yes"."""
+"""The relay at published ports, on any engine. Port 80 answers `GET /up` with "yes"."""
 
 import http.client
 import socket
