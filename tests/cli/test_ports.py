@@ -68,6 +68,10 @@ assert b"Location: /up" in read_all(send("GET /moved", None, "Connection: close\
         job = calls(result, "port.request")[5]
         self.assertEqual((job["port"], job["path"], job["status"]), (80, "/jobs/7", 202))
 
+    def test_a_folded_trace_keeps_paths_apart(self):
+        code = "for path in 'aaaaaaaabaaaaaaaa': call('GET /' + path, port=port)"
+        self.assertIn("box:80 GET /b", self.play({"http": 200}, code, "--verbose").text)
+
     def test_a_request_with_no_reply_is_a_guess_whose_world_answers_it(self):
         code = "assert call('GET /a*b', port=port)[0] == {}"
         (guess,) = self.play({"http": [{"path": "/up"}]}, code.format(404)).run["assumed"]
@@ -227,7 +231,9 @@ s.sendall(b"GET /framed HTTP/1.1\r\n\r\n")
 s.shutdown(socket.SHUT_WR)
 assert read_all(s) == b"GET /framed HTTP/1.1\r\n\r\n"
 """
-        seen = [(call["path"], call["status"]) for call in calls(self.forward(code), "port.request")]
+        seen = [
+            (call["path"], call["status"]) for call in calls(self.forward(code), "port.request")
+        ]
         self.assertEqual(seen, [("/a", 201), ("/a", 201), ("/ws", 101)])
         self.assertEqual(self.server.heard[:2], [post, post])
 

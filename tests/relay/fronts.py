@@ -53,7 +53,11 @@ class AtPorts:
         self.assertEqual(get(port, "/run")[0], 503)
         relay.rules("port.connect: fail")
         self.assertIsNone(get(port))
-        seen = {(e["call"], e["path"], e.get("status")) for e in relay.stop().run["trace"] if "port" in e}
+        seen = {
+            (e["call"], e["path"], e.get("status"))
+            for e in relay.stop().run["trace"]
+            if "port" in e
+        }
         self.assertLessEqual({("port.request", "/up", 200), ("port.connect", "", None)}, seen)
 
     def test_a_fixed_port_passes_the_relay_and_is_free_after_a_stop(self):

@@ -29,7 +29,9 @@ class Ports(AtPorts, Relayed):
             with urlopen(request) as reply:
                 replies.append(json.load(reply)["data"])
         self.assertEqual([data and list(data) for data in replies], [["loginAsGuest"], None])
-        calls = [e["call"] for e in relay.stop().run["trace"] if e.get("service", "docker") != "docker"]
+        calls = [
+            e["call"] for e in relay.stop().run["trace"] if e.get("service", "docker") != "docker"
+        ]
         self.assertEqual(calls, ["caido.login"] * 2)
 
     def test_ports_can_be_left_alone(self):
