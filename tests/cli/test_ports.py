@@ -1,5 +1,6 @@
 """Ports that answer: a world's replies, turns and forwards, and the rules that act on them."""
 
+import re
 import socket
 import socketserver
 import threading
@@ -66,6 +67,10 @@ assert b"Location: /up" in read_all(send("GET /moved", None, "Connection: close\
         self.assertEqual(result.run["assumed"], [])
         job = calls(result, "port.request")[5]
         self.assertEqual((job["port"], job["path"], job["status"]), (80, "/jobs/7", 202))
+
+    def test_a_folded_trace_keeps_paths_apart(self):
+        code = "for path in 'aaaaaaaabaaaaaaaa': call('GET /' + path, port=port)"
+        self.assertIn("box:80 GET /b", self.play({"http": 200}, code, "--verbose").text)
 
     def test_a_request_with_no_reply_is_a_guess_whose_world_answers_it(self):
         code = "assert call('GET /a*b', port=port)[0] == {}"
@@ -226,7 +231,9 @@ s.sendall(b"GET /framed HTTP/1.1\r\n\r\n")
 s.shutdown(socket.SHUT_WR)
 assert read_all(s) == b"GET /framed HTTP/1.1\r\n\r\n"
 """
-        seen = [(call["path"], call["status"]) for call in calls(self.forward(code), "port.request")]
+        seen = [
+            (call["path"], call["status"]) for call in calls(self.forward(code), "port.request")
+        ]
         self.assertEqual(seen, [("/a", 201), ("/a", 201), ("/ws", 101)])
         self.assertEqual(self.server.heard[:2], [post, post])
 
@@ -261,7 +268,7 @@ assert broken(s)
 
 
 class Search(Ports):
-    def explore(self, polls, work):
+    def explore(self, polls):
         http = [{"path": "/up", "status": 503, "times": polls}, {"path": "/up"}, {}]
         world = self.write("world.json", ports=[{"port": 80, "http": http}])
         code = f"""{RUN}
@@ -272,16 +279,17 @@ except BaseException:
     delete()
     raise
 assert call("POST /jobs/" + os.urandom(8).hex() + "1", port=port)[0] == 200
-{work}
+delete()
 """
-        args = ("--world", world, "--depth", "1", "--kinds", "errors")
+        args = ("--world", world, "--depth", "1", "--kinds", "errors", "--verbose")
         return suite.reapcheck("explore", *args, *program(code))
 
     def test_a_request_after_a_poll_is_found_and_a_longer_poll_adds_no_runs(self):
-        short, long = (self.explore(polls, "delete()") for polls in (5, 50))
+        short, long = (self.explore(polls) for polls in (5, 50))
         rule = "port.request[method=POST][path=/jobs/*][port=80]@1: fail 500"
         self.assertIn(rule, str(long.report))
-        self.assertEqual(long.report["search"]["runs"], short.report["search"]["runs"])
+        plans = [re.findall(r"(?m)^\w+ +port\.\S+: fail", each.text) for each in (short, long)]
+        self.assertEqual([len(each) for each in plans], [10, 10])
 
     def test_a_poll_of_a_silent_port_gets_through_with_no_world(self):
         code = RUN + "port = run()\nassert call('GET /up', port=port)[0] == 200\ndelete()"
