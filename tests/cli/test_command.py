@@ -135,7 +135,7 @@ class Running(Case):
         env = dict(os.environ, DOCKER_HOST="x", DOCKER_CONTEXT="x", DOCKER_TLS_VERIFY="1")
         code = "print(*sorted(k + v[:8] for k, v in os.environ.items() if 'DOCKER_' in k))"
         result = suite.reapcheck("run", *program(code), env=env)
-        self.assertEqual(result.run["program"]["output"], "DOCKER_HOSTunix:///\n")
+        self.assertEqual(result.run["program"]["output"], "DOCKER_BUILDKIT0 DOCKER_HOSTunix:///\n")
 
     def test_the_replay_line_repeats_the_run(self):
         scenario = self.write("it's é.json", faults=["container.delete@1: fail 409 'a ''b'' $c'"])

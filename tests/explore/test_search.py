@@ -127,7 +127,7 @@ class Search(unittest.TestCase):
     def test_a_call_that_the_fake_lacks_is_named(self):
         found = explore(*ERRORS_ONCE, *subject("asks_too_much"))
         self.assertEqual(found.status, 0)
-        self.assertRegex(found.text, "calls that the fake lacks: .*top")
+        self.assertRegex(found.text, "calls that the fake lacks: .*swarm")
         self.assertEqual(explore(*ERRORS_ONCE, "--strict", *subject("asks_too_much")).status, 3)
 
     def test_shards_split_the_plans_and_pruning_only_drops_some(self):
