@@ -17,22 +17,23 @@ OUTPUT = ROOT / "build" / "field"
 
 
 class Project(NamedTuple):
+    sign: str  # a call that shows that the program came to its work, since some exit 0 regardless
     locks: tuple[str, ...] = ("field-python.pip",)
     gets_through: bool = True
     quick: bool = False
 
 
 PROJECTS = {
-    "llm-sandbox": Project(),
-    "autogen": Project(),
-    "inspect": Project(("field-python.pip", "field-compose.conda")),
-    "pytest-databases": Project(),
-    "pytest-docker": Project(),
-    "cwltool": Project(),
-    "cibuildwheel": Project(gets_through=False),
-    "terraform": Project(("field-terraform.conda",), quick=True),
-    "docker-api": Project(("field-debian.apt",), quick=True),
-    "distrobox": Project(("field-debian.apt",), gets_through=False),
+    "llm-sandbox": Project("exec.start"),
+    "autogen": Project("exec.start"),
+    "inspect": Project("exec.start", ("field-python.pip", "field-compose.conda")),
+    "pytest-databases": Project("port.connect"),
+    "pytest-docker": Project("port.request"),
+    "cwltool": Project("container.start"),
+    "cibuildwheel": Project("container.download", gets_through=False),
+    "terraform": Project("container.delete", ("field-terraform.conda",), quick=True),
+    "docker-api": Project("container.logs", ("field-debian.apt",), quick=True),
+    "distrobox": Project("exec.start", ("field-debian.apt",), gets_through=False),
 }
 
 
@@ -73,12 +74,14 @@ def explore(name: str, stem: str, env: dict[str, str], *options: str) -> dict[st
 
 
 def attempt(name: str, budget: str, env: dict[str, str]) -> tuple[bool, list[str]]:
-    """Whether the program exits 0 after making a container, and its row of the table."""
+    """Whether the program does its work and exits 0, and its row of the table."""
     way_in = explore(name, name, env, "--max-runs", "1")
     first, settled = way_in["runs"][0], way_in["search"].get("settled", {"format": 1})
-    made = any(thing["kind"] == "container" for thing in first["resources"])
-    if not made or first["program"].get("exit") != 0:
+    sign = PROJECTS[name].sign
+    if first["program"].get("exit") != 0:
         return False, [name, f"fails: `{first['verdict']}`", "", "", "", ""]
+    if not any(entry.get("call") == sign for entry in first["trace"]):
+        return False, [name, f"fails: no `{sign}`", "", "", "", ""]
 
     # A command of its own, so that finding the way in takes nothing from the budget.
     found = explore(
