@@ -8,7 +8,7 @@ endfunction()
 
 # libarchive is loaded when a tar is first met, so only its headers are used here.
 harness_sources(core base wire call scenario result ledger service inject docker docker/* caido port
-                relay stage report)
+                record relay stage report)
 add_library(reapcheck_core STATIC ${core})
 target_include_directories(reapcheck_core PUBLIC . include PRIVATE ${ARCHIVE_INCLUDE_DIRS})
 target_compile_definitions(reapcheck_core PUBLIC RC_VERSION="${PROJECT_VERSION}")

@@ -23,9 +23,10 @@ typedef struct rc_args {
     /* explore */
     unsigned depth;     /* 2 by default */
     const char *kinds;  /* as given, or NULL */
-    const char *save;   /* a folder, or NULL */
+    const char *save;   /* a folder, or for record a file; or NULL */
     uint64_t budget_ms; /* --budget, or 0 */
     unsigned max_runs;  /* --max-runs, or 0 */
+    const char *confirm; /* an engine, or NULL */
     bool no_prune;
     bool no_redirect;
 } rc_args;
@@ -34,6 +35,7 @@ typedef struct rc_args {
  * checked, the world read, the engine probed, and the report paths found writable. */
 int rc_command_run(rc_args *args);
 int rc_command_explore(rc_args *args);
+int rc_command_record(rc_args *args);
 int rc_command_compare(rc_args *args);
 int rc_command_serve(rc_args *args);
 int rc_command_list(rc_args *args);

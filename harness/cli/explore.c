@@ -2,6 +2,7 @@
 
 #include "base/timer.h"
 #include "cli/cli.h"
+#include "explore/confirm.h"
 #include "explore/save.h"
 #include "explore/search.h"
 #include "explore/tell.h"
@@ -122,7 +123,7 @@ static bool save_findings(const rc_args *args, cJSON *report, rc_error *error)
     return saved;
 }
 
-static int conclude(explorer *self, const rc_pool_end *end, bool ran)
+static int conclude(explorer *self, rc_pool_end *end, bool ran)
 {
     const rc_args *args = self->args;
     cJSON *report = rc_search_report(self->search);
@@ -134,6 +135,8 @@ static int conclude(explorer *self, const rc_pool_end *end, bool ran)
     if (!rc_search_look(self->search).finished)
         cJSON_AddStringToObject(facts, "stopped",
                                 why_stopped(self, end, !ran || status == RC_EXIT_USAGE));
+    if (args->confirm && !rc_confirm_findings(report, args->confirm, &args->run, &self->console, end, &error))
+        status = rc_complain("--confirm: %s", error.text);
     if (end->signal)
         cJSON_AddTrueToObject(report, "interrupted");
     const bool saved = save_findings(args, report, &error);

@@ -32,6 +32,14 @@ static const rc_command commands[] = {
      "Examples:\n"
      "  reapcheck explore --save found -- python3 app.py\n"
      "  reapcheck explore --kinds default,kills --budget 5m -- ./my-program\n"},
+    {"record", RC_FOR_RECORD, rc_command_record,
+     "--engine unix:///PATH --save FILE [OPTIONS] -- PROGRAM ARG...",
+     "Write a world from one run on a real engine",
+     "The world has the images' settings, what processes and execs printed and how they\n"
+     "ended, the files that were read and what ports said. Secrets are masked, and it is\n"
+     "at most 512 KiB. The program then runs once on the fake, in that world.\n\n"
+     "Example:\n"
+     "  reapcheck record --engine unix:///var/run/docker.sock --save app.json -- ./app\n"},
     {"compare", RC_FOR_COMPARE, rc_command_compare, "BEFORE.json AFTER.json [OPTIONS]",
      "Say what a change fixed and what it broke",
      "It reads two --json reports of run or explore, and matches their runs by name and\n"

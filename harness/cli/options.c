@@ -39,23 +39,25 @@ static const option options[] = {
     {"--depth", "N", RC_FOR_EXPLORE, NUMBER, FIELD(depth), 1, 8, "how many faults a run may have (2)"},
     {"--kinds", "LIST", RC_FOR_EXPLORE, TEXT, FIELD(kinds), 0, 0, "the kinds of fault, separated by commas"},
     {"--save", "FOLDER", RC_FOR_EXPLORE, TEXT, FIELD(save), 0, 0, "write each finding as a scenario file"},
+    {"--save", "FILE", RC_FOR_RECORD, TEXT, FIELD(save), 0, 0, "where to write the world"},
+    {"--confirm", "unix:///PATH", RC_FOR_EXPLORE, TEXT, FIELD(confirm), 0, 0, "replay each finding on this real engine"},
     {"--budget", "TIME", RC_FOR_EXPLORE, TIME, FIELD(budget_ms), 1, 0, "stop after this long"},
     {"--max-runs", "N", RC_FOR_EXPLORE, NUMBER, FIELD(max_runs), 1, 100000000, "stop after this many runs"},
     {"--no-prune", NULL, RC_FOR_EXPLORE, FLAG, FIELD(no_prune), 0, 0, "also try plans that repeat others"},
     {"--world", "FILE", FAKES, TEXT, FIELD(run.world_reference), 0, 0, "what exists beforehand: a file or a shipped name"},
     {"--assume", "JSON", FAKES, TEXT, FIELD(run.assumed), 0, 0, "a world, written out, that is laid over --world"},
-    {"--redirect", NULL, PROGRAMS, FLAG, FIELD(run.needs_redirect), 0, 0, "default socket paths lead to the run too"},
+    {"--redirect", NULL, PROGRAMS | RC_FOR_RECORD, FLAG, FIELD(run.needs_redirect), 0, 0, "default socket paths lead to the run too"},
     {"--no-redirect", NULL, RC_FOR_EXPLORE, FLAG, FIELD(no_redirect), 0, 0, "leave those paths alone"},
     {"--allow", "KIND[:WHICH]", FAKES, ALLOWANCE, FIELD(run.allow), 0, 0, "what may stay; WHICH is NAME-GLOB or LABEL=VALUE"},
     {"--allow-forward", "PORT", FAKES, PORT, FIELD(run.forwards), 1, 65535, "let a world forward to this port of 127.0.0.1"},
     {"--check", "LIST", FAKES, CHECKS, FIELD(run.checks), 0, 0, "also check sockets, images, execs, files, or all"},
     {"--best-effort", NULL, PROGRAMS, FLAG, FIELD(run.best_effort), 0, 0, "accept exit 0 over a blocked removal"},
     {"--then", "COMMAND", PROGRAMS, TEXT, FIELD(run.then), 0, 0, "run this, with no rules, before the verdict"},
-    {"--timeout", "TIME", PROGRAMS, TIME, FIELD(run.timeout_ms), 1, 0, "the limit of a run (30s; 5m with --valgrind)"},
-    {"--grace", "TIME", PROGRAMS, TIME, FIELD(run.grace_ms), 0, 0, "how long helpers may outlive the program (5s)"},
+    {"--timeout", "TIME", PROGRAMS | RC_FOR_RECORD, TIME, FIELD(run.timeout_ms), 1, 0, "the limit of a run (30s; 5m with --valgrind)"},
+    {"--grace", "TIME", PROGRAMS | RC_FOR_RECORD, TIME, FIELD(run.grace_ms), 0, 0, "how long helpers may outlive the program (5s)"},
     {"--valgrind", NULL, PROGRAMS, FLAG, FIELD(run.valgrind), 0, 0, "also check memory and descriptors"},
     {"--caido", NULL, RC_FOR_RUN, FLAG, FIELD(caido), 0, 0, "the program uses Caido: keep a class's Caido scenarios"},
-    {"--engine", "unix:///PATH", FAKES, TEXT, FIELD(run.engine), 0, 0, "relay to a real engine in the fake's place"},
+    {"--engine", "unix:///PATH", FAKES | RC_FOR_RECORD, TEXT, FIELD(run.engine), 0, 0, "relay to a real engine in the fake's place"},
     {"--keep", NULL, FAKES, FLAG, FIELD(run.keep), 0, 0, "leave the survivors on that engine"},
     {"--jobs", "N", PROGRAMS, NUMBER, FIELD(run.jobs), 1, 1024, "runs at a time (enough to keep the cores busy)"},
     {"--repeat", "N", PROGRAMS, NUMBER, FIELD(repeat), 1, 1000000, "run each N times"},
@@ -126,18 +128,23 @@ static const option *find(const rc_command *command, const char *name, rc_error 
 {
     const char *names[RC_COUNT(options) + 2] = {"--help"};
     size_t count = 1;
+    bool is_anothers = false;
     for (size_t i = 0; i < RC_COUNT(options); i++) {
         const bool offered = (options[i].commands & command->bit) != 0;
-        if (strcmp(options[i].name, name) == 0) {
-            rc_fail(error, "%s is not an option of \"reapcheck %s\"", name, command->name);
-            return offered ? &options[i] : NULL;
-        }
+        const bool same = strcmp(options[i].name, name) == 0;
+        if (same && offered)
+            return &options[i];
+        is_anothers = is_anothers || same;
         if (offered)
             names[count++] = options[i].name;
     }
+    if (is_anothers) {
+        rc_fail(error, "%s is not an option of \"reapcheck %s\"", name, command->name);
+        return NULL;
+    }
     rc_fail(error, "unknown option \"%.80s\"; did you mean \"%s\"?%s", name,
             rc_nearest(name, names),
-            command->bit & PROGRAMS ? " (A program and its arguments go after \"--\".)" : "");
+            command->bit & (PROGRAMS | RC_FOR_RECORD) ? " (A program and its arguments go after \"--\".)" : "");
     return NULL;
 }
 
@@ -174,7 +181,7 @@ bool rc_args_parse(rc_args *args, const rc_command *command, char *const *words,
         else if (!read_option(args, command, &words, error))
             return false;
     }
-    if (*words && !(command->bit & PROGRAMS))
+    if (*words && !(command->bit & (PROGRAMS | RC_FOR_RECORD)))
         return rc_fail(error, "\"reapcheck %s\" runs no program", command->name);
     /* An empty variable after "--" must not have sandman tested in the program's place. */
     if (*words && (!words[1] || !*words[1]))

@@ -9,6 +9,7 @@ enum {
     RC_FOR_COMPARE = 1 << 2,
     RC_FOR_SERVE = 1 << 3,
     RC_FOR_LIST = 1 << 4,
+    RC_FOR_RECORD = 1 << 5,
 };
 
 typedef struct rc_command {

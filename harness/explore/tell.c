@@ -159,6 +159,9 @@ static void put_causes(rc_buf *out, const cJSON *runs, bool colour)
         rc_put_printable(out, rc_json_string(run, "about", ""));
         if (!rc_field_is(finding, "status", "confirmed"))
             rc_buf_printf(out, " (%s)", rc_json_string(finding, "status", ""));
+        if (rc_json_get(finding, "engine"))
+            rc_buf_printf(out, " (%sconfirmed on the engine)",
+                          rc_json_bool(rc_json_get(finding, "engine"), "confirmed", false) ? "" : "not ");
         rc_buf_puts(out, "\n");
     }
 }

@@ -12,6 +12,7 @@
 #include "relay/exchange.h"
 #include "relay/inventory.h"
 #include "relay/ports.h"
+#include "relay/recorder.h"
 
 typedef enum presence {
     UNCHECKED,
@@ -191,6 +192,7 @@ static void enter_container(const rl_exchange *exchange)
                     .seq = rc_call_seq(exchange->call)});
     rl_inventory_update(exchange->relay, container, self->inspected);
     rl_ports_enter(exchange->relay, self->id, self->host_config);
+    rl_record_container(exchange->relay, exchange->call, self->inspected);
     rc_call_set_container(exchange->call, self->id);
 }
 

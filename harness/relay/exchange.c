@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "relay/ports.h"
+#include "relay/recorder.h"
 
 /* A longer reply of known length is streamed, unless something has to read it. */
 #define SHORT_REPLY (64 * RC_KIB)
@@ -33,10 +34,19 @@ static bool is_kept_back(const rl_exchange *self)
     return self->follower && !self->follower->watch;
 }
 
+static void record_end(rl_exchange *self)
+{
+    if (self->relay->recording && self->status && !self->recorded)
+        rl_record_end(self);
+    self->recorded = true;
+}
+
 /* Returns the call, which the caller ends. */
 static rc_call *release(rl_exchange *self)
 {
     rc_call *call = self->call;
+    record_end(self);
+    rc_vec_free(&self->checks, rl_guard_free_check);
     if (self->follower)
         self->follower->release(self);
     rl_query_cancel(&self->query);
@@ -61,6 +71,7 @@ void rl_exchange_refuse(rl_exchange *exchange, int status, const char *message)
 void rl_exchange_answer(rl_exchange *exchange)
 {
     assert(exchange->phase == RL_ANSWERED);
+    record_end(exchange);
     if (exchange->streamed) {
         rc_call_end(release(exchange));
         return;
@@ -107,6 +118,7 @@ static void on_client_input(void *arg, const char *data, size_t length)
     const rl_exchange *self = arg;
     if (self->phase == RL_ANSWERED)
         return;
+    rl_record_input(self, false);
     rl_link_write(self->upstream, data, length);
     if (rc_socket_congested(rl_link_socket(self->upstream)))
         rc_call_pause_input(self->call, true);
@@ -115,6 +127,7 @@ static void on_client_input(void *arg, const char *data, size_t length)
 static void on_client_input_end(void *arg)
 {
     const rl_exchange *self = arg;
+    rl_record_input(self, true);
     if (self->phase != RL_ANSWERED)
         rl_link_finish(self->upstream);
 }
@@ -196,6 +209,8 @@ static void on_engine_end(void *arg, const char *problem);
 static void on_engine_body(void *arg, const char *data, size_t length)
 {
     rl_exchange *self = arg;
+    if (self->relay->recording)
+        rl_record_body(self, data, length);
     if (is_watched(self))
         self->follower->watch(self, data, length);
     const bool buffered = self->phase != RL_STREAMING && rc_buf_add(&self->body, data, length);
@@ -263,20 +278,29 @@ void rl_exchange_send(rl_exchange *exchange)
         rc_call_watch(exchange->call, &client_events, exchange);
 }
 
+void rl_exchange_admit(rl_exchange *exchange)
+{
+    exchange->admitted = true;
+    exchange->follower = rl_follower_of(exchange->call);
+    if (exchange->follower)
+        exchange->follower->before(exchange);
+    else
+        rl_exchange_send(exchange);
+}
+
 void rl_serve(rc_engine *engine, rc_call *call)
 {
     rl_relay *relay = (rl_relay *)engine;
     rl_exchange *self = rc_alloc(sizeof *self);
-    *self = (rl_exchange){.relay = relay,
-                          .call = call,
-                          .serial = ++relay->last_serial,
-                          .follower = rl_follower_of(call),
-                          .body = RC_BUF(RC_BODY_MAX)};
+    *self = (rl_exchange){
+        .relay = relay, .call = call, .serial = ++relay->last_serial, .body = RC_BUF(RC_BODY_MAX)};
     rc_list_append(&relay->exchanges, &self->link);
-    if (self->follower)
-        self->follower->before(self);
+    if (relay->guards)
+        rl_guard_admit(self);
+    else if (relay->recording)
+        rl_record_admit(self);
     else
-        rl_exchange_send(self);
+        rl_exchange_admit(self);
 }
 
 static void give_up_on(rl_exchange *self)
@@ -299,7 +323,8 @@ static void keep_waiting(void *arg)
     bool pending = false;
     RC_LIST_EACH (rl_exchange, each, all, link) {
         const bool taking_stock = is_watched(each) && each->phase == RL_ANSWERED;
-        const bool awaited = each->follower && each->serial <= wait->serial &&
+        const bool followed = each->admitted ? each->follower != NULL : !wait->flags;
+        const bool awaited = followed && each->serial <= wait->serial &&
                              (!wait->flags || has(each, wait->flags) || taking_stock);
         const bool with_engine = each->phase == RL_SENT || each->phase == RL_STREAMING;
         if (!awaited || (each->overdue && with_engine))

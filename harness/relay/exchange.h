@@ -43,8 +43,13 @@ struct rl_exchange {
         struct rl_published *inspected;
         uint64_t serial;
         size_t next_rival;
-    } ports; /* for ports.c */
+    } ports;                         /* for ports.c */
+    rc_vec checks;                   /* for guard.c */
+    struct rc_seen_process *process; /* these two for recorder.c */
+    struct rc_seen_archive *archive;
     /* The rest is private. */
+    bool admitted;
+    bool recorded;
     rc_link link;
     uint64_t serial;
     const rl_follower *follower; /* may be NULL */
@@ -64,6 +69,12 @@ extern const rl_follower rl_create_follower;
 extern const rl_follower rl_tag_follower;
 extern const rl_follower rl_build_follower;
 
+/* Ends in rl_exchange_admit or rl_exchange_refuse. */
+void rl_guard_admit(rl_exchange *exchange);
+void rl_guard_free_check(void *each);
+
+/* Hands the call to its follower, or sends it. */
+void rl_exchange_admit(rl_exchange *exchange);
 void rl_exchange_send(rl_exchange *exchange);
 /* Answers with an error in the engine's place, and frees the exchange. */
 void rl_exchange_refuse(rl_exchange *exchange, int status, const char *message);

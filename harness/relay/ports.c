@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "port/port.h"
+#include "relay/recorder.h"
 
 #define DIRECT_VARIABLE "REAPCHECK_DIRECT_PORTS"
 #define EVERY_V4 "0.0.0.0"
@@ -292,6 +293,8 @@ void rl_find_service(rc_engine *engine, rc_service_site *site)
 {
     const rl_published *self = rc_map_get(&((rl_relay *)engine)->published, site->container);
     site->service = &rc_forward_service;
+    site->context = engine;
+    site->tap = rl_record_port;
     RC_EACH (i, const rl_front *, front, &self->fronts) {
         if (front->container_port != site->port || !front->engine_port)
             continue;

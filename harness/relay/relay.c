@@ -9,6 +9,7 @@
 #include "relay/exchange.h"
 #include "relay/inventory.h"
 #include "relay/ports.h"
+#include "relay/recorder.h"
 
 #define SCHEME "unix://"
 #define TIMEOUT_VARIABLE "REAPCHECK_ENGINE_TIMEOUT"
@@ -102,6 +103,7 @@ static void close_relay(rc_engine *engine, rc_callback done, void *arg)
     rl_relay *relay = (rl_relay *)engine;
     relay->closed = done;
     relay->closed_arg = arg;
+    rl_record_stop(relay);
     rl_exchanges_abort(relay, true);
     rl_wait_start(&relay->closing, relay, RC_CREATES | RC_CHANGES_TAGS | RC_BUILDS,
                   on_creates_landed, relay);
@@ -116,7 +118,9 @@ static rc_engine *open_relay(rc_host *host, const rc_engine_options *options, rc
     *relay = (rl_relay){.base = {&rc_relay_engine},
                         .engine = engine,
                         .ledger = host->ledger,
-                        .keep = options->keep};
+                        .keep = options->keep,
+                        .guards = options->guards,
+                        .recording = options->recording};
     rc_list_init(&relay->exchanges);
     rc_list_init(&relay->objects);
     rl_events_start(relay);

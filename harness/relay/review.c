@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "relay/exchange.h"
 #include "relay/inventory.h"
+#include "relay/recorder.h"
 
 /* A container that removes itself may be in its last moments when the program ends. */
 #define LAST_MOMENTS_US ((uint64_t)2 * 1000 * 1000)
@@ -122,9 +123,18 @@ static void review_execs(void *arg)
     rl_execs_review(((walk *)arg)->relay, review_objects, arg);
 }
 
-static void on_landed(void *arg)
+static void review_tags(void *arg)
 {
     rl_tags_review(((walk *)arg)->relay, review_execs, arg);
+}
+
+static void on_landed(void *arg)
+{
+    walk *self = arg;
+    if (self->final && self->relay->recording)
+        rl_record_finish(&self->wait, self->relay, review_tags, self);
+    else
+        review_tags(self);
 }
 
 void rl_review(rc_engine *engine, bool final, rc_callback done, void *arg)

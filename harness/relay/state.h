@@ -8,6 +8,7 @@
  *   tags      the names that the program gives to images; execs, those that it gives up
  *   builds    what a build, commit or import made; images has those images
  *   ports     stands at their published ports; bindings keeps the engine's numbers from the program
+ *   recorder  keeps what happens inside them; guard refuses what would outlast the run
  *   review    asks the engine what is left, and at the end removes it */
 #pragma once
 
@@ -45,6 +46,7 @@ struct rl_relay {
     rl_address engine;
     rc_ledger *ledger;
     bool keep;
+    bool guards;
     rl_wait closing;
     rc_callback closed;
     void *closed_arg;
@@ -69,6 +71,10 @@ struct rl_relay {
     bool ports_direct; /* the relay does not stand at them */
     rc_map published;  /* rl_published, by container id */
     rc_vec all_published;
+    /* recorder.c */
+    struct rc_recording *recording; /* may be NULL */
+    rc_vec watchers;
+    rc_vec questions;
     /* events.c */
     rl_link *events;
     rc_buf event;

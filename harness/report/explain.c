@@ -48,6 +48,12 @@ static void put_preamble(rc_buf *out, const cJSON *run)
     const char *error = rc_json_string(run, "error", "");
     const cJSON *reasons = rc_json_get(run, "reasons");
     put_line(out, "  About    ", rc_json_string(run, "about", ""));
+    const cJSON *engine = rc_json_get(rc_json_get(run, "finding"), "engine");
+    if (rc_json_bool(engine, "confirmed", false))
+        put_line(out, "  Engine   ", "confirmed on a real engine");
+    else
+        put_line(out, "  Engine   not confirmed on a real engine: ",
+                 rc_json_string(engine, "reason", ""));
     put_line(out, "  Source   ", rc_json_string(run, "source", ""));
     put_list(out, "  Fault    ", rc_json_get(run, "faults"));
     if (strcmp(error, rc_text_of(cJSON_GetArrayItem(reasons, 0))) != 0)

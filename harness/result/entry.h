@@ -11,6 +11,7 @@
     X(NONE, "") \
     X(PROGRAM_EXITED, "the program exited {number}") \
     X(PROGRAM_DIED, "the program died of signal {number}") \
+    X(GUARD_REFUSED, "{subject} was not let through: {detail}") \
     X(THEN_STARTED, "the --then command starts, with no rules") \
     X(THEN_EXITED, "the --then command exited {number}") \
     X(THEN_DIED, "the --then command died of signal {number}") \

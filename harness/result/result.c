@@ -86,6 +86,7 @@ static const layout result_layout = LAYOUT(rc_result,
     LIST(rc_result, lifetimes, lifetime_layout), LIST(rc_result, trace, entry_layout),
     LIST(rc_result, secrets, string), LIST(rc_result, guesses, guess_layout),
     TEXT(rc_result, sockets_shortfall.subject), TEXT(rc_result, sockets_shortfall.detail),
+    TEXT(rc_result, recorded_world), LIST(rc_result, record_remarks, string),
     LIST(rc_result, program.argv, string), TEXT(rc_result, program.output),
     LIST(rc_result, then.argv, string), TEXT(rc_result, then.output));
 /* clang-format on */

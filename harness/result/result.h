@@ -94,6 +94,8 @@ typedef struct rc_result {
     uint64_t trace_dropped;
     uint64_t calls[RC_CALL_TYPE_COUNT]; /* how many arrived */
     rc_vec secrets;                     /* strings that no report may hold */
+    char *recorded_world;  /* the text of its file, masked; NULL unless one was recorded */
+    rc_vec record_remarks; /* strings: what it cannot replay */
     rc_program_result program;
     rc_program_result then;
     uint64_t duration_us;

@@ -56,6 +56,9 @@ rc_result *rc_watch_judge(const rc_watch *watch, rc_stage *stage)
         rc_tmpdir_examine(result, watch->tmpdir, hung ? RC_FATE_ALIVE_AT_HANG : RC_FATE_LEAKED);
     if (watch->exits)
         add_exits(result, watch->exits, checkpointed);
+    if (watch->recording && watch->recording->containers.count > 0)
+        result->recorded_world =
+            rc_recording_world(watch->recording, &result->secrets, &result->record_remarks);
     const cJSON *expect = options->argv ? NULL : rc_json_get(watch->scenario->driver, "expect");
     rc_stage_judge(stage, result,
                    &(rc_criteria){.expect[1] = expect,

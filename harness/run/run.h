@@ -21,6 +21,8 @@ typedef struct rc_run_options {
     bool valgrind;
     bool best_effort;
     bool keep;
+    bool guards;  /* the relay lets nothing through that would outlast the run */
+    bool records; /* the result gets a world */
     bool redirect;             /* default socket paths lead to the run */
     bool needs_redirect;       /* so replay lines must ask for it */
     bool ends_at_stall;        /* a run that is stuck on a guess ends early, as a hang */

@@ -299,6 +299,8 @@ static bool perform(supervisor *self, const char *socket, char *const *command, 
         .engine = options->engine,
         .checks = options->checks,
         .keep = options->keep,
+        .guards = options->guards,
+        .recording = self->watch.recording,
         .steered = self->steered,
         .remembers = true,
         .program = {signal_program, program_is_idle, self,
@@ -357,6 +359,7 @@ void rc_supervise(const rc_run_options *options, const rc_scenario *scenario, co
         .look_ms = FIRST_LOOK_MS,
     };
     self.watch.stragglers = rc_result_new("");
+    self.watch.recording = options->records ? rc_recording_new() : NULL;
     self.watch.argv = compose_command(&command, &self.watch);
     self.watch.program.wants_trap =
         (options->checks | scenario->checks) & RC_CHECK(RC_RESOURCE_SOCKET);
@@ -373,6 +376,7 @@ void rc_supervise(const rc_run_options *options, const rc_scenario *scenario, co
         send_result(pool_fd, self.result);
     rc_result_free(self.result);
     rc_result_free(self.watch.stragglers);
+    rc_recording_free(self.watch.recording);
     rc_exits_free(self.watch.exits);
     rc_buf_free(&self.watch.program.output);
     rc_buf_free(&self.watch.then.output);

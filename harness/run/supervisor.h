@@ -6,6 +6,7 @@
  * The process is a subreaper, so every orphan of the run is its child. */
 #pragma once
 
+#include "record/recording.h"
 #include "run/exits.h"
 #include "run/program.h"
 #include "run/run.h"
@@ -42,6 +43,7 @@ typedef struct rc_watch {
     rc_exits *exits; /* NULL unless sockets are checked at the exit */
 
     rc_result *stragglers; /* its survivors: the processes that had to be killed */
+    rc_recording *recording; /* NULL unless the options ask for one */
 } rc_watch;
 
 /* The result, with what the stage saw. */

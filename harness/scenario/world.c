@@ -35,6 +35,7 @@ static const rc_field image_fields[] = {
     {"workdir", RC_JSON_STRING, false}, {"user", RC_JSON_STRING, false},
     {"labels", RC_JSON_OBJECT, false}, {"ports", RC_JSON_STRINGS, false},
     {"volumes", RC_JSON_STRINGS, false}, {"files", RC_JSON_OBJECT, false},
+    {"health_check", RC_JSON_STRINGS, false},
     {"health", RC_JSON_STRING, false}, {"ignores_signals", RC_JSON_BOOL, false},
     BEHAVIOUR_FIELDS, {0}};
 static const rc_field exec_fields[] = {

@@ -19,7 +19,9 @@ typedef struct rc_engine_options {
     const char *address;
     const cJSON *world; /* it has passed rc_world_check */
     bool keep;
-    bool steered; /* the classic builder is our choice, not the user's */
+    bool guards;                    /* no call may change what the run did not make */
+    struct rc_recording *recording; /* to be filled in; may be NULL */
+    bool steered;                   /* the classic builder is our choice, not the user's */
 } rc_engine_options;
 
 /* An engine is never asked for what it cannot do, and may leave out a function that it would need

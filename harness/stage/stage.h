@@ -22,6 +22,8 @@ typedef struct rc_stage_options {
     const char *engine;        /* a real engine to relay to */
     unsigned checks;           /* RC_CHECK bits, besides the scenario's */
     bool keep;
+    bool guards; /* these two are as in rc_engine_options */
+    struct rc_recording *recording;
     bool steered;   /* as in rc_engine_options */
     bool remembers; /* what a reset wipes still counts in the verdict */
     rc_signaller program;
