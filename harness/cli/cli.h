@@ -21,11 +21,11 @@ typedef struct rc_args {
     bool caido;
     const char *socket;
     /* explore */
-    unsigned depth;     /* 2 by default */
-    const char *kinds;  /* as given, or NULL */
-    const char *save;   /* a folder, or for record a file; or NULL */
-    uint64_t budget_ms; /* --budget, or 0 */
-    unsigned max_runs;  /* --max-runs, or 0 */
+    unsigned depth;      /* 2 by default */
+    const char *kinds;   /* as given, or NULL */
+    const char *save;    /* a folder, or for record a file; or NULL */
+    uint64_t budget_ms;  /* --budget, or 0 */
+    unsigned max_runs;   /* --max-runs, or 0 */
     const char *confirm; /* an engine, or NULL */
     bool no_prune;
     bool no_redirect;

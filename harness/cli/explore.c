@@ -135,7 +135,8 @@ static int conclude(explorer *self, rc_pool_end *end, bool ran)
     if (!rc_search_look(self->search).finished)
         cJSON_AddStringToObject(facts, "stopped",
                                 why_stopped(self, end, !ran || status == RC_EXIT_USAGE));
-    if (args->confirm && !rc_confirm_findings(report, args->confirm, &args->run, &self->console, end, &error))
+    if (args->confirm &&
+        !rc_confirm_findings(report, args->confirm, &args->run, &self->console, end, &error))
         status = rc_complain("--confirm: %s", error.text);
     if (end->signal)
         cJSON_AddTrueToObject(report, "interrupted");

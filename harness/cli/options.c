@@ -144,7 +144,9 @@ static const option *find(const rc_command *command, const char *name, rc_error 
     }
     rc_fail(error, "unknown option \"%.80s\"; did you mean \"%s\"?%s", name,
             rc_nearest(name, names),
-            command->bit & (PROGRAMS | RC_FOR_RECORD) ? " (A program and its arguments go after \"--\".)" : "");
+            command->bit & (PROGRAMS | RC_FOR_RECORD)
+                ? " (A program and its arguments go after \"--\".)"
+                : "");
     return NULL;
 }
 

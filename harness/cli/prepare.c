@@ -84,9 +84,11 @@ static bool prepare_engine(const rc_run_options *run, rc_error *error)
 static bool prepare_confirm(const rc_args *args, rc_error *error)
 {
     if (args->confirm && args->run.engine)
-        return rc_fail(error, "--confirm checks what was found on the fake, so it cannot go with --engine");
+        return rc_fail(
+            error, "--confirm checks what was found on the fake, so it cannot go with --engine");
     if (args->confirm && strncmp(args->confirm, "unix:///", strlen("unix:///")) != 0)
-        return rc_fail(error, "--confirm takes unix:///PATH, with three slashes, not \"%.200s\"", args->confirm);
+        return rc_fail(error, "--confirm takes unix:///PATH, with three slashes, not \"%.200s\"",
+                       args->confirm);
     return !args->confirm || rc_stage_engine(true)->probe(args->confirm, error) ||
            rc_fail(error, "--confirm: %s", error->text);
 }
@@ -137,8 +139,10 @@ bool rc_args_prepare(rc_args *args, const rc_command *command, rc_error *error)
     rc_run_options *run = &args->run;
     args->catalogue = find_beside(places);
     read_dash_as_stdout(&args->reports);
-    if (!rc_report_check_paths(&args->reports, error) || !prepare_engine(run, error) || !prepare_confirm(args, error) ||
-        ((command->bit & (RC_FOR_RUN | RC_FOR_EXPLORE | RC_FOR_RECORD)) && !prepare_program(run, error)))
+    if (!rc_report_check_paths(&args->reports, error) || !prepare_engine(run, error) ||
+        !prepare_confirm(args, error) ||
+        ((command->bit & (RC_FOR_RUN | RC_FOR_EXPLORE | RC_FOR_RECORD)) &&
+         !prepare_program(run, error)))
         return false;
     if (run->world_reference)
         run->world = rc_world_load(run->world_reference, args->catalogue, error);

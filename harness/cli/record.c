@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/files.h"
 #include "base/text.h"
+#include "base/writing.h"
 #include "cli/cli.h"
 #include "scenario/world.h"
 
@@ -26,9 +26,14 @@ static bool got_through(const rc_result *result)
     return program->argv.count > 0 && !program->timed_out && !program->signal && program->exit == 0;
 }
 
+static rc_console open_console(void)
+{
+    return rc_args_console(&(rc_args){0});
+}
+
 static void show(const rc_result *result)
 {
-    rc_console console = rc_console_open(stdout);
+    rc_console console = open_console();
     cJSON *run = rc_report_run(result);
     rc_console_run(&console, run, true);
     cJSON_Delete(run);
@@ -38,8 +43,7 @@ static void say(const char *lead, const char *text)
 {
     rc_buf line = RC_BUF(RC_MIB);
     rc_put_printable(&line, text);
-    printf("%s%s\n", lead, rc_buf_text(&line));
-    fflush(stdout);
+    fprintf(open_console().out, "%s%s\n", lead, rc_buf_text(&line));
     rc_buf_free(&line);
 }
 
@@ -50,7 +54,7 @@ static bool save(const char *path, const char *text)
     if (rc_file_write(path, text, strlen(text), &error))
         return true;
     rc_complain("%s; the world follows on standard output", error.text);
-    fputs(text, stdout);
+    fputs(text, open_console().out);
     return false;
 }
 
@@ -152,9 +156,9 @@ int rc_command_record(rc_args *args)
     if (!args->run.engine || !args->save || !args->run.argv)
         return rc_complain("record needs --engine unix:///PATH, --save FILE, and a program after "
                            "\"--\"");
-    if (rc_write_obstacle(args->save))
+    if (rc_file_obstacle(args->save))
         return rc_complain("--save: cannot write %s: %s", args->save,
-                           strerror(rc_write_obstacle(args->save)));
+                           rc_write_problem(rc_file_obstacle(args->save)));
     args->run.records = true;
     rc_result *real = run_once(&args->run, "on-the-engine", &status);
     if (real)

@@ -169,7 +169,7 @@ static void confirm(confirmer *self, cJSON *found)
 bool rc_confirm_findings(cJSON *report, const char *engine, const rc_run_options *options,
                          rc_console *console, rc_pool_end *end, rc_error *error)
 {
-    confirmer self = {*options, end, error};
+    confirmer self = {.options = *options, .end = end, .error = error};
     size_t number = 0;
     cJSON *found;
     self.options.engine = engine;

@@ -160,8 +160,9 @@ static void put_causes(rc_buf *out, const cJSON *runs, bool colour)
         if (!rc_field_is(finding, "status", "confirmed"))
             rc_buf_printf(out, " (%s)", rc_json_string(finding, "status", ""));
         if (rc_json_get(finding, "engine"))
-            rc_buf_printf(out, " (%sconfirmed on the engine)",
-                          rc_json_bool(rc_json_get(finding, "engine"), "confirmed", false) ? "" : "not ");
+            rc_buf_printf(
+                out, " (%sconfirmed on the engine)",
+                rc_json_bool(rc_json_get(finding, "engine"), "confirmed", false) ? "" : "not ");
         rc_buf_puts(out, "\n");
     }
 }

@@ -145,7 +145,7 @@ static command *describe(rc_writer *writer, const rc_seen_container *container,
     const bool wanted = !is_main || container->output_read;
     command *self = rc_alloc(sizeof *self);
     *self = (command){rc_entry_for(writer, container, is_main), globs_for(writer, argv, false),
-                      cJSON_CreateObject()};
+                      cJSON_CreateObject(), NULL};
     cJSON_AddItemToObject(self->entry, "argv", globs_for(writer, argv, true));
     self->shown = show(rc_json_get(self->entry, "argv"));
     if (process->not_found) {

@@ -132,7 +132,7 @@ static rc_seen_talk *talk_of(rc_recording *recording, rc_seen_container *contain
     if (!has_room(recording, OVERHEAD))
         return NULL;
     rc_seen_talk *talk = rc_alloc(sizeof *talk);
-    *talk = (rc_seen_talk){port, connection};
+    *talk = (rc_seen_talk){.port = port, .connection = connection};
     rc_vec_push(&container->talks, talk);
     return talk;
 }

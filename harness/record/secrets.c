@@ -6,12 +6,11 @@
 
 #include "base/text.h"
 #include "record/writer.h"
-#include "report/report.h"
 
 #define VALUE_ENDS " \t\r\n\"'&;,|)}]\\"
 
 enum {
-    MOST_SECRETS = 1000,
+    MOST_SECRETS = 10000,
     LONGEST_SECRET = 4096,
     SHORTEST_IN_BYTES = 6,
 };
@@ -86,14 +85,27 @@ void rc_secrets_find(rc_writer *writer, const char *text)
     }
 }
 
+void rc_secrets_apply(rc_writer *writer)
+{
+    if (writer->masker)
+        rc_masker_free(writer->masker);
+    writer->masker = rc_masker_new(&(rc_result){.secrets = writer->secrets});
+}
+
 char *rc_masked(const rc_writer *writer, const char *text)
 {
-    cJSON *holder = cJSON_CreateArray();
-    rc_json_add_text(holder, NULL, text);
-    rc_report_redact(holder, &writer->secrets);
-    char *masked = rc_strdup(holder->child->valuestring);
-    cJSON_Delete(holder);
-    return masked;
+    rc_buf masked = RC_ANY_LENGTH;
+    char *valid = rc_utf8_copy(text, strlen(text));
+    const char *rest = valid;
+    size_t length;
+    for (const char *secret; (secret = rc_masker_find(writer->masker, valid, rest, &length));
+         rest = secret + length) {
+        rc_buf_add(&masked, rest, (size_t)(secret - rest));
+        rc_buf_puts(&masked, RC_MASK);
+    }
+    rc_buf_puts(&masked, rest);
+    free(valid);
+    return rc_buf_take(&masked);
 }
 
 bool rc_is_text(const char *data, size_t length)

@@ -333,7 +333,9 @@ char *rc_recording_world(const rc_recording *recording, const rc_vec *secrets, r
         learn_secrets(&writer, container);
     /* Files and ports give secrets away too, which what was written before them may hold. */
     writer.remarks = &early_remarks;
+    rc_secrets_apply(&writer);
     cJSON_Delete(make_world(&writer));
+    rc_secrets_apply(&writer);
     writer.remarks = remarks;
     if (recording->full)
         rc_writer_remark(&writer, "the run said too much to be kept whole");
@@ -342,6 +344,7 @@ char *rc_recording_world(const rc_recording *recording, const rc_vec *secrets, r
     rc_buf_puts(&text, "\n");
     cJSON_Delete(world);
     rc_vec_free(&early_remarks, free);
+    rc_masker_free(writer.masker);
     rc_vec_free(&writer.secrets, free);
     return rc_buf_take(&text);
 }

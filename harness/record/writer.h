@@ -7,12 +7,14 @@
 #pragma once
 
 #include "record/recording.h"
+#include "report/redact.h"
 
 #define RC_ANY_LENGTH RC_BUF(SIZE_MAX / 2)
 
 typedef struct rc_writer {
     const rc_recording *recording;
     rc_vec secrets;
+    rc_masker *masker;
     rc_vec *remarks;
     size_t room; /* what is left of RC_RECORD_WORLD_MAX */
 } rc_writer;
@@ -40,7 +42,8 @@ char *rc_glob_for(const rc_writer *writer, const char *text, bool general);
 char *rc_glob_for_name(const char *name);
 
 /* secrets.c */
-#define RC_MASK "[redacted]"
+/* Makes the masker know all the secrets so far. */
+void rc_secrets_apply(rc_writer *writer);
 void rc_secret_add(rc_writer *writer, const char *secret);
 /* Whether an option, key or header of this name is likely to hold one. */
 bool rc_names_secret(const char *name, size_t length);

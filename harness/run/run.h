@@ -21,8 +21,8 @@ typedef struct rc_run_options {
     bool valgrind;
     bool best_effort;
     bool keep;
-    bool guards;  /* the relay lets nothing through that would outlast the run */
-    bool records; /* the result gets a world */
+    bool guards;               /* the relay lets nothing through that would outlast the run */
+    bool records;              /* the result gets a world */
     bool redirect;             /* default socket paths lead to the run */
     bool needs_redirect;       /* so replay lines must ask for it */
     bool ends_at_stall;        /* a run that is stuck on a guess ends early, as a hang */
@@ -58,6 +58,10 @@ typedef struct rc_pool_end {
  * meanwhile, so it is for the command alone. False if a run could not be started at all. */
 bool rc_pool_run(rc_pool_end *end, const rc_run_options *options, const rc_work *work,
                  rc_error *error);
+
+/* The same for one run. NULL if it could not be started, or a signal stopped it. */
+rc_result *rc_run_once(rc_pool_end *end, const rc_run_options *options, const rc_scenario *scenario,
+                       rc_error *error);
 
 /* The command that repeats one run, for a result to own. */
 rc_replay rc_replay_of(const rc_run_options *options, const rc_scenario *scenario);

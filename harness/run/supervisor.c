@@ -364,7 +364,8 @@ void rc_supervise(const rc_run_options *options, const rc_scenario *scenario, co
     self.watch.program.wants_trap =
         (options->checks | scenario->checks) & RC_CHECK(RC_RESOURCE_SOCKET);
     rc_program_set_environment(socket, tmpdir, options->valgrind);
-    self.steered = !options->engine && rc_program_steer_builds();
+    self.steered =
+        (!options->engine || options->guards || options->records) && rc_program_steer_builds();
     const bool ready = mkdir(tmpdir, S_IRWXU) == 0 ||
                        rc_fail(&error, "cannot make %s: %s", tmpdir, strerror(errno));
     if (!ready || (self.watch.program.wants_trap && !rc_python_hook_install(folder, &error)) ||

@@ -42,7 +42,7 @@ typedef struct rc_watch {
     rc_program then;
     rc_exits *exits; /* NULL unless sockets are checked at the exit */
 
-    rc_result *stragglers; /* its survivors: the processes that had to be killed */
+    rc_result *stragglers;   /* its survivors: the processes that had to be killed */
     rc_recording *recording; /* NULL unless the options ask for one */
 } rc_watch;
 

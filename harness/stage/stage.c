@@ -193,8 +193,8 @@ bool rc_stage_open_parts(rc_stage *stage, rc_error *error)
     if (!apply_options(stage, error) ||
         !rc_world_check_forwards(stage->world, options->forwards, error))
         return false;
-    const rc_engine_options given = {options->engine, stage->world, options->keep,
-                                     options->steered};
+    const rc_engine_options given = {options->engine, stage->world,       options->keep,
+                                     options->guards, options->recording, options->steered};
     stage->engine = rc_stage_engine(options->engine != NULL)->open(&stage->host, &given, error);
     return stage->engine != NULL;
 }

@@ -12,7 +12,7 @@ static const char *const behaviour_keys[] = {
 /* Those that are about a name, or that the configuration has taken in. */
 static const char *const spent_keys[] = {
     "name", "missing", "pull_error", "pull_status", "pull_time", "entrypoint", "command",
-    "env",  "workdir", "user",       "labels",      "ports",     "volumes", "health_check"};
+    "env",  "workdir", "user",       "labels",      "ports",     "volumes",    "health_check"};
 
 /* Which program a configuration starts, whatever its options. */
 static char *program_of(const cJSON *config)

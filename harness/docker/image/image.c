@@ -32,7 +32,8 @@ cJSON *dk_image_config_of(const cJSON *spec)
     if (!dk_env_get(env, "PATH", strlen("PATH")))
         rc_json_add_text(env, NULL, DK_DEFAULT_PATH);
     if (rc_json_get(spec, "health_check"))
-        dk_copy(cJSON_AddObjectToObject(config, "Healthcheck"), "Test", rc_json_get(spec, "health_check"));
+        dk_copy(cJSON_AddObjectToObject(config, "Healthcheck"), "Test",
+                rc_json_get(spec, "health_check"));
     const cJSON *ports = rc_json_get(spec, "ports");
     const cJSON *volumes = rc_json_get(spec, "volumes");
     cJSON *exposed = ports ? cJSON_AddObjectToObject(config, "ExposedPorts") : NULL;
