@@ -70,7 +70,7 @@ _reapcheck() {
     value=$(_reapcheck_options "$command" | while read -r i value; do [[ $i != "$before" ]] || echo "$value"; done)
     if [[ -n $value ]]; then
         _reapcheck_value "$value"
-    elif [[ $word == -* || $program == *sandman || $command == explore ]]; then
+    elif [[ $word == -* || $program == *sandman || $command == explore || $command == record ]]; then
         _reapcheck_offer < <(_reapcheck_options "$command" | cut -d ' ' -f 1)
     else
         _reapcheck_operand "$command"

@@ -80,7 +80,7 @@ class Usage(Case):
         self.assertEqual((result.status, result.verdict), (2, "unreached"))
 
     def test_every_command_has_help_with_an_example(self):
-        for command in ("run", "explore", "compare", "serve", "list"):
+        for command in ("run", "explore", "record", "compare", "serve", "list"):
             self.assertRegex(
                 plain(command, "--help").stdout,
                 rf"(?s)^Usage: reapcheck {command} .*Example.*\n.*reapcheck ",

@@ -17,7 +17,7 @@ typedef struct input {
 /* clang-format off */
 #define FUZZ_TARGETS(X) \
     X(rule) X(scenario) X(world) X(http) X(engine) X(faults) X(filters) X(graphql) X(command) \
-    X(messages) X(frames) X(replies) X(valgrind) X(dockerfile) X(manifest) X(tar)
+    X(messages) X(frames) X(replies) X(valgrind) X(dockerfile) X(manifest) X(tar) X(recording)
 /* clang-format on */
 
 /* Each returns whether the parser took the input, which every seed must be. */

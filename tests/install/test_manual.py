@@ -9,7 +9,7 @@ from pathlib import Path
 import suite
 
 COMMANDS = {
-    suite.REAPCHECK: {"run", "explore", "compare", "serve", "list"},
+    suite.REAPCHECK: {"run", "explore", "record", "compare", "serve", "list"},
     suite.SANDMAN: {"run", "ps", "reap"},
 }
 COMPLETE = """
