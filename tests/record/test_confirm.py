@@ -12,7 +12,7 @@ THEIRS = {
         "networks": [{"name": "their-net"}],
         "volumes": [{"name": "their-data"}],
     },
-    "images": [{"name": "their-image:1"}],
+    "images": [{"name": "their-image:1"}, {"name": "my-tag", "missing": True}],
     "version": {"Os": "stand-in"},
 }
 # It leaks if its start fails.
@@ -79,7 +79,7 @@ class Confirm(Case):
         self.assertIn("its verdict there is clean", self.result.text)
 
     def test_what_leaks_there_with_no_fault_confirms_nothing(self):
-        code = f"careful = {ON_THE_ENGINE}\ntry: run()\nfinally: careful or sys.exc_info()[0] or delete()"
+        code = f"forgets = {ON_THE_ENGINE}\nrun()\nforgets or delete()"
         with served(THEIRS) as engine:
             found = self.explore(engine, code)["container.start@1: fail 500"]
         self.assertEqual(found["outcome"], "differs")
@@ -105,7 +105,7 @@ if {ON_THE_ENGINE}:
         *(call(*each)[0] for each in json.loads(sys.argv[1])),
     ]
     delete(name="mine"), call("DELETE /networks/my-net")
-    open({str(self.path)!r}, "w").write(json.dumps(statuses))
+    print(json.dumps(statuses), file=open({str(self.path)!r}, "a"))
 {LEAKS}"""
         with served(THEIRS) as engine:
             exec_id = engine.must("POST", "/containers/theirs/exec", {"Cmd": ["true"]})["Id"]
@@ -114,7 +114,7 @@ if {ON_THE_ENGINE}:
             calls.append(("POST /containers/create", socket))
             found = self.explore(engine, code.replace("sys.argv[1]", repr(json.dumps(calls))))
             self.assertNotIn("belongs to someone else", str(engine.verdict()))
-        statuses = json.loads(self.path.read_text())
+        statuses = json.loads(self.path.read_text().splitlines()[0])
         self.assertEqual(statuses[:6], [201, 200, 201, 200, 404, 200])
         self.assertEqual([c for c, s in zip(calls, statuses[6:], strict=True) if s != 403], [])
         self.assertEqual({each["outcome"] for each in found.values()}, {"refused"})
