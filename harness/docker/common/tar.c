@@ -148,8 +148,8 @@ static bool keep_last(void *arg, dk_file *file, rc_error *error)
 {
     (void)error;
     dk_file_clear(arg);
-    *(dk_file *)arg = *file;
-    *file = (dk_file){0};
+    memcpy(arg, file, sizeof *file);
+    memset(file, 0, sizeof *file);
     return true;
 }
 
