@@ -299,6 +299,8 @@ static bool perform(supervisor *self, const char *socket, char *const *command, 
         .engine = options->engine,
         .checks = options->checks,
         .keep = options->keep,
+        .guards = options->guards,
+        .recording = self->watch.recording,
         .steered = self->steered,
         .remembers = true,
         .program = {signal_program, program_is_idle, self,
@@ -357,11 +359,13 @@ void rc_supervise(const rc_run_options *options, const rc_scenario *scenario, co
         .look_ms = FIRST_LOOK_MS,
     };
     self.watch.stragglers = rc_result_new("");
+    self.watch.recording = options->records ? rc_recording_new() : NULL;
     self.watch.argv = compose_command(&command, &self.watch);
     self.watch.program.wants_trap =
         (options->checks | scenario->checks) & RC_CHECK(RC_RESOURCE_SOCKET);
     rc_program_set_environment(socket, tmpdir, options->valgrind);
-    self.steered = !options->engine && rc_program_steer_builds();
+    self.steered =
+        (!options->engine || options->guards || options->records) && rc_program_steer_builds();
     const bool ready = mkdir(tmpdir, S_IRWXU) == 0 ||
                        rc_fail(&error, "cannot make %s: %s", tmpdir, strerror(errno));
     if (!ready || (self.watch.program.wants_trap && !rc_python_hook_install(folder, &error)) ||
@@ -373,6 +377,7 @@ void rc_supervise(const rc_run_options *options, const rc_scenario *scenario, co
         send_result(pool_fd, self.result);
     rc_result_free(self.result);
     rc_result_free(self.watch.stragglers);
+    rc_recording_free(self.watch.recording);
     rc_exits_free(self.watch.exits);
     rc_buf_free(&self.watch.program.output);
     rc_buf_free(&self.watch.then.output);
