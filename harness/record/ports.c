@@ -122,10 +122,12 @@ static bool is_http(const rc_seen_talk *talk)
            rc_sniff_request(rc_buf_text(&first->bytes), first->bytes.length) == RC_SNIFF_HTTP;
 }
 
-static void write_port(rc_writer *writer, cJSON *entry, const rc_seen_container *container,
+/* False if nothing that the port said can be replayed. */
+static bool write_port(rc_writer *writer, cJSON *entry, const rc_seen_container *container,
                        int port)
 {
     cJSON *heard = cJSON_CreateArray();
+    bool obstructed = false;
     bool http = rc_json_get(entry, "http");
     bool decided = http || rc_json_get(entry, "turns") || rc_json_get(entry, "greeting");
     RC_EACH (i, const rc_seen_talk *, talk, &container->talks) {
@@ -137,6 +139,7 @@ static void write_port(rc_writer *writer, cJSON *entry, const rc_seen_container 
         if (http == is_http(talk))
             obstacle = http ? rc_read_http(writer, heard, talk)
                             : rc_read_turns(writer, heard, entry, talk);
+        obstructed = obstructed || obstacle;
         if (obstacle)
             rc_writer_remark(writer, "port %d of %s uses %s", port,
                              rc_json_string(entry, "image", "an image with no name"), obstacle);
@@ -144,6 +147,8 @@ static void write_port(rc_writer *writer, cJSON *entry, const rc_seen_container 
     write_replies(writer, entry, http ? "http" : "turns", heard);
     if (!rc_json_get(entry, "turns"))
         cJSON_DeleteItemFromObject(entry, "framing");
+    return !obstructed || rc_json_get(entry, "http") || rc_json_get(entry, "turns") ||
+           rc_json_get(entry, "greeting");
 }
 
 static bool is_first_at_port(const rc_seen_container *container, const rc_seen_talk *talk)
@@ -168,8 +173,9 @@ void rc_write_ports(rc_writer *writer, cJSON *list)
             cJSON *entry = talk->port != RC_CAIDO_PORT && is_first_at_port(container, talk)
                                ? entry_of(writer, list, container, talk->port)
                                : NULL;
-            if (entry)
-                write_port(writer, entry, container, talk->port);
+            /* With no entry it stays a guess, or has the replies of a common image. */
+            if (entry && !write_port(writer, entry, container, talk->port))
+                cJSON_Delete(cJSON_DetachItemViaPointer(list, entry));
         }
     }
     rc_move_last(list, is_for_any);

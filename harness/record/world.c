@@ -214,6 +214,11 @@ static void add_settings(const rc_writer *writer, cJSON *image, const cJSON *con
     add_words(writer, image, "command", rc_json_get(config, "Cmd"));
     add_keys(image, "ports", rc_json_get(config, "ExposedPorts"), is_port);
     add_keys(image, "volumes", rc_json_get(config, "Volumes"), rc_mount_target_valid);
+    /* Or else a common image of this name would lend its own. */
+    if (config && !rc_json_get(image, "volumes"))
+        cJSON_AddArrayToObject(image, "volumes");
+    if (rc_signal_parse(rc_json_string(config, "StopSignal", "")) > 0)
+        rc_json_add_text(image, "stop_signal", rc_json_string(config, "StopSignal", ""));
     add_words(writer, image, "health_check",
               rc_json_get(rc_json_get(config, "Healthcheck"), "Test"));
     if (*rc_json_string(config, "WorkingDir", ""))

@@ -116,12 +116,19 @@ static rl_link *open_link(watcher *self, const char *tail, const rl_link_events 
     return link;
 }
 
+/* The fake has a Ryuk that removes things, which a recorded one would stand in the way of. */
+static bool is_wanted(const cJSON *inspected)
+{
+    const char *image = rc_json_string(rc_json_get(inspected, "Config"), "Image", "");
+    return rc_is_hex(rc_json_string(inspected, "Id", "")) && !strstr(image, "testcontainers/ryuk");
+}
+
 void rl_record_container(rl_relay *relay, const rc_call *call, const cJSON *inspected)
 {
     static const rl_link_events attach = {on_attached, on_output, on_output_end, NULL};
     static const rl_link_events wait = {on_waiting, on_status, on_exited, NULL};
     const char *name = rc_request_param(rc_call_request(call), "name");
-    rc_seen_container *seen = relay->recording && rc_is_hex(rc_json_string(inspected, "Id", ""))
+    rc_seen_container *seen = relay->recording && is_wanted(inspected)
                                   ? rc_recording_add(relay->recording, inspected)
                                   : NULL;
     if (!seen)

@@ -22,6 +22,14 @@ class Worlds(Case):
         world["processes"][0].pop("after", None)
         self.assertEqual(world["processes"], [{**process, "exit": 3}])
 
+    def test_a_common_image_lends_no_volume_that_the_real_one_lacks(self):
+        self.through({"common_images": False}, "run(Image='mysql')\ndelete('force=1')")
+        self.assertIn("Its verdict there is clean", self.text)
+
+    def test_ryuk_is_left_to_the_fake(self):
+        world = self.through({}, "run('ryuk', Image='testcontainers/ryuk:0.11.0')\nrun()")
+        self.assertNotIn("ryuk", json.dumps(world))
+
     def test_the_answer_to_sigterm_is_kept(self):
         inside = {"processes": [{"argv": ["deaf"], "ignores_signals": True}]}
         code = """
@@ -115,6 +123,7 @@ class Worlds(Case):
         """
         world = self.through(inside, code, status=1)
         self.assertLessEqual(len(world["execs"][0]["stdout"]), 65536)
+        self.assertNotIn("ports", world)
         for words in ("uses TLS", "longer than 64 KiB", '"forward"', "does not get through"):
             self.assertIn(words, self.text)
 
