@@ -98,7 +98,7 @@ static bool is_noise(const rc_pair *header, bool is_json)
 /* The body as JSON, if a world file can hold it that deep and nothing is lost. Otherwise NULL. */
 static cJSON *as_json(const cJSON *body)
 {
-    if (!cJSON_IsString(body))
+    if (!body || !cJSON_IsString(body))
         return NULL;
     char *wrapped = rc_format("[[[[[[[[%s]]]]]]]]", body->valuestring);
     rc_error ignored;
@@ -108,7 +108,7 @@ static cJSON *as_json(const cJSON *body)
     char *bare = rc_strdup(body->valuestring);
     if (json)
         cJSON_Minify(bare);
-    if (!(cJSON_IsObject(json) || cJSON_IsArray(json)) || strcmp(again, bare) != 0) {
+    if (!again || !(cJSON_IsObject(json) || cJSON_IsArray(json)) || strcmp(again, bare) != 0) {
         cJSON_Delete(json);
         json = NULL;
     }

@@ -56,7 +56,7 @@ static void find_value(rc_writer *writer, const char *name, size_t length)
     if (*at != '=' && *at != ':' && (*name != '-' || *at != ' '))
         return;
     at += 1 + strspn(at + 1, " ");
-    const char quote[] = {*at == '"' || *at == '\'' ? *at++ : '\0', '\n', '\0'};
+    const char quote[] = {(char)(*at == '"' || *at == '\'' ? *at++ : '\0'), '\n', '\0'};
     if (strncasecmp(at, "Bearer ", strlen("Bearer ")) == 0 || rc_starts_with(at, "Basic "))
         at = strchr(at, ' ') + 1;
     if (*quote || (*at != '{' && *at != '['))

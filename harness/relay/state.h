@@ -47,6 +47,7 @@ struct rl_relay {
     rc_ledger *ledger;
     bool keep;
     bool guards;
+    bool ports_direct; /* the relay does not stand at published ports */
     rl_wait closing;
     rc_callback closed;
     void *closed_arg;
@@ -68,8 +69,7 @@ struct rl_relay {
     rc_vec images;
     /* ports.c */
     rc_host *host;
-    bool ports_direct; /* the relay does not stand at them */
-    rc_map published;  /* rl_published, by container id */
+    rc_map published; /* rl_published, by container id */
     rc_vec all_published;
     /* recorder.c */
     struct rc_recording *recording; /* may be NULL */
