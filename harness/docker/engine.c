@@ -157,7 +157,7 @@ static void sync_engine(rc_engine *base, bool final, rc_callback done, void *arg
     dk_containers *containers = &((dk_engine *)base)->containers;
     if (final) {
         dk_stops_expire(containers);
-    dk_lags_land(containers);
+        dk_lags_land(containers);
         dk_ryuks_expire(containers);
     }
     dk_lags_land(containers);
