@@ -91,7 +91,7 @@ static const rc_result *fault_free(confirmer *self)
 
 static outcome refused(rc_buf *why, const rc_note *refusal)
 {
-    rc_buf_printf(why, "the program needs a %s that was not let through: %s", refusal->subject,
+    rc_buf_printf(why, "the program needs %s, which was not let through: %s", refusal->subject,
                   refusal->detail);
     return REFUSED;
 }

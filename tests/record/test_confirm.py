@@ -118,7 +118,7 @@ if {ON_THE_ENGINE}:
         self.assertEqual(statuses[:6], [201, 200, 201, 200, 404, 200])
         self.assertEqual([c for c, s in zip(calls, statuses[6:], strict=True) if s != 403], [])
         self.assertEqual(found["container.delete@1: fail 500"]["outcome"], "refused")
-        self.assertIn("container.prune that was not let through", self.result.text)
+        self.assertIn("container.prune, which was not let through", self.result.text)
 
     def test_an_absent_engine_is_refused_before_the_search(self):
         result = suite.reapcheck("explore", "--confirm", f"unix://{self.path}", *program(LEAKS))
