@@ -28,7 +28,7 @@ REQUESTS = """
 import docker, requests
 def main():
     client = docker.from_env()
-    box = client.containers.run("alpine", detach=True, ports=dict([(48080, None)]))
+    box = client.containers.run("service", detach=True, ports=dict([(48080, None)]))
     box.reload()
     session = requests.Session()
     session.trust_env = False

@@ -17,7 +17,7 @@ def call(method, path, body=None, headers=""):
 
 
 def create(name, **config):
-    return call("POST", f"/containers/create?name={name}", {"Image": "busybox", **config})
+    return call("POST", f"/containers/create?name={name}", {"Image": "service", **config})
 
 
 exec(sys.argv[1])

@@ -9,5 +9,5 @@ os.environ["TESTCONTAINERS_RYUK_DISABLED"] = "true"
 
 from testcontainers.core.container import DockerContainer  # noqa: E402
 
-with DockerContainer(sys.argv[1]) as container:
+with DockerContainer(sys.argv[1], tty=True) as container:
     container.exec("true")
