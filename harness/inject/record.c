@@ -70,18 +70,33 @@ static void keep_environment(rc_ledger *ledger, const cJSON *body)
     }
 }
 
+/* A guess shows the command that it is about. */
+static void keep_arguments(rc_ledger *ledger, const cJSON *body)
+{
+    static const char *const keys[] = {"Entrypoint", "Cmd"};
+    rc_buf line = RC_BUF(SIZE_MAX / 2);
+    for (size_t i = 0; i < RC_COUNT(keys); i++) {
+        RC_JSON_EACH (word, cJSON_GetObjectItem(body, keys[i]))
+            rc_buf_printf(&line, "%s ", cJSON_IsString(word) ? word->valuestring : "");
+    }
+    rc_text_secrets(rc_buf_text(&line), keep_secret, ledger);
+    rc_buf_free(&line);
+}
+
 static void keep_secrets(rc_ledger *ledger, rc_call_type type, const rc_request *request)
 {
     const char *text = rc_buf_text(&request->body);
     const bool configures = type == RC_CALL_CONTAINER_CREATE || type == RC_CALL_EXEC_CREATE;
     keep_headers(ledger, &request->headers);
-    if (type != RC_CALL_SYSTEM_AUTH && !(configures && strchr(text, '=')))
+    if (type != RC_CALL_SYSTEM_AUTH && !(configures && strpbrk(text, "=-@")))
         return;
     cJSON *body = rc_json_parse(text, request->body.length);
-    if (configures)
+    if (configures) {
         keep_environment(ledger, body);
-    else
+        keep_arguments(ledger, body);
+    } else {
         keep_credentials(ledger, body);
+    }
     cJSON_Delete(body);
 }
 

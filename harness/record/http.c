@@ -5,6 +5,7 @@
 
 #include "base/doc.h"
 #include "record/writer.h"
+#include "result/secret.h"
 #include "wire/http.h"
 
 typedef struct side {

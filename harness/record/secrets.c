@@ -1,17 +1,13 @@
 /* Finds secrets beyond those that the ledger knows, and keeps all of them out of a world. */
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/text.h"
 #include "record/writer.h"
-
-#define VALUE_ENDS " \t\r\n\"'&;,|)}]\\"
+#include "result/secret.h"
 
 enum {
     MOST_SECRETS = 10000,
-    LONGEST_SECRET = 4096,
     SHORTEST_IN_BYTES = 6,
 };
 
@@ -28,61 +24,14 @@ void rc_secret_add(rc_writer *writer, const char *secret)
                          MOST_SECRETS);
 }
 
-static void add_part(rc_writer *writer, const char *text, size_t length)
+static void add_found(void *writer, const char *secret)
 {
-    char *secret = rc_strndup(text, length < LONGEST_SECRET ? length : LONGEST_SECRET);
-    if (*secret && *secret != '-' && *secret != '$')
-        rc_secret_add(writer, secret);
-    free(secret);
-}
-
-bool rc_names_secret(const char *name, size_t length)
-{
-    static const char *const endings[] = {
-        "password", "passwd",      "requirepass",   "_pass",      "token",      "secret",
-        "apikey",   "api-key",     "api_key",       "secret_key", "secretkey",  "access_key",
-        "cookie",   "private_key", "authorization", "credential", "credentials"};
-    for (size_t i = 0; i < RC_COUNT(endings); i++) {
-        const size_t size = strlen(endings[i]);
-        if (length >= size && strncasecmp(name + length - size, endings[i], size) == 0)
-            return true;
-    }
-    return false;
-}
-
-static void find_value(rc_writer *writer, const char *name, size_t length)
-{
-    const char *at = name + length + strspn(name + length, "\"'");
-    if (*at != '=' && *at != ':' && (*name != '-' || *at != ' '))
-        return;
-    at += 1 + strspn(at + 1, " ");
-    const char quote[] = {(char)(*at == '"' || *at == '\'' ? *at++ : '\0'), '\n', '\0'};
-    if (strncasecmp(at, "Bearer ", strlen("Bearer ")) == 0 || rc_starts_with(at, "Basic "))
-        at = strchr(at, ' ') + 1;
-    if (*quote || (*at != '{' && *at != '['))
-        add_part(writer, at, strcspn(at, *quote ? quote : VALUE_ENDS));
-}
-
-static void find_in_address(rc_writer *writer, const char *authority)
-{
-    const char *colon = authority + strcspn(authority, ":/@ \n");
-    const size_t length = *colon == ':' ? strcspn(colon + 1, ":/@ \n") : 0;
-    if (length > 0 && colon[1 + length] == '@')
-        add_part(writer, colon + 1, length);
+    rc_secret_add(writer, secret);
 }
 
 void rc_secrets_find(rc_writer *writer, const char *text)
 {
-    while (*text) {
-        size_t length = 0;
-        while (isalnum((unsigned char)text[length]) || text[length] == '-' || text[length] == '_')
-            length++;
-        if (rc_names_secret(text, length))
-            find_value(writer, text, length);
-        else if (rc_starts_with(text, "://"))
-            find_in_address(writer, text + strlen("://"));
-        text += length ? length : 1;
-    }
+    rc_text_secrets(text, add_found, writer);
 }
 
 void rc_secrets_apply(rc_writer *writer)

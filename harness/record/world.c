@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "record/writer.h"
+#include "result/secret.h"
 #include "scenario/names.h"
 
 /* Kept back for the keys and brackets that no entry pays for. */

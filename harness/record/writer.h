@@ -45,9 +45,7 @@ char *rc_glob_for_name(const char *name);
 /* Makes the masker know all the secrets so far. */
 void rc_secrets_apply(rc_writer *writer);
 void rc_secret_add(rc_writer *writer, const char *secret);
-/* Whether an option, key or header of this name is likely to hold one. */
-bool rc_names_secret(const char *name, size_t length);
-/* Learns the values in `--token VALUE`, `password=VALUE`, `"secret": "VALUE"` and `user:VALUE@`. */
+/* Learns those that rc_text_secrets finds. */
 void rc_secrets_find(rc_writer *writer, const char *text);
 /* The text with each secret masked, for the caller to free. */
 char *rc_masked(const rc_writer *writer, const char *text);

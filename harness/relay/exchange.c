@@ -273,7 +273,11 @@ void rl_exchange_send(rl_exchange *exchange)
     rc_request request = *rc_call_request(exchange->call);
     if (exchange->rewritten.length > 0)
         request.body = exchange->rewritten;
+    char *guarded = exchange->relay->guards ? rl_guard_target(exchange->call) : NULL;
+    if (guarded)
+        request.target = guarded;
     exchange->upstream = rl_link_open(&exchange->relay->engine, &request, &engine_events, exchange);
+    free(guarded);
     if (rl_link_socket(exchange->upstream))
         rc_call_watch(exchange->call, &client_events, exchange);
 }

@@ -71,6 +71,8 @@ extern const rl_follower rl_build_follower;
 
 /* Ends in rl_exchange_admit or rl_exchange_refuse. */
 void rl_guard_admit(rl_exchange *exchange);
+/* The target to send in place of the call's own, for the caller to free, or NULL. */
+char *rl_guard_target(const rc_call *call);
 void rl_guard_free_check(void *each);
 
 /* Hands the call to its follower, or sends it. */

@@ -299,3 +299,14 @@ void rl_guard_admit(rl_exchange *exchange)
     else
         check_next(exchange);
 }
+
+/* The removal of an image would take along nameless parents, which may be an earlier build's cache.
+ * Of two parameters with one name, the engine reads the first. */
+char *rl_guard_target(const rc_call *call)
+{
+    const char *target = rc_call_request(call)->target;
+    const size_t path = strcspn(target, "?");
+    if (rc_call_type_of(call) != RC_CALL_IMAGE_DELETE)
+        return NULL;
+    return rc_format("%.*s?noprune=1&%s", (int)path, target, target[path] ? target + path + 1 : "");
+}

@@ -90,6 +90,11 @@ class Guesses(Case):
         self.assertEqual(result.text.count("the fake does not know"), 1)
         self.assertIn("and 9 more", result.text)
 
+    def test_a_secret_in_a_command_stays_out_of_its_guess(self):
+        result = self.attempt("run('serve', '--auth-token', 'hun' + 'ter22'); inspect(); delete()")
+        self.assertEqual(worlds(result), [process("serve", "--auth-token", "[redacted]", exit=0)])
+        self.assertNotIn("hunter22", result.text)
+
     def test_a_connection_is_in_the_trace(self):
         trace = self.attempt("run('sleep', '600'); dial().close(); delete()").run["trace"]
         self.assertIn(("port.connect", 6379), [(e.get("call"), e.get("port")) for e in trace])

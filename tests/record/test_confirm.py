@@ -113,7 +113,10 @@ if {ON_THE_ENGINE}:
             calls = [*FORBIDDEN, (f"POST /exec/{exec_id}/start", {})]
             calls.append(("POST /containers/create", socket))
             found = self.explore(engine, code.replace("sys.argv[1]", repr(json.dumps(calls))))
-            self.assertNotIn("belongs to someone else", str(engine.verdict()))
+            verdict = engine.verdict()
+            self.assertNotIn("belongs to someone else", str(verdict))
+        removals = [each for each in verdict["trace"] if each.get("call") == "image.delete"]
+        self.assertEqual({each["query"].rstrip("&") for each in removals}, {"noprune=1"})
         statuses = json.loads(self.path.read_text().splitlines()[0])
         self.assertEqual(statuses[:6], [201, 200, 201, 200, 404, 200])
         self.assertEqual([c for c, s in zip(calls, statuses[6:], strict=True) if s != 403], [])
