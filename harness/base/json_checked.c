@@ -22,6 +22,7 @@
 
 /* clang-format off */
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names
+CHECKED(void *, cJSON_malloc, (size_t size), (size), true)
 CHECKED(cJSON *, cJSON_CreateObject, (void), (), true)
 CHECKED(cJSON *, cJSON_CreateArray, (void), (), true)
 CHECKED(cJSON *, cJSON_CreateNull, (void), (), true)

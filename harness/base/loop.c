@@ -35,8 +35,9 @@ bool rc_loop_open(uv_loop_t *loop, rc_error *error)
 void rc_loop_finish(uv_loop_t *loop)
 {
     uv_run(loop, UV_RUN_DEFAULT);
-    if (uv_loop_close(loop) != 0)
-        assert(!"a handle was left open");
+    const int problem = uv_loop_close(loop);
+    assert(problem == 0 && "a handle was left open");
+    (void)problem;
 }
 
 void rc_poll_start(uv_poll_t *poll, uv_loop_t *loop, int fd, uv_poll_cb on_readable, void *data)

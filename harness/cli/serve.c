@@ -1,4 +1,5 @@
 /* reapcheck serve */
+#include <assert.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -164,6 +165,7 @@ int rc_command_serve(rc_args *args)
     bool good = choose(&scenarios, args, &error) &&
                 (args->socket || (folder = rc_folder_make_private(&error)));
     if (good) {
+        assert(scenarios.items);
         rc_oom_handler handler;
         rc_oom_push(&handler, remove_folder, folder);
         char *socket = folder ? rc_format("%s/docker.sock", folder) : rc_strdup(args->socket);

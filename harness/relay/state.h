@@ -54,17 +54,17 @@ struct rl_relay {
     /* exchange.c and change.c */
     rc_link exchanges;
     uint64_t last_serial;
-    unsigned changes;
+    size_t changes;
     /* inventory.c */
     rc_link objects;
     rc_map by_id[RL_KINDS];
     rc_map events_due; /* volumes that we saw go before the engine's event said so */
-    unsigned prunes;
+    size_t prunes;
     rc_map gone_in_prunes[RL_KINDS]; /* the program's own, by what a prune's reply calls them */
     /* execs.c */
     rc_vec execs;
     /* builds.c and images.c */
-    unsigned builds;
+    size_t builds;
     rc_map destroyed; /* when each container went during a build, by its short id */
     rc_vec images;
     /* ports.c */

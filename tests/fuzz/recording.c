@@ -6,8 +6,7 @@
 #include "record/recording.h"
 #include "scenario/world.h"
 
-/* The input is a command, its output, an archive, and a talk whose sides change at each form feed.
- */
+/* The input is a command, its output, an archive, and a talk that turns at each form feed. */
 static void fill(rc_recording *recording, const input *in)
 {
     static const char inspected[] = "{\"Id\":\"ab\",\"Config\":{\"Image\":\"x\"}}";

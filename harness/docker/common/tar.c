@@ -66,7 +66,7 @@ void dk_file_clear(dk_file *file)
     free(file->path);
     free(file->content);
     free(file->target);
-    *file = (dk_file){0};
+    memset(file, 0, sizeof *file);
 }
 
 static bool fail_with(struct archive *reader, rc_error *error)

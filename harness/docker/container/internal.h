@@ -144,7 +144,7 @@ const cJSON *dk_main_setting(const dk_container *container, const char *key);
 const cJSON *dk_port_entry(const dk_container *container, int port);
 
 /* guesses.c. Its main process has come to a command that the fake does not know, or has ended. */
-void dk_guess_main(void *container, const char *command);
+void dk_guess_main(void *arg, const char *command);
 void dk_guess_forget_main(dk_container *container);
 void dk_guess_exec(const dk_container *container, const cJSON *argv, const char *command);
 /* A client has connected to a port, for which the world may have an entry. */
