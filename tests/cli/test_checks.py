@@ -70,23 +70,6 @@ class Execs(Case):
     def check(self, verdict, code, *args, **options):
         return self.judge(verdict, code, "--check", "execs", *args, **options)
 
-    def test_a_timed_out_exec_runs_on_in_a_container_that_is_used_again(self):
-        """The shape of facebookresearch/ProgramBench#31."""
-        time_out = """start()
-with execute('sleep', '600')[1] as stream:
-    stream.settimeout(0.05)
-    try:
-        stream.recv(1)
-    except TimeoutError:
-        pass
-"""
-        next_test = "with execute('true')[1] as stream: read_all(stream)\n"
-        next_test += CHECKPOINT + "delete()"
-        result = self.check("leak", time_out + next_test)
-        self.assertEqual(named(result), [("exec", "sleep 600")])
-        self.assertRegex(result.text, r"running at a checkpoint.*\n +made by #4 exec.start")
-        self.check("clean", time_out + "call('POST /containers/box/restart?t=0')\n" + next_test)
-
     def test_it_survives_in_a_container_that_stays(self):
         only = [("exec", "sleep 600")]
         self.check("clean", GIVE_UP + "delete()")

@@ -110,8 +110,9 @@ class Memory(unittest.TestCase):
         used = names("-u", *archives, BUILD / "lib/libreapcheck.so")
         self.assertIn("CreateObject", used)
         # rc_json_set checks ReplaceItemInObjectCaseSensitive.
-        harmless = r"(Is|Get|Has|Delete|Detach).*|Compare|free|Minify|PrintPreallocated|SetNumberHelper"
+        harmless = r"(Is|Get|Has|Delete|Detach).*|Compare|free|PrintPreallocated|SetNumberHelper"
         harmless += r"|(Add|Insert)Item(To|In)Array|ReplaceItem(ViaPointer|InObjectCaseSensitive)"
+        harmless += r"|Minify"
         unchecked = used - names("--defined-only", archives[0])
         self.assertEqual([name for name in unchecked if not re.fullmatch(harmless, name)], [])
 
