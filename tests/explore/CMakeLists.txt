@@ -1,6 +1,7 @@
 add_cmocka_test(explore-plans SOURCES plans.c LIBRARIES reapcheck_command)
 add_python_test(explore-search test_search.py)
 add_python_test(explore-way-in test_way_in.py)
+add_python_test(explore-stalls test_stalls.py)
 add_python_test(explore-command test_command.py)
 add_python_test(explore-compare test_compare.py)
 add_python_test(explore-leaky test_leaky.py LABELS long TIMEOUT 1200)
