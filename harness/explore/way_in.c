@@ -7,6 +7,7 @@
 
 #include "base/map.h"
 #include "explore/widen.h"
+#include "report/redact.h"
 #include "result/baseline.h"
 #include "scenario/world.h"
 
@@ -156,7 +157,9 @@ static void try_guess(rc_way_in *way, const rc_guess *guess)
     rc_map_put(&way->tried, guess->world, way);
     for (way->place = 0; way->best->guesses.items[way->place] != guess;)
         way->place++;
-    try_change(way, rc_json_parse(guess->world, strlen(guess->world)));
+    rc_masker *masker = rc_masker_new(way->best);
+    try_change(way, rc_masker_world(masker, guess));
+    rc_masker_free(masker);
 }
 
 /* The change missed if the run got no further and made the same guess, at the same place, about a

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/json.h"
 #include "base/text.h"
 #include "result/secret.h"
 #include "wire/request.h"
@@ -76,6 +77,7 @@ static void add_spelling(rc_masker *masker, const char *text)
 typedef enum quoting {
     IN_SHELL,
     IN_JSON,
+    IN_GLOB,
     IN_URL,
     IN_FORM,
     QUOTING_COUNT
@@ -89,6 +91,8 @@ static void put_quoted(rc_buf *out, unsigned char c, quoting how)
         rc_buf_puts(out, "'\\''");
     else if (how == IN_JSON && special)
         rc_buf_printf(out, "\\%c", "\"\\nrt"[special - json_specials]);
+    else if (how == IN_GLOB && strchr("*?[\\", c))
+        rc_buf_printf(out, "\\%c", c);
     else if (how == IN_FORM && c == ' ')
         rc_buf_puts(out, "+");
     else if ((how == IN_URL || how == IN_FORM) && !isalnum(c) && !strchr("-._~", c))
@@ -97,7 +101,7 @@ static void put_quoted(rc_buf *out, unsigned char c, quoting how)
         rc_buf_add(out, &c, 1);
 }
 
-/* A secret reaches the report as it is, or quoted in a shell line, a JSON log or a query. */
+/* A secret reaches the report as it is, or quoted in a shell line, JSON, a glob or a query. */
 static void add_secret(void *masker, const char *secret)
 {
     if (is_trivial(secret))
@@ -225,21 +229,55 @@ const char *rc_masker_find(const rc_masker *masker, const char *text, const char
     return text + start;
 }
 
-/* The text with each secret masked, or NULL if it has none. */
-static char *mask(const void *masker, const char *text)
+/* The text with `instead` for each secret, or NULL if it has none. */
+static char *replace_secrets(const rc_masker *masker, const char *text, const char *instead)
 {
     rc_buf clean = RC_BUF(SIZE_MAX / 2);
     const char *rest = text;
     size_t length;
     for (const char *secret; (secret = rc_masker_find(masker, text, rest, &length));) {
         rc_buf_add(&clean, rest, (size_t)(secret - rest));
-        rc_buf_puts(&clean, RC_MASK);
+        rc_buf_puts(&clean, instead);
         rest = secret + length;
     }
     if (rest == text)
         return NULL;
     rc_buf_puts(&clean, rest);
     return rc_buf_take(&clean);
+}
+
+static char *mask(const void *masker, const char *text)
+{
+    return replace_secrets(masker, text, RC_MASK);
+}
+
+cJSON *rc_masker_world(const rc_masker *masker, const rc_guess *guess)
+{
+    cJSON *world = rc_json_parse(guess->world, strlen(guess->world));
+    for (const cJSON *list = world ? world->child : NULL; list; list = list->next) {
+        const cJSON *argv = cJSON_IsArray(list) ? rc_json_get(list->child, "argv") : NULL;
+        for (cJSON *word = cJSON_GetArrayItem(argv, 1); word; word = word->next) {
+            char *glob = replace_secrets(masker, word->valuestring, "*");
+            if (glob)
+                cJSON_SetValuestring(word, glob);
+            free(glob);
+        }
+    }
+    return world;
+}
+
+static void mask_worlds(const rc_masker *masker, const rc_vec *guesses, const rc_vec *unmasked)
+{
+    RC_EACH (i, rc_guess *, guess, guesses) {
+        cJSON *world = rc_masker_world(masker, unmasked->items[i]);
+        char *text = rc_json_print(world, false);
+        char *masked = mask(masker, text);
+        free((void *)guess->world);
+        guess->world = rc_strdup(masked ? masked : text);
+        free(masked);
+        free(text);
+        cJSON_Delete(world);
+    }
 }
 
 /* Clients differ in what they percent-encode, and reports for people show a query decoded. */
@@ -261,6 +299,7 @@ rc_result *rc_masker_apply(const rc_masker *masker, const rc_result *result)
     if (masker->spellings.count == 0)
         return NULL;
     rc_result *masked = rc_result_rewrite(result, mask, masker);
+    mask_worlds(masker, &masked->guesses, &result->guesses);
     mask_queries(masker, &masked->trace);
     RC_EACH (i, const rc_survivor *, survivor, &masked->survivors)
         mask_queries(masker, &survivor->attempts);

@@ -91,9 +91,11 @@ class Guesses(Case):
         self.assertIn("and 9 more", result.text)
 
     def test_a_secret_in_a_command_stays_out_of_its_guess(self):
-        result = self.attempt("run('serve', '--auth-token', 'hun' + 'ter22'); inspect(); delete()")
-        self.assertEqual(worlds(result), [process("serve", "--auth-token", "[redacted]", exit=0)])
-        self.assertNotIn("hunter22", result.text)
+        for end in ("ter22", "ter*2?["):
+            code = f"run('serve', '--auth-token', 'hun' + {end!r}); inspect(); delete()"
+            result = self.attempt(code)
+            self.assertEqual(worlds(result), [process("serve", "--auth-token", "*", exit=0)])
+            self.assertNotIn("hunter", result.text)
 
     def test_a_connection_is_in_the_trace(self):
         trace = self.attempt("run('sleep', '600'); dial().close(); delete()").run["trace"]

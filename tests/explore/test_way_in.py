@@ -69,6 +69,12 @@ class WayIn(unittest.TestCase):
         self.assertIn('"migrate"', Path(found.runs[1]["saved"]).read_text())
         self.assertNotIn("--assume", found.runs[1]["saved_replay"])
 
+    def test_a_secret_in_the_command_stays_out_of_what_is_settled(self):
+        code = 'run("job", "job", "--token", "hun" + "ter*22"); wait("job"); delete(name="job")'
+        result = explore(*ERRORS_ONCE, *program(code))
+        self.assertIn('"argv":["job","--token","*"]', result.text)
+        self.assertNotIn("hunter", result.text)
+
     def test_no_guess_is_changed_to_make_a_survivor_go_away(self):
         code = "run('box', 'server', HostConfig={'AutoRemove': True}); inspect()"
         for ending in ("", "; sys.exit(1)"):
