@@ -1,5 +1,6 @@
-# A sanitizer brings its own malloc, which failing-malloc would hide.
-if(NOT REAPCHECK_SANITIZE)
+# A sanitizer brings its own malloc, which failing-malloc would hide. The coverage runtime crashes
+# when one of its own allocations fails, and spoils the counts.
+if(NOT REAPCHECK_SANITIZE AND NOT CMAKE_C_FLAGS MATCHES "--coverage")
   add_library(failing-malloc SHARED failing_malloc.c)
   set_target_properties(failing-malloc PROPERTIES C_VISIBILITY_PRESET default)
   add_python_test(memory-command test_command.py LABELS plain)
