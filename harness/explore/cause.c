@@ -181,6 +181,13 @@ static void blame_image(rc_cause *cause, const failure *seen, const rc_survivor 
     SET(cause->effect, "the program leaves an image%s", why);
 }
 
+/* Valgrind names a socket by its address, which differs from run to run. */
+static const char *service_of(const rc_survivor *socket)
+{
+    const char *name = socket->name ? socket->name : "";
+    return strcmp(name, "caido") == 0 ? "caido" : rc_starts_with(name, "port ") ? "port" : "docker";
+}
+
 static rc_cause blame_leak(const failure *seen, const rc_survivor *survivor)
 {
     const char *kind = rc_resource_names[survivor->kind];
@@ -191,8 +198,7 @@ static rc_cause blame_leak(const failure *seen, const rc_survivor *survivor)
     const bool killed = signal == SIGKILL && (!last || last->call.outcome == RC_OUTCOME_ABANDONED);
     rc_cause cause;
     if (survivor->kind == RC_RESOURCE_SOCKET) {
-        const char *service =
-            survivor->name && strcmp(survivor->name, "caido") == 0 ? "caido" : "docker";
+        const char *service = service_of(survivor);
         SET(cause.key, "leak/socket/%s", service);
         SET(cause.effect, "the program keeps a %s connection after its clean-up", service);
     } else if (survivor->kind == RC_RESOURCE_IMAGE) {

@@ -3,7 +3,7 @@
 import textwrap
 
 import suite
-from case import Case, faults
+from case import Case, faults, program
 
 
 class Checkpoints(Case):
@@ -29,6 +29,16 @@ class Checkpoints(Case):
     def test_one_to_a_caido_whose_container_has_gone(self):
         code = "held = send('GET /health', port=caido_port()); read_reply(held)"
         self.assertEqual(self.held(code), ["caido"])
+
+    def test_a_search_tells_a_port_from_the_engine(self):
+        code = """
+            create(Image="redis", HostConfig={"PublishAllPorts": True})
+            call("POST /containers/box/start")
+            held = connect(int(inspect()["NetworkSettings"]["Ports"]["6379/tcp"][0]["HostPort"]))
+            held.sendall(b"PING\\r\\n"); held.recv(9); delete(); control("GET checkpoint")
+        """
+        result = suite.reapcheck("explore", "--max-runs", "4", *program(code))
+        self.assertIn("keeps a port connection", result.text)
 
     def test_one_that_was_reset(self):
         code = """
