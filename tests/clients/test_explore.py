@@ -64,7 +64,7 @@ class Strix(Case):
         self.assert_found(result, "container.inspect", "ports none")
 
     def test_the_open_client_fails_the_fault_free_run(self):
-        result = reapcheck("explore", *PATIENCE, *STRIX, "--checkpoint")
+        result = reapcheck("explore", "--max-runs", "1", *PATIENCE, *STRIX, "--checkpoint")
         self.assertEqual((result.status, result.verdict, result.kinds), (1, "leak", {"socket"}))
 
 

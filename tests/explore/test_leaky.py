@@ -31,7 +31,8 @@ class Leaky(unittest.TestCase):
             fixed = suite.reapcheck("run", failed[0]["saved"], *careful)
             self.assertIn(fixed.status, (0, 3), fixed.text)
         if row.get("fault_free"):
-            self.assertEqual(found.report["tried"], [])
+            self.assertEqual(failed[0]["faults"], [])
+            self.assertGreater(len(found.report["tried"]), 100)
             return
         self.assertEqual(failed[0]["finding"]["status"], "confirmed")
         self.assertEqual(causes(explore("--no-prune", *command)), causes(found))
