@@ -1,5 +1,4 @@
 /* reapcheck serve */
-#include <assert.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -162,10 +161,9 @@ int rc_command_serve(rc_args *args)
     rc_vec scenarios = {0};
     rc_error error;
     char *folder = NULL;
-    bool good = choose(&scenarios, args, &error) &&
+    bool good = choose(&scenarios, args, &error) && scenarios.items &&
                 (args->socket || (folder = rc_folder_make_private(&error)));
     if (good) {
-        assert(scenarios.items);
         rc_oom_handler handler;
         rc_oom_push(&handler, remove_folder, folder);
         char *socket = folder ? rc_format("%s/docker.sock", folder) : rc_strdup(args->socket);

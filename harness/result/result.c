@@ -185,8 +185,7 @@ static void *rewrite(const layout *type, void *record,
         free(record);
         return changed;
     }
-    assert(record || type->count == 0);
-    for (size_t m = 0; m < type->count; m++) {
+    for (size_t m = 0; record && m < type->count; m++) {
         const member *each = &type->members[m];
         void *field = (char *)record + each->offset;
         if (each->items) {
