@@ -130,7 +130,7 @@ class Machines(Case):
     def test_a_full_disk_is_an_error_that_keeps_the_old_report(self):
         report = self.write("r.json")
         command = [suite.REAPCHECK, "run", "--json", report, *program(LIFE)]
-        done = subprocess.run(command, capture_output=True, **limited(resource.RLIMIT_FSIZE, 100))
+        done = subprocess.run(command, capture_output=True, **suite.on_full_disk(self))
         self.assertEqual(done.returncode, 2)
         self.assertIn(b"cannot write", done.stderr)
         self.assertEqual([path.read_text() for path in self.folder.iterdir()], ['{"format": 1}'])

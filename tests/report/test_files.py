@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import subprocess
 import tempfile
 import unittest
@@ -93,15 +92,10 @@ class Writing(unittest.TestCase):
         return subprocess.run(argv, cwd=self.folder, capture_output=True, text=True, **options)
 
     def test_a_write_that_stops_half_way_keeps_the_old_report(self):
-        def fill_up():
-            resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
-
-        # A coverage build's counters must not be cut short with the reports.
-        environment = {**os.environ, "GCOV_PREFIX": str(self.folder.parent / "counters")}
         (self.folder / "old").write_text("as it was")
         for option, other in (("--json", "--html"), ("--junit", "--json"), ("--html", "--junit")):
             args = [option, "old", other, "new", *leaky("careful")]
-            done = self.run_here(*args, preexec_fn=fill_up, env=environment)
+            done = self.run_here(*args, **suite.on_full_disk(self))
             self.assertEqual(done.returncode, 2)
             self.assertRegex(done.stderr, "cannot write (old|new): File too large")
             self.assertEqual(os.listdir(self.folder), ["old"])

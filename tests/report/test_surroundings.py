@@ -3,7 +3,6 @@
 import fcntl
 import json
 import os
-import resource
 import signal
 import socket
 import subprocess
@@ -74,13 +73,8 @@ class Paths(Case):
         self.folder.chmod(0o555)
         self.assert_written_in_place(NO_PRIVILEGE, "real")
 
-        def fill_up():
-            resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
-
-        # A coverage build's counters must not be cut short with the report.
-        environment = {**os.environ, "GCOV_PREFIX": str(self.aside)}
         (self.folder / "real").write_text("as it was")
-        options = {"wrapper": NO_PRIVILEGE, "preexec_fn": fill_up, "env": environment}
+        options = {"wrapper": NO_PRIVILEGE, **suite.on_full_disk(self)}
         self.assertIn("File too large", self.finish("run", "--json", "real", **options).stderr)
         self.assertEqual((self.folder / "real").read_text(), "as it was")
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -59,6 +60,17 @@ def reapcheck(command: str, *args: object, **options: Any) -> Result:
         )
         report = json.loads(path.read_text()) if path.exists() else {}
     return Result(done.returncode, done.stdout.decode(errors="replace"), report)
+
+
+def on_full_disk(case: unittest.TestCase) -> dict[str, Any]:
+    """Options for subprocess.run, under which no file grows past 100 bytes."""
+    # A coverage build's counters must not be cut short too: every later run would complain.
+    counters = tempfile.TemporaryDirectory()
+    case.addCleanup(counters.cleanup)
+    return {
+        "preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
+        "env": {**os.environ, "GCOV_PREFIX": counters.name},
+    }
 
 
 def skip_file(why: str) -> NoReturn:
