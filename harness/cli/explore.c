@@ -19,8 +19,7 @@ typedef struct explorer {
     rc_args *args;
     rc_way_in *way_in;
     /* The search's fault-free run, while the way in is being looked for. */
-    const rc_scenario *fault_free;
-    void *fault_free_tag;
+    rc_job fault_free;
     bool is_in;
     bool running;
     rc_console console;
@@ -43,17 +42,16 @@ static bool has_runs(const explorer *self)
     return !self->args->max_runs || rc_search_look(self->search).started < self->args->max_runs;
 }
 
-static const rc_scenario *next(void *arg, void **tag)
+static rc_job next(void *arg)
 {
     explorer *self = arg;
     if (self->is_in)
-        return has_time(self) && has_runs(self) ? rc_search_next(self->search, tag) : NULL;
+        return has_time(self) && has_runs(self) ? rc_search_next(self->search) : (rc_job){0};
     if (self->running || !has_time(self))
-        return NULL;
-    if (!self->fault_free)
-        self->fault_free = rc_search_next(self->search, &self->fault_free_tag);
+        return (rc_job){0};
+    if (!self->fault_free.scenario)
+        self->fault_free = rc_search_next(self->search);
     self->running = true;
-    *tag = self->fault_free_tag;
     return self->fault_free;
 }
 

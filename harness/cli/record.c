@@ -13,7 +13,7 @@ static rc_result *run_once(const rc_run_options *options, const char *name, int 
     rc_scenario *scenario = rc_scenario_new(name);
     rc_pool_end end;
     rc_error error;
-    rc_result *result = rc_run_once(&end, options, scenario, &error);
+    rc_result *result = rc_run_once(&end, options, &(rc_job){.scenario = scenario}, &error);
     rc_scenario_free(scenario);
     if (!result)
         *status = end.signal ? 128 + end.signal : rc_complain("%s", error.text);

@@ -100,15 +100,15 @@ static bool choose(batch *self, rc_error *error)
     return true;
 }
 
-static const rc_scenario *next(void *arg, void **tag)
+static rc_job next(void *arg)
 {
     batch *self = arg;
     const rc_args *args = self->args;
     if (self->started == self->count)
-        return NULL;
-    *tag = (void *)&self->runs[self->started];
+        return (rc_job){0};
+    void *tag = (void *)&self->runs[self->started];
     const size_t among_all_shards = self->started++ * args->shards + args->shard - 1;
-    return self->scenarios.items[among_all_shards / args->repeat];
+    return (rc_job){.scenario = self->scenarios.items[among_all_shards / args->repeat], .tag = tag};
 }
 
 static void done(void *arg, void *tag, rc_result *result)

@@ -60,7 +60,8 @@ static rc_result *run(confirmer *self, const rc_scenario *scenario)
 {
     if (self->failed || self->end->signal)
         return NULL;
-    rc_result *result = rc_run_once(self->end, &self->options, scenario, self->error);
+    rc_result *result =
+        rc_run_once(self->end, &self->options, &(rc_job){.scenario = scenario}, self->error);
     self->failed = result ? result->error != NULL : !self->end->signal;
     if (!result || !result->error)
         return result;

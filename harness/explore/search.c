@@ -109,10 +109,10 @@ void rc_search_free(rc_search *search)
     free(search);
 }
 
-const rc_scenario *rc_search_next(rc_search *search, void **tag)
+rc_job rc_search_next(rc_search *search)
 {
     if (search->broken || search->urgent.count + search->queue.count == 0)
-        return NULL;
+        return (rc_job){0};
     job *next = rc_alloc(sizeof *next);
     next->urgent = search->urgent.count > 0;
     next->plan =
@@ -120,8 +120,7 @@ const rc_scenario *rc_search_next(rc_search *search, void **tag)
     next->scenario = rc_faults_scenario(&next->plan->faults);
     rc_vec_push(&search->jobs, next);
     search->started++;
-    *tag = next;
-    return next->scenario;
+    return (rc_job){.scenario = next->scenario, .tag = next, .cold = next->plan->ran};
 }
 
 static void add_unsupported(rc_search *search, const char *what)

@@ -2,15 +2,14 @@
  * scenarios, runs them, and hands the runs back in any order.
  *
  *   search = rc_search_new(&options);
- *   while (scenario = rc_search_next(search, &tag)) ... rc_search_done(search, tag, run);
+ *   while ((job = rc_search_next(search)).scenario) ... rc_search_done(search, job.tag, run);
  *   report = rc_search_report(search);      also with work left, or runs not handed back
  *   rc_search_free(search);
  */
 #pragma once
 
 #include "explore/faults.h"
-#include "result/result.h"
-#include "scenario/scenario.h"
+#include "run/run.h"
 
 typedef struct rc_search rc_search;
 
@@ -35,9 +34,9 @@ typedef struct rc_search_progress {
 rc_search *rc_search_new(const rc_search_options *options);
 void rc_search_free(rc_search *search);
 
-/* The scenario is the search's, and lasts until its run is handed back. NULL if there is none until
- * another run is. */
-const rc_scenario *rc_search_next(rc_search *search, void **tag);
+/* The job's scenario is the search's, and lasts until its run is handed back. NULL if there is none
+ * until another run is. */
+rc_job rc_search_next(rc_search *search);
 /* Takes the result over. */
 void rc_search_done(rc_search *search, void *tag, rc_result *result);
 /* The fault-free run, if it leaked and the search goes on beyond that. Otherwise NULL. */

@@ -78,12 +78,17 @@ static const layout lifetime_layout = LAYOUT(rc_lifetime, PUBLIC(rc_lifetime, id
 static const layout rule_layout = LAYOUT(rc_rule_result, PUBLIC(rc_rule_result, spelling));
 static const layout guess_layout = LAYOUT(rc_guess,
     PUBLIC(rc_guess, container), PUBLIC(rc_guess, subject), TEXT(rc_guess, detail), TEXT(rc_guess, world));
+static const layout frame_layout = LAYOUT(rc_frame,
+    PUBLIC(rc_frame, file), PUBLIC(rc_frame, module), PUBLIC(rc_frame, function), TEXT(rc_frame, source));
+static const layout stack_layout = LAYOUT(rc_stack,
+    PUBLIC(rc_stack, process), LIST(rc_stack, frames, frame_layout));
 static const layout result_layout = LAYOUT(rc_result,
     PUBLIC(rc_result, name), PUBLIC(rc_result, about), PUBLIC(rc_result, source),
     PUBLIC(rc_result, replay.options), TEXT(rc_result, replay.then), LIST(rc_result, replay.argv, string),
     TEXT(rc_result, error), LIST(rc_result, reasons, reason_layout),
     LIST(rc_result, survivors, survivor_layout), LIST(rc_result, rules, rule_layout),
     LIST(rc_result, lifetimes, lifetime_layout), LIST(rc_result, trace, entry_layout),
+    LIST(rc_result, stacks, stack_layout),
     LIST(rc_result, secrets, string), LIST(rc_result, guesses, guess_layout),
     TEXT(rc_result, sockets_shortfall.subject), TEXT(rc_result, sockets_shortfall.detail),
     TEXT(rc_result, recorded_world), LIST(rc_result, record_remarks, string),
@@ -244,6 +249,11 @@ void rc_result_replace_guess(rc_result *result, size_t at, const rc_guess *guess
     release(&guess_layout, old);
 }
 
+void rc_result_add_stack(rc_result *result, const rc_stack *stack)
+{
+    rc_vec_push(&result->stacks, rc_stack_copy(stack));
+}
+
 void rc_result_add_rule(rc_result *result, const rc_rule_result *rule)
 {
     rc_vec_push(&result->rules, copy(&rule_layout, rule));
@@ -258,6 +268,25 @@ rc_entry *rc_entry_copy(const rc_entry *entry)
 void rc_entry_free(void *entry)
 {
     release(&entry_layout, entry);
+}
+
+rc_stack *rc_stack_copy(const rc_stack *stack)
+{
+    return copy(&stack_layout, stack);
+}
+
+void rc_stack_free(void *stack)
+{
+    release(&stack_layout, stack);
+}
+
+const rc_stack *rc_result_stack(const rc_result *result, uint64_t seq)
+{
+    RC_EACH (i, const rc_stack *, stack, &result->stacks) {
+        if (stack->seq == seq)
+            return stack;
+    }
+    return NULL;
 }
 
 const rc_entry *rc_result_entry(const rc_result *result, uint64_t seq)

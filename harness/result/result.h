@@ -8,6 +8,7 @@
 
 #include "result/entry.h"
 #include "result/guess.h"
+#include "result/stack.h"
 #include "result/verdict.h"
 
 /* X(enum, its list in a report) */
@@ -91,6 +92,7 @@ typedef struct rc_result {
     rc_vec rules;              /* rc_rule_result */
     rc_vec lifetimes;          /* rc_lifetime */
     rc_vec trace;              /* rc_entry, by seq */
+    rc_vec stacks;             /* rc_stack: of those calls for which one was looked for */
     uint64_t trace_dropped;
     uint64_t calls[RC_CALL_TYPE_COUNT]; /* how many arrived */
     rc_vec secrets;                     /* strings that no report may hold */
@@ -116,11 +118,15 @@ void rc_result_add_reason(rc_result *result, const rc_reason *reason);
 void rc_result_add_survivor(rc_result *result, const rc_survivor *survivor);
 void rc_result_add_lifetime(rc_result *result, const rc_lifetime *lifetime);
 void rc_result_add_guess(rc_result *result, const rc_guess *guess);
+void rc_result_add_stack(rc_result *result, const rc_stack *stack);
 void rc_result_add_rule(rc_result *result, const rc_rule_result *rule);
 
 /* A deep copy, and the freeing of an rc_entry. */
 rc_entry *rc_entry_copy(const rc_entry *entry);
 void rc_entry_free(void *entry);
+/* The same for an rc_stack. */
+rc_stack *rc_stack_copy(const rc_stack *stack);
+void rc_stack_free(void *stack);
 /* Puts a deep copy in the place of one of the result's guesses. */
 void rc_result_replace_guess(rc_result *result, size_t at, const rc_guess *guess);
 
@@ -131,6 +137,8 @@ rc_result *rc_result_rewrite(const rc_result *result,
 
 /* The entry of the trace with this seq, or NULL. */
 const rc_entry *rc_result_entry(const rc_result *result, uint64_t seq);
+/* The stack of the call with this seq. NULL if only a locating run can tell: see rc_job. */
+const rc_stack *rc_result_stack(const rc_result *result, uint64_t seq);
 /* The first reason with this code, or NULL. */
 const rc_reason *rc_result_reason(const rc_result *result, rc_reason_code code);
 /* The first survivor with this fate, or NULL. */

@@ -2,17 +2,16 @@
 #include "run/run.h"
 
 typedef struct single {
-    const rc_scenario *scenario;
+    rc_job job;
     rc_result *result;
 } single;
 
-static const rc_scenario *next(void *arg, void **tag)
+static rc_job next(void *arg)
 {
     single *self = arg;
-    const rc_scenario *scenario = self->scenario;
-    *tag = NULL;
-    self->scenario = NULL;
-    return scenario;
+    const rc_job job = self->job;
+    self->job.scenario = NULL;
+    return job;
 }
 
 static void done(void *arg, void *tag, rc_result *result)
@@ -21,10 +20,10 @@ static void done(void *arg, void *tag, rc_result *result)
     ((single *)arg)->result = result;
 }
 
-rc_result *rc_run_once(rc_pool_end *end, const rc_run_options *options, const rc_scenario *scenario,
+rc_result *rc_run_once(rc_pool_end *end, const rc_run_options *options, const rc_job *job,
                        rc_error *error)
 {
-    single self = {scenario, NULL};
+    single self = {*job, NULL};
     *end = (rc_pool_end){0};
     if (rc_pool_run(end, options, &(rc_work){next, done, NULL, &self}, error) && !end->signal)
         return self.result;

@@ -25,8 +25,7 @@ enum {
 };
 
 typedef struct slot {
-    const rc_scenario *scenario;
-    void *tag;
+    rc_job job;
     pid_t pid;
     int fd;
     char *folder;
@@ -101,7 +100,7 @@ static _Noreturn void become_supervisor(const pool *self, const slot *own, int f
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     if (getppid() != parent)
         raise(SIGTERM);
-    rc_supervise(self->options, own->scenario, own->folder, fd);
+    rc_supervise(self->options, &own->job, own->folder, fd);
     close(fd);
     exit(EXIT_SUCCESS);
 }
@@ -147,8 +146,9 @@ static bool fill(pool *self, rc_error *error)
     while (!self->end->stopped && has_room(self)) {
         if (self->retries.count == 0) {
             slot wanted = {0};
-            wanted.scenario = self->drained ? NULL : self->work->next(self->work->arg, &wanted.tag);
-            self->drained = !wanted.scenario;
+            if (!self->drained)
+                wanted.job = self->work->next(self->work->arg);
+            self->drained = !wanted.job.scenario;
             if (self->drained)
                 break;
             rc_vec_push(&self->retries, memcpy(rc_alloc(sizeof wanted), &wanted, sizeof wanted));
@@ -200,7 +200,7 @@ static rc_result *collect(pool *self, const slot *own)
     char *why = rc_format("the run's supervising process %s %d",
                           WIFEXITED(status) ? "ended early, with status" : "died of signal",
                           WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
-    result = rc_run_failed(self->options, own->scenario, why);
+    result = rc_run_failed(self->options, own->job.scenario, why);
     free(why);
     return result;
 }
@@ -220,7 +220,7 @@ static void finish(pool *self, slot *own)
         return;
     }
     if (result)
-        self->work->done(self->work->arg, own->tag, result);
+        self->work->done(self->work->arg, own->job.tag, result);
     free(own);
 }
 

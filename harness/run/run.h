@@ -21,6 +21,7 @@ typedef struct rc_run_options {
     bool valgrind;
     bool best_effort;
     bool keep;
+    bool no_stacks;
     bool guards;               /* the relay lets nothing through that would outlast the run */
     bool records;              /* the result gets a world */
     bool redirect;             /* default socket paths lead to the run */
@@ -37,11 +38,23 @@ typedef struct rc_run_options {
     rc_vec faults;       /* rc_rule: from --fault; they follow each scenario's own */
 } rc_run_options;
 
+/* One run. */
+typedef struct rc_job {
+    const rc_scenario *scenario;
+    void *tag;
+    bool cold; /* the program is started afresh, even where a warm one could be forked */
+    /* If it names a call, this is a locating run, which may disturb the program and is given up at
+     * that call. Its verdict means nothing. It has a stack for that call if the call came, and for
+     * as many earlier ones as could be had on the way. */
+    rc_call_id locate;
+} rc_job;
+
 /* Where the pool gets its work. The callbacks come from inside rc_pool_run. */
 typedef struct rc_work {
-    /* The next scenario, which must stay valid until it is done; or NULL if there is none for now.
-     * It is asked again after each run. The pool ends when it has none and none is running. */
-    const rc_scenario *(*next)(void *arg, void **tag);
+    /* The next job, whose scenario must stay valid until it is done, or is NULL if there is none
+     * for now. It is asked again after each run. The pool ends when it has none and none is
+     * running. */
+    rc_job (*next)(void *arg);
     /* Takes over the result, which has been judged. */
     void (*done)(void *arg, void *tag, rc_result *result);
     /* May be NULL. Comes about ten times a second. False stops the pool. */
@@ -60,7 +73,7 @@ bool rc_pool_run(rc_pool_end *end, const rc_run_options *options, const rc_work 
                  rc_error *error);
 
 /* The same for one run. NULL if it could not be started, or a signal stopped it. */
-rc_result *rc_run_once(rc_pool_end *end, const rc_run_options *options, const rc_scenario *scenario,
+rc_result *rc_run_once(rc_pool_end *end, const rc_run_options *options, const rc_job *job,
                        rc_error *error);
 
 /* The command that repeats one run, for a result to own. */

@@ -337,9 +337,9 @@ static void send_result(int pool_fd, const rc_result *result)
     rc_buf_free(&message);
 }
 
-void rc_supervise(const rc_run_options *options, const rc_scenario *scenario, const char *folder,
-                  int pool_fd)
+void rc_supervise(const rc_run_options *options, const rc_job *job, const char *folder, int pool_fd)
 {
+    const rc_scenario *scenario = job->scenario;
     char *socket = rc_format("%s/docker.sock", folder);
     char *default_socket = options->redirect ? rc_format("%s/other.sock", folder) : NULL;
     char *tmpdir = rc_format("%s/tmp", folder);

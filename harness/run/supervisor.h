@@ -19,9 +19,9 @@ typedef enum rc_message {
     RC_MESSAGE_RESULT = 'r', /* the encoded result follows */
 } rc_message;
 
-/* Runs the scenario in `folder`, removes the folder, and writes to `pool_fd`. SIGINT, SIGTERM or
+/* Runs the job in `folder`, removes the folder, and writes to `pool_fd`. SIGINT, SIGTERM or
  * SIGHUP cuts it short, with no run written. */
-void rc_supervise(const rc_run_options *options, const rc_scenario *scenario, const char *folder,
+void rc_supervise(const rc_run_options *options, const rc_job *job, const char *folder,
                   int pool_fd);
 
 /* A run that has only an `error`. */

@@ -113,22 +113,17 @@ static rc_result *run_model(const rc_scenario *scenario)
     return result;
 }
 
-typedef struct started {
-    const rc_scenario *scenario;
-    void *tag;
-} started;
-
 /* Keeps up to `jobs` runs going, and always ends the newest. */
 static cJSON *search_model(unsigned depth, size_t jobs)
 {
     rc_search_options options = {
         .depth = depth, .reruns = 1, .shard = 1, .shards = 1, .prune = true};
     rc_error error;
-    started *going = rc_alloc(jobs * sizeof *going);
+    rc_job *going = rc_alloc(jobs * sizeof *going);
     assert_true(rc_families_parse(&options.families, "errors,lost-replies", &error));
     rc_search *search = rc_search_new(&options);
     for (size_t count = 0;;) {
-        while (count < jobs && (going[count].scenario = rc_search_next(search, &going[count].tag)))
+        while (count < jobs && (going[count] = rc_search_next(search)).scenario)
             count++;
         if (count-- == 0)
             break;

@@ -1,0 +1,47 @@
+/* Where in the program's code a call came from. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/vec.h"
+#include "call/types.h"
+
+/* The nth call of a kind in a run, from 1. With 0 it names none. */
+typedef struct rc_call_id {
+    rc_call_type type;
+    uint64_t nth;
+} rc_call_id;
+
+typedef struct rc_frame {
+    const char *file; /* absolute, where that is known */
+    /* The same in every checkout and version: under the project's top for the program's own code,
+     * and from the package's name on for a library's. */
+    const char *module;
+    const char *function;
+    const char *source; /* the text of the line; may be NULL */
+    unsigned line;
+    bool is_library; /* installed code, and not the program's own */
+} rc_frame;
+
+/* X(enum, wording): why a stack has no frames. Only report/ reads the wording. */
+/* clang-format off */
+#define RC_STACK_LACKS(X) \
+    X(NONE, "") \
+    X(UNKNOWN_RUNTIME, "reapcheck cannot read the stacks of its kind of program") \
+    X(NOT_REPEATED, "the call did not come again in a rerun")
+/* clang-format on */
+
+typedef enum rc_stack_lack {
+#define X(id, wording) RC_STACK_LACK_##id,
+    RC_STACK_LACKS(X)
+#undef X
+} rc_stack_lack;
+
+typedef struct rc_stack {
+    uint64_t seq;        /* of its call */
+    const char *process; /* the name of the process that made the call; may be NULL */
+    /* rc_frame, innermost first. Those of the runtime, and of HTTP and API clients, are left out.
+     */
+    rc_vec frames;
+    rc_stack_lack lack;
+} rc_stack;
