@@ -65,7 +65,7 @@ static void done(void *arg, void *tag, rc_result *result)
     }
     if (result)
         rc_search_done(self->search, tag, result);
-    self->args->run.baseline = rc_search_baseline(self->search);
+    self->args->run.fault_free = rc_search_fault_free(self->search);
 }
 
 static void put_time_left(rc_buf *line, const explorer *self, const rc_search_progress *seen)

@@ -5,7 +5,7 @@
 
 #include "explore/cause.h"
 #include "report/words.h"
-#include "result/baseline.h"
+#include "result/fault_free.h"
 #include "stage/stage.h"
 
 /* A real engine's timing varies, so a finding gets a second chance. */
@@ -84,7 +84,7 @@ static const rc_result *fault_free(confirmer *self)
         if (again)
             rc_mark_varying_names(self->fault_free, again);
         rc_result_free(again);
-        self->options.baseline = self->fault_free;
+        self->options.fault_free = self->fault_free;
     }
     rc_scenario_free(scenario);
     return self->fault_free;
@@ -177,7 +177,7 @@ bool rc_confirm_findings(cJSON *report, const char *engine, const rc_run_options
     self.options.guards = true;
     self.options.jobs = 1;
     self.options.ends_at_stall = false;
-    self.options.baseline = NULL;
+    self.options.fault_free = NULL;
     self.options.world = NULL;
     self.options.world_reference = self.options.assumed = NULL;
     rc_json_add_text(cJSON_GetObjectItem(report, "search"), "confirmed_on", engine);

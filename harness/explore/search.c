@@ -141,7 +141,7 @@ static bool only_leaks(const rc_result *result)
            !rc_result_reason(result, RC_REASON_VALGRIND_ERROR);
 }
 
-const rc_result *rc_search_baseline(const rc_search *search)
+const rc_result *rc_search_fault_free(const rc_search *search)
 {
     return search->fault_free && only_leaks(search->fault_free) ? search->fault_free : NULL;
 }

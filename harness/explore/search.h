@@ -40,7 +40,7 @@ rc_job rc_search_next(rc_search *search);
 /* Takes the result over. */
 void rc_search_done(rc_search *search, void *tag, rc_result *result);
 /* The fault-free run, if it leaked and the search goes on beyond that. Otherwise NULL. */
-const rc_result *rc_search_baseline(const rc_search *search);
+const rc_result *rc_search_fault_free(const rc_search *search);
 
 rc_search_progress rc_search_look(const rc_search *search);
 

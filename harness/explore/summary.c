@@ -170,7 +170,7 @@ cJSON *rc_search_report(rc_search *search)
     }
     add_settings(facts, &search->options);
     cJSON_AddBoolToObject(facts, "complete", rc_search_look(search).finished);
-    cJSON_AddBoolToObject(facts, "beyond_fault_free", rc_search_baseline(search) != NULL);
+    cJSON_AddBoolToObject(facts, "beyond_fault_free", rc_search_fault_free(search) != NULL);
     cJSON_AddNumberToObject(facts, "runs", (double)search->done);
     add_calls(facts, calls);
     add_omissions(facts, search, not_run);

@@ -8,7 +8,7 @@
 #include "base/map.h"
 #include "explore/widen.h"
 #include "report/redact.h"
-#include "result/baseline.h"
+#include "result/fault_free.h"
 #include "scenario/world.h"
 
 #define MOST_TRIES 24

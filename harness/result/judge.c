@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "result/baseline.h"
+#include "result/fault_free.h"
 #include "result/waiting.h"
 #include "scenario/expect.h"
 
@@ -232,8 +232,8 @@ void rc_judge(rc_result *result, const rc_criteria *criteria)
 {
     if (criteria->allowances)
         apply_allowances(result, criteria->allowances);
-    if (criteria->baseline)
-        rc_allow_baseline(result, criteria->baseline);
+    if (criteria->fault_free)
+        rc_allow_fault_free(result, criteria->fault_free);
     for (rc_resource_kind kind = 0; kind < RC_RESOURCE_KIND_COUNT; kind++)
         judge_survivors(result, kind);
     if (result->program.argv.count > 0)

@@ -6,8 +6,8 @@
 /* What the user asks of a run. Any pointer may be NULL. */
 typedef struct rc_criteria {
     const rc_vec *allowances;
-    const cJSON *expect[2];    /* a scenario's, and its driver's */
-    const rc_result *baseline; /* what leaked in it is allowed, once each */
+    const cJSON *expect[2];      /* a scenario's, and its driver's */
+    const rc_result *fault_free; /* what leaked in it is allowed, once each */
     bool best_effort;
 } rc_criteria;
 

@@ -62,7 +62,7 @@ rc_result *rc_watch_judge(const rc_watch *watch, rc_stage *stage)
     const cJSON *expect = options->argv ? NULL : rc_json_get(watch->scenario->driver, "expect");
     rc_stage_judge(stage, result,
                    &(rc_criteria){.expect[1] = expect,
-                                  .baseline = options->baseline,
+                                  .fault_free = options->fault_free,
                                   .best_effort = options->best_effort});
     return result;
 }

@@ -22,12 +22,12 @@ typedef struct rc_run_options {
     bool best_effort;
     bool keep;
     bool no_stacks;
-    bool guards;               /* the relay lets nothing through that would outlast the run */
-    bool records;              /* the result gets a world */
-    bool redirect;             /* default socket paths lead to the run */
-    bool needs_redirect;       /* so replay lines must ask for it */
-    bool ends_at_stall;        /* a run that is stuck on a guess ends early, as a hang */
-    const rc_result *baseline; /* what survived in it may survive again; may be NULL */
+    bool guards;                 /* the relay lets nothing through that would outlast the run */
+    bool records;                /* the result gets a world */
+    bool redirect;               /* default socket paths lead to the run */
+    bool needs_redirect;         /* so replay lines must ask for it */
+    bool ends_at_stall;          /* a run that is stuck on a guess ends early, as a hang */
+    const rc_result *fault_free; /* what survived in it may survive again; may be NULL */
     const char *then;
     const char *engine;
     const char *world_reference;

@@ -1,6 +1,6 @@
 /* A thing is known again by its name. Where the program makes names up, it is known by its place
  * among the things of its kind. */
-#include "result/baseline.h"
+#include "result/fault_free.h"
 
 #include <string.h>
 
@@ -18,9 +18,9 @@ static bool has_name(const rc_result *result, const rc_survivor *known)
     return false;
 }
 
-void rc_mark_varying_names(const rc_result *baseline, const rc_result *again)
+void rc_mark_varying_names(const rc_result *fault_free, const rc_result *again)
 {
-    RC_EACH (i, rc_survivor *, known, &baseline->survivors)
+    RC_EACH (i, rc_survivor *, known, &fault_free->survivors)
         known->name_varies = !has_name(again, known);
 }
 
@@ -33,9 +33,9 @@ static bool is_same(const rc_survivor *survivor, const rc_survivor *known)
     return survivor->ordinal == known->ordinal && survivor->anonymous == known->anonymous;
 }
 
-void rc_allow_baseline(const rc_result *result, const rc_result *baseline)
+void rc_allow_fault_free(const rc_result *result, const rc_result *fault_free)
 {
-    RC_EACH (i, const rc_survivor *, known, &baseline->survivors) {
+    RC_EACH (i, const rc_survivor *, known, &fault_free->survivors) {
         if (known->fate != RC_FATE_LEAKED)
             continue;
         RC_EACH (j, rc_survivor *, survivor, &result->survivors) {

@@ -1,9 +1,0 @@
-/* Tells what a program leaves in any case from what a fault makes it leave. */
-#pragma once
-
-#include "result/result.h"
-
-/* For each leak of `baseline`, allows the survivor of `result` that is the same thing, if any. */
-void rc_allow_baseline(const rc_result *result, const rc_result *baseline);
-/* Marks the survivors of `baseline` whose names a second run of the same did not have. */
-void rc_mark_varying_names(const rc_result *baseline, const rc_result *again);
