@@ -27,6 +27,7 @@ add_executable(sandman-stress stress.c)
 target_link_libraries(sandman-stress PRIVATE sandman_archive)
 add_python_test(sandman-stress test_stress.py LABELS threads)
 
+add_executable(sandman-sudo sudo.c)
 add_executable(sandman-real-engine real_engine.c)
 target_link_libraries(sandman-real-engine PRIVATE sandman_fixture)
 add_python_test(sandman-engine test_engine.py LABELS engine plain)

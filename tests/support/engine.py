@@ -102,17 +102,19 @@ class Engine:
         programs: Iterable[str | Path] = (),
         files: Mapping[str, bytes] | None = None,
         changes: Iterable[str] = (),
+        headers: Mapping[str, Mapping[str, Any]] | None = None,
     ) -> Iterator[str]:
         """Gives the unique name of a busybox image, and afterwards removes it and its containers.
 
         `programs` are copied to /usr/local/bin with their shared libraries. `files` maps paths to
         contents, and all are executable. `changes` are Dockerfile lines, such as "VOLUME /data".
-        The default command sleeps.
+        `headers` maps paths to fields of their tarfile.TarInfo. The default command sleeps.
         """
         name = unique("image")
         lines = ['CMD ["sleep", "600"]', "ENV PATH=/usr/local/bin:/bin", *changes]
         query = [("fromSrc", "-"), ("repo", name), *(("changes", line) for line in lines)]
-        self.must("POST", f"/images/create?{urlencode(query)}", root_tar(programs, files or {}))
+        root = root_tar(programs, files or {}, headers)
+        self.must("POST", f"/images/create?{urlencode(query)}", root)
         self.must("GET", f"/images/{name}/json")
         try:
             yield name
@@ -163,7 +165,11 @@ def output_of(*argv: str) -> str:
     return subprocess.run(argv, capture_output=True, text=True, check=False).stdout
 
 
-def root_tar(programs: Iterable[str | Path], files: Mapping[str, bytes]) -> bytes:
+def root_tar(
+    programs: Iterable[str | Path],
+    files: Mapping[str, bytes],
+    headers: Mapping[str, Mapping[str, Any]] | None = None,
+) -> bytes:
     """A root file system: busybox with its applets in /bin, an empty /tmp, and what is given."""
     busybox = shutil.which("busybox")
     assert busybox, "the test image needs busybox (Debian: busybox-static)"
@@ -179,7 +185,7 @@ def root_tar(programs: Iterable[str | Path], files: Mapping[str, bytes]) -> byte
         def add(path: str, data: bytes = b"", mode: int = 0o755, **fields: Any) -> None:
             entry = tarfile.TarInfo(os.path.normpath(path).lstrip("/"))
             entry.size, entry.mode = len(data), mode
-            for field, value in fields.items():
+            for field, value in {**fields, **(headers or {}).get(path, {})}.items():
                 setattr(entry, field, value)
             tar.addfile(entry, io.BytesIO(data))
 
