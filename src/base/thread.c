@@ -1,5 +1,6 @@
 #include "base/thread.h"
 
+#include <assert.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/eventfd.h>
@@ -28,7 +29,12 @@ int sm_thread_start(pthread_t *thread, void *(*run)(void *), void *arg)
 
 void sm_monitor_init(sm_monitor *monitor)
 {
-    pthread_mutex_init(&monitor->mutex, NULL);
+    pthread_mutexattr_t checked;
+
+    pthread_mutexattr_init(&checked);
+    pthread_mutexattr_settype(&checked, PTHREAD_MUTEX_ERRORCHECK);
+    pthread_mutex_init(&monitor->mutex, &checked);
+    pthread_mutexattr_destroy(&checked);
     pthread_cond_init(&monitor->changed, NULL);
     monitor->waiters = NULL;
 }
@@ -41,12 +47,18 @@ void sm_monitor_destroy(sm_monitor *monitor)
 
 void sm_lock(sm_monitor *monitor)
 {
-    pthread_mutex_lock(&monitor->mutex);
+    const int number = pthread_mutex_lock(&monitor->mutex);
+
+    assert(number == 0); /* the caller did not hold it yet */
+    (void)number;
 }
 
 void sm_unlock(sm_monitor *monitor)
 {
-    pthread_mutex_unlock(&monitor->mutex);
+    const int number = pthread_mutex_unlock(&monitor->mutex);
+
+    assert(number == 0); /* the caller held it */
+    (void)number;
 }
 
 /* A signal handler cannot signal a condition variable, so a wait with a token is a poll. */
