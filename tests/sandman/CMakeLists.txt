@@ -9,6 +9,19 @@ foreach(suite bring_up exec teardown)
   add_cmocka_test(sandman-${suite} SOURCES test_${suite}.c LIBRARIES sandman_fixture LABELS threads)
 endforeach()
 
+add_cmocka_test(sandman-races SOURCES test_races.c gated.c LIBRARIES sandman_fixture LABELS threads)
+add_cmocka_test(sandman-removal SOURCES test_removal.c LIBRARIES sandman_fixture)
+
+add_cmocka_test(sandman-guardian SOURCES test_guardian.c LIBRARIES sandman_fixture)
+add_dependencies(test-sandman-guardian sandman_guardian)
+target_compile_definitions(test-sandman-guardian
+                           PRIVATE GUARDIAN_PROGRAM="$<TARGET_FILE:sandman_guardian>")
+
+add_cmocka_test(sandman-owner SOURCES test_owner.c LIBRARIES sandman_fixture)
+foreach(function open stat readlink gethostname kill)
+  target_link_options(test-sandman-owner PRIVATE LINKER:--wrap=${function})
+endforeach()
+
 add_executable(test-sandman-shortage test_shortage.c)
 target_link_libraries(test-sandman-shortage PRIVATE sandman_fixture)
 set_target_properties(test-sandman-shortage PROPERTIES C_VISIBILITY_PRESET default)
@@ -22,6 +35,7 @@ add_executable(sandman-forker forker.c)
 target_link_libraries(sandman-forker PRIVATE sandman)
 add_python_test(sandman-command test_command.py)
 add_python_test(sandman-kills test_kills.py)
+add_python_test(sandman-signals test_signals.py)
 
 add_executable(sandman-stress stress.c)
 target_link_libraries(sandman-stress PRIVATE sandman_archive)

@@ -149,6 +149,14 @@ cJSON *ask_engine(fixture *f, const char *method, const char *path, const char *
     return value;
 }
 
+void create_container(fixture *f, const char *name)
+{
+    char path[128];
+
+    snprintf(path, sizeof path, "/containers/create?name=%s", name);
+    cJSON_Delete(ask_engine(f, "POST", path, "{\"Image\": \"busybox\"}"));
+}
+
 int count_containers(fixture *f)
 {
     cJSON *listing = ask_engine(f, "GET", "/containers/json?all=1", NULL);

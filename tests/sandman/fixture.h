@@ -46,6 +46,7 @@ void open_gate(fixture *f, const char *event);
 long calls(fixture *f, const char *call);
 /* Asks the fake engine directly. The caller deletes the reply, which may be NULL. */
 cJSON *ask_engine(fixture *f, const char *method, const char *path, const char *body);
+void create_container(fixture *f, const char *name);
 int count_containers(fixture *f);
 
 sandman_manager *manager(fixture *f);

@@ -1,0 +1,337 @@
+/* The guardian's process, and the owner's side of their socket. This process adopts each guardian,
+ * so that it can signal it and see how it ends. */
+#include <dirent.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "docker/locate.h"
+#include "orphans/guardian.h"
+#include "sandman/fixture.h"
+#include "sandman/scratch.h"
+
+static const int ignored_signals[] = {SIGHUP, SIGINT, SIGTERM, SIGPIPE};
+static sm_client client;
+static sm_guardian guardian;
+
+static int adopt_orphans(void **state)
+{
+    for (size_t i = 0; i < COUNT(ignored_signals); i++)
+        signal(ignored_signals[i], SIG_DFL);
+    return prctl(PR_SET_CHILD_SUBREAPER, 1) == 0 ? scratch_enter(state) : -1;
+}
+
+static pid_t only_child(void)
+{
+    DIR *folder = opendir("/proc");
+    siginfo_t ignored;
+    pid_t child = 0;
+    int count = 0;
+
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        const pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (pid > 0 && waitid(P_PID, pid, &ignored, WEXITED | WNOHANG | WNOWAIT) == 0) {
+            child = pid;
+            count++;
+        }
+    }
+    closedir(folder);
+    assert_int_equal(count, 1);
+    return child;
+}
+
+static sandman_code start_program(fixture *f, const char *program)
+{
+    if (f->settings.request_timeout_ms == 0)
+        f->settings.request_timeout_ms = DEADLINE_MS;
+    f->settings.guardian_program = program;
+    client = (sm_client){.settings = &f->settings, .api = 41};
+    assert_ok(f, sm_locate_engine(&client.endpoint, f->settings.engine, &f->error));
+    guardian = (sm_guardian){.fd = -1};
+    return sm_guardian_start(&guardian, &client, &f->error);
+}
+
+static pid_t start(fixture *f)
+{
+    assert_ok(f, start_program(f, GUARDIAN_PROGRAM));
+    return only_child();
+}
+
+static void assert_exits(pid_t pid, int code)
+{
+    const sm_limit limit = sm_limit_in(DEADLINE_MS, NULL);
+    int status = -1;
+
+    while (waitpid(pid, &status, WNOHANG) == 0 && sm_limit_sleep(&limit, 10))
+        continue;
+    assert_int_equal(status, W_EXITCODE(code, 0));
+}
+
+static void finish(pid_t pid)
+{
+    sm_guardian_release(&guardian);
+    assert_exits(pid, 0);
+}
+
+static void create_guarded(fixture *f, const char *name)
+{
+    sm_guardian_notify(&guardian, SM_GUARD_CREATING, name);
+    create_container(f, name);
+    sm_guardian_notify(&guardian, SM_GUARD_CREATED, name);
+}
+
+static void it_outlives_the_signals_that_end_its_owner(void **state)
+{
+    fixture *f = *state;
+    const pid_t pid = start(f);
+
+    create_guarded(f, "ours");
+    assert_int_not_equal(getsid(pid), getsid(0));
+    for (size_t i = 0; i < COUNT(ignored_signals); i++)
+        assert_int_equal(kill(pid, ignored_signals[i]), 0);
+    finish(pid);
+    reapcheck_assert_clean(f->fake);
+}
+
+static void assert_link(pid_t pid, const char *name, const char *target)
+{
+    char path[64];
+    char text[64] = "";
+
+    snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
+    assert_true(readlink(path, text, sizeof text - 1) > 0);
+    assert_string_equal(text, target);
+}
+
+static void it_holds_no_pipe_or_folder_of_its_owner(void **state)
+{
+    int ends[2];
+    char byte;
+
+    assert_int_equal(pipe2(ends, O_NONBLOCK), 0);
+
+    const pid_t pid = start(*state);
+    close(ends[1]);
+    assert_int_equal(read(ends[0], &byte, 1), 0);
+    close(ends[0]);
+    assert_link(pid, "fd/1", "/dev/null");
+    assert_link(pid, "fd/2", "/dev/null");
+    assert_link(pid, "cwd", "/");
+    finish(pid);
+}
+
+static void it_leaves_alone_a_name_that_it_was_told_is_gone(void **state)
+{
+    fixture *f = *state;
+
+    f->settings.create_settle_ms = DEADLINE_MS;
+    const pid_t pid = start(f);
+    for (const char *const *name = LIST("ab", "abc", "abcd"); *name; name++)
+        create_guarded(f, *name);
+    create_container(f, "unknown");
+    sm_guardian_notify(&guardian, SM_GUARD_GONE, "abc");
+    sm_guardian_notify(&guardian, SM_GUARD_GONE, "unknown");
+    sm_guardian_notify(&guardian, SM_GUARD_CREATING, "refused");
+    sm_guardian_notify(&guardian, SM_GUARD_CREATED, "refused");
+    finish(pid);
+
+    assert_int_equal(calls(f, "container.delete"), 3);
+    assert_int_equal(count_containers(f), 2);
+    cJSON_Delete(ask_engine(f, "GET", "/containers/abc/json", NULL));
+    cJSON_Delete(ask_engine(f, "GET", "/containers/unknown/json", NULL));
+}
+
+static void it_removes_side_by_side_and_waits_for_all(void **state)
+{
+    fixture *f = *state;
+
+    f->settings.delete_tries = 2;
+    const pid_t pid = start(f);
+    for (const char *const *name = LIST("one", "two", "three"); *name; name++)
+        create_guarded(f, *name);
+    add_rule(f, "container.delete@1..3: wait event:go, fail 500");
+    add_rule(f, "container.delete@5..6: delay 50ms, abandon");
+    sm_guardian_release(&guardian);
+    await_parked(f, "container.delete", 3);
+    open_gate(f, "go");
+    assert_exits(pid, 0);
+    assert_int_equal(calls(f, "container.delete"), 6);
+    reapcheck_assert_clean(f->fake);
+}
+
+static void it_keeps_to_its_owners_tries_and_pauses(void **state)
+{
+    fixture *f = *state;
+
+    f->settings.delete_tries = 3;
+    f->settings.delete_backoff_ms = 50;
+    pid_t pid = start(f);
+    create_guarded(f, "stuck");
+    add_rule(f, "container.delete@1..3: fail 500");
+    const sm_limit pauses = sm_limit_in(50 + 100, NULL);
+    finish(pid);
+    assert_true(sm_limit_expired(&pauses));
+    assert_int_equal(calls(f, "container.delete"), 3);
+
+    f->settings.create_settle_ms = f->settings.poll_interval_ms = BRIEF_MS;
+    pid = start(f);
+    sm_guardian_notify(&guardian, SM_GUARD_CREATING, "never-lands");
+    const sm_limit settling = sm_limit_in(BRIEF_MS, NULL);
+    finish(pid);
+    assert_true(sm_limit_expired(&settling));
+    assert_in_range(calls(f, "container.delete") - 3, 1, 3);
+}
+
+static void only_the_owner_itself_can_release_it(void **state)
+{
+    fixture *f = *state;
+    const pid_t pid = start(f);
+    sm_guardian inherited = guardian;
+
+    inherited.fd = dup(guardian.fd);
+    inherited.owner = getppid(); /* as the child of a fork sees it */
+    sm_guardian_release(&inherited);
+    create_guarded(f, "ours");
+    assert_string_equal(f->log, "");
+
+    const int held_by_a_child = dup(guardian.fd);
+    finish(pid);
+    close(held_by_a_child);
+    assert_int_equal(count_containers(f), 0);
+    sm_guardian_notify(&guardian, SM_GUARD_CREATING, "after-the-release");
+    assert_string_equal(f->log, "");
+    reapcheck_assert_clean(f->fake);
+}
+
+static void its_death_is_logged_for_each_new_container(void **state)
+{
+    fixture *f = *state;
+    const pid_t pid = start(f);
+
+    f->settings.request_timeout_ms = UINT32_MAX;
+    assert_int_equal(kill(pid, SIGKILL), 0);
+    assert_int_equal(waitpid(pid, NULL, 0), pid);
+    sm_guardian_notify(&guardian, SM_GUARD_GONE, "old");
+    assert_string_equal(f->log, "");
+    sm_guardian_notify(&guardian, SM_GUARD_CREATING, "new");
+    assert_contains(f->log, "container new stays until it is reaped");
+    sm_guardian_release(&guardian);
+}
+
+static void one_that_does_not_listen_holds_a_create_up_only_for_a_time(void **state)
+{
+    fixture *f = *state;
+    const pid_t pid = start(f);
+    sm_limit wait;
+
+    f->settings.request_timeout_ms = BRIEF_MS;
+    assert_int_equal(kill(pid, SIGSTOP), 0);
+    assert_int_equal(waitpid(pid, NULL, WUNTRACED), pid);
+    do {
+        wait = sm_limit_in(BRIEF_MS, NULL);
+        sm_guardian_notify(&guardian, SM_GUARD_CREATING, "ours");
+    } while (!f->log[0]);
+    assert_true(sm_limit_expired(&wait));
+
+    f->settings.request_timeout_ms = DEADLINE_MS;
+    assert_int_equal(kill(pid, SIGCONT), 0);
+    sm_guardian_notify(&guardian, SM_GUARD_GONE, "ours");
+    finish(pid);
+    assert_int_equal(calls(f, "container.delete"), 0);
+}
+
+static void one_that_never_answers_is_killed(void **state)
+{
+    fixture *f = *state;
+
+    scratch_write("mute", "#!/bin/sh\nexec sleep 600\n");
+    assert_int_equal(chmod("mute", 0700), 0);
+    f->settings.request_timeout_ms = BRIEF_MS;
+    assert_fails(f, start_program(f, "./mute"), SANDMAN_E_SYSTEM);
+    assert_contains(f->error.message, "./mute: it did not answer");
+    assert_int_equal(waitpid(-1, NULL, WNOHANG), -1);
+    sm_guardian_release(&guardian);
+}
+
+static void one_that_is_absent_is_named(void **state)
+{
+    fixture *f = *state;
+
+    assert_fails(f, start_program(f, "./absent"), SANDMAN_E_SYSTEM);
+    /* Valgrind's posix_spawn() does not learn that the exec failed. */
+    if (!getenv("REAPCHECK_SLOW"))
+        assert_contains(f->error.message, "./absent: No such file");
+    sm_guardian_release(&guardian);
+}
+
+static void assert_greeting_ends_in(const char *version, size_t size, int code)
+{
+    char *const argv[] = {GUARDIAN_PROGRAM, NULL};
+    sm_guard_hello hello;
+    posix_spawn_file_actions_t actions;
+    int ends[2];
+    pid_t pid;
+
+    memset(&hello, 0, sizeof hello);
+    snprintf(hello.version, sizeof hello.version, "%s", version);
+    assert_int_equal(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends), 0);
+    assert_int_equal(send(ends[0], &hello, size, 0), size);
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
+    assert_int_equal(posix_spawn(&pid, argv[0], &actions, NULL, argv, environ), 0);
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[0]);
+    close(ends[1]);
+    assert_exits(pid, code);
+}
+
+static void it_serves_only_a_library_of_its_own_release(void **state)
+{
+    (void)state;
+    assert_greeting_ends_in(SM_VERSION ".1", sizeof(sm_guard_hello), 2);
+    assert_greeting_ends_in(SM_VERSION, sizeof(sm_guard_hello) - 1, 2);
+    assert_greeting_ends_in(SM_VERSION, sizeof(sm_guard_hello), 0);
+    assert_exits(only_child(), 0);
+}
+
+static void a_manager_that_has_cleaned_up_leaves_it_nothing_to_do(void **state)
+{
+    fixture *f = *state;
+
+    f->settings.guardian = true;
+    f->settings.guardian_program = GUARDIAN_PROGRAM;
+    assert_ok(f, bring_up(f, SCAN));
+
+    const pid_t pid = only_child();
+    sandman_manager_free(f->manager);
+    f->manager = NULL;
+    assert_exits(pid, 0);
+    assert_int_equal(calls(f, "container.delete"), 1);
+    reapcheck_assert_clean(f->fake);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        FIXTURE_TEST(it_outlives_the_signals_that_end_its_owner),
+        FIXTURE_TEST(it_holds_no_pipe_or_folder_of_its_owner),
+        FIXTURE_TEST(it_leaves_alone_a_name_that_it_was_told_is_gone),
+        FIXTURE_TEST(it_removes_side_by_side_and_waits_for_all),
+        FIXTURE_TEST(it_keeps_to_its_owners_tries_and_pauses),
+        FIXTURE_TEST(only_the_owner_itself_can_release_it),
+        FIXTURE_TEST(its_death_is_logged_for_each_new_container),
+        FIXTURE_TEST(one_that_does_not_listen_holds_a_create_up_only_for_a_time),
+        FIXTURE_TEST(one_that_never_answers_is_killed),
+        FIXTURE_TEST(one_that_is_absent_is_named),
+        cmocka_unit_test(it_serves_only_a_library_of_its_own_release),
+        FIXTURE_TEST(a_manager_that_has_cleaned_up_leaves_it_nothing_to_do),
+    };
+
+    return cmocka_run_group_tests(tests, adopt_orphans, scratch_leave);
+}
