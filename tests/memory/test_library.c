@@ -27,7 +27,8 @@ static bool create_container(const char *path)
     const struct timeval deadline = {.tv_sec = DEADLINE_S};
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     char reply[1024] = "";
-    snprintf(address.sun_path, sizeof address.sun_path, "%s", path);
+    assert_true(strlen(path) < sizeof address.sun_path);
+    memcpy(address.sun_path, path, strlen(path));
     const int fd = socket(AF_UNIX, SOCK_STREAM, 0);
     setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &deadline, sizeof deadline);
     if (connect(fd, (const struct sockaddr *)&address, sizeof address) == 0 &&
