@@ -75,10 +75,15 @@ bool rc_process_read(rc_process *process, pid_t pid)
     snprintf(process->name, sizeof process->name, "%.*s", (int)(rest - name - 1), name + 1);
     const bool zombie = rest[2] == 'Z' || rest[2] == 'X';
     process->parent = (pid_t)strtol(rest + 3, &rest, 10);
+    uint64_t ticks = 0;
+    for (int field = 5; field < 20; field++) {
+        const uint64_t value = strtoull(rest, &rest, 10);
+        ticks += field >= 14 && field <= 17 ? value : 0;
+    }
+    process->cpu_ms = ticks * 1000 / (uint64_t)sysconf(_SC_CLK_TCK);
+    process->threads = (unsigned)strtoul(rest, &rest, 10);
     /* A main thread that has ended shows as a zombie while the others run on. */
-    for (int field = 5; field < 20; field++)
-        (void)strtoll(rest, &rest, 10);
-    process->ended = strtol(rest, &rest, 10) <= 1 && zombie;
+    process->ended = process->threads <= 1 && zombie;
     (void)strtoll(rest, &rest, 10);
     process->started = strtoull(rest, NULL, 10);
     return true;
@@ -238,6 +243,32 @@ bool rc_client_sleeps(pid_t client)
     if (client > 0 && (kill(client, 0) == 0 || errno != ESRCH))
         return threads_sleep(client, gettid(), &activity);
     return descendants_sleep_now(&activity);
+}
+
+void rc_process_add_schedstat(rc_schedstat *sum, pid_t pid)
+{
+    DIR *threads = open_folder(pid, "task");
+    for (int thread; (thread = next_number(threads)) >= 0;) {
+        char text[96];
+        char *rest;
+        read_start(text, sizeof text, "/proc/%d/task/%d/schedstat", pid, thread);
+        (void)strtoull(text, &rest, 10);
+        sum->waited_ns += strtoull(rest, &rest, 10);
+        sum->turns += strtoull(rest, NULL, 10);
+    }
+}
+
+uint64_t rc_process_memory(pid_t pid)
+{
+    static const char key[] = "\nPss:";
+    char text[512];
+    read_start(text, sizeof text, "/proc/%d/smaps_rollup", pid);
+    const char *line = strstr(text, key);
+    if (line)
+        return strtoull(line + sizeof key - 1, NULL, 10) * RC_KIB;
+    read_start(text, sizeof text, "/proc/%d/statm", pid);
+    const char *resident = strchr(text, ' ');
+    return resident ? strtoull(resident, NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE) : 0;
 }
 
 /* The inode of the pipe or socket that a descriptor refers to, or 0 if it is of another type. */

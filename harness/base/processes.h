@@ -15,6 +15,8 @@ typedef struct rc_process {
     pid_t parent;
     bool ended;       /* it waits only to be reaped */
     uint64_t started; /* tells it from a later one with the same id */
+    uint64_t cpu_ms;  /* with that of the children that it has reaped */
+    unsigned threads;
     char name[RC_NAME_SIZE];
 } rc_process;
 
@@ -40,6 +42,18 @@ bool rc_other_threads_sleep(void);
 /* One look at whether a client's threads sleep. For one that has ended, or 0, it is at all that is
  * below this process, where the next client may be starting. */
 bool rc_client_sleeps(pid_t client);
+
+/* What the scheduler has counted for the threads that live now. */
+typedef struct rc_schedstat {
+    uint64_t waited_ns; /* for a core */
+    uint64_t turns;     /* on one */
+} rc_schedstat;
+
+/* Adds a process's counts, or nothing if the kernel keeps none. */
+void rc_process_add_schedstat(rc_schedstat *sum, pid_t pid);
+/* Its proportional set size in bytes, or its resident size if we may not look. This walks its page
+ * tables, which takes milliseconds for a large process. */
+uint64_t rc_process_memory(pid_t pid);
 
 /* Adds the sockets that a process has descriptors for. False if we may not look. */
 bool rc_process_sockets(rc_inodes *sockets, pid_t pid);

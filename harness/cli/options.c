@@ -53,7 +53,7 @@ static const option options[] = {
     {"--check", "LIST", FAKES, CHECKS, FIELD(run.checks), 0, 0, "also check sockets, images, execs, files, or all"},
     {"--best-effort", NULL, PROGRAMS, FLAG, FIELD(run.best_effort), 0, 0, "accept exit 0 over a blocked removal"},
     {"--then", "COMMAND", PROGRAMS, TEXT, FIELD(run.then), 0, 0, "run this, with no rules, before the verdict"},
-    {"--timeout", "TIME", PROGRAMS | RC_FOR_RECORD, TIME, FIELD(run.timeout_ms), 1, 0, "the limit of a run (30s; 5m with --valgrind)"},
+    {"--timeout", "TIME", PROGRAMS | RC_FOR_RECORD, TIME, FIELD(run.timeout_ms), 1, 0, "a hard limit for a run (30s, or up to 3m if it polls)"},
     {"--grace", "TIME", PROGRAMS | RC_FOR_RECORD, TIME, FIELD(run.grace_ms), 0, 0, "how long helpers may outlive the program (5s)"},
     {"--valgrind", NULL, PROGRAMS, FLAG, FIELD(run.valgrind), 0, 0, "also check memory and descriptors"},
     {"--caido", NULL, RC_FOR_RUN, FLAG, FIELD(caido), 0, 0, "the program uses Caido: keep a class's Caido scenarios"},
@@ -189,8 +189,10 @@ bool rc_args_parse(rc_args *args, const rc_command *command, char *const *words,
     if (*words && (!words[1] || !*words[1]))
         return rc_fail(error, "no program follows \"--\"");
     args->run.argv = *words ? words + 1 : NULL;
-    if (args->run.timeout_ms == 0)
+    if (args->run.timeout_ms == 0) {
         args->run.timeout_ms = RC_DEFAULT_TIMEOUT_MS(args->run.valgrind);
+        args->run.ceiling_ms = RC_DEFAULT_CEILING_MS(args->run.valgrind);
+    }
     return true;
 }
 

@@ -15,6 +15,7 @@
     X(THEN_STARTED, "the --then command starts, with no rules") \
     X(THEN_EXITED, "the --then command exited {number}") \
     X(THEN_DIED, "the --then command died of signal {number}") \
+    X(TIME_LIMIT_MOVED, "the program has been active of late, so it gets more time") \
     X(TIME_LIMIT_PASSED, "the time limit passed, and what still ran was killed") \
     X(GRACE_PASSED, "the grace passed, and what still ran was killed") \
     X(CHECKPOINT, "checkpoint: {number} connection{s} {is} held") \

@@ -36,7 +36,7 @@ rc_result *rc_watch_judge(const rc_watch *watch, rc_stage *stage)
     const rc_run_options *options = watch->options;
     const bool hung = watch->program.timed_out || watch->then.timed_out;
     rc_result *result = rc_stage_examine(stage, hung);
-    result->timeout_ms = options->timeout_ms;
+    result->timeout_ms = watch->time_limit.given_ms;
     result->stalled = watch->stalled;
     if (watch->default_socket && !result->error)
         result->error = rc_redirect_failure(watch->default_socket);

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,23 +13,17 @@
 #include "base/files.h"
 #include "base/signals.h"
 #include "base/timer.h"
+#include "run/capacity.h"
 #include "run/supervisor.h"
 
-enum {
-    TICK_MS = 100,
-    /* How many runs a core may have, most of them waiting. It bounds the memory they take. */
-    DRIVERS_A_CORE = 32,
-    PROGRAMS_A_CORE = 8,
-    VALGRINDS_A_CORE = 2,
-};
+#define TICK_MS 100
 
 typedef struct slot {
+    rc_pooled_run run; /* first, so that a list of slots is a list of these */
     rc_job job;
-    pid_t pid;
     int fd;
     char *folder;
     rc_buf received;
-    bool waiting;
     bool ran_beside_others;
 } slot;
 
@@ -40,53 +33,10 @@ typedef struct pool {
     rc_pool_end *end;
     rc_vec running; /* slot */
     rc_vec retries; /* slot: runs to be started before any new one */
-    size_t most_busy;
-    size_t most;
+    rc_capacity capacity;
     int signal_fd;
     bool drained; /* the work had none to give, and no run has ended since */
 } pool;
-
-/* How many cores this process may use. */
-static unsigned count_cores(void)
-{
-    cpu_set_t allowed;
-    rc_buf quota = RC_BUF(RC_KIB);
-    rc_error ignored;
-    char *rest;
-    unsigned long cores = 1;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-        cores = (unsigned long)CPU_COUNT(&allowed);
-    /* In a container: "QUOTA PERIOD", or "max PERIOD". */
-    rc_file_read(&quota, "/sys/fs/cgroup/cpu.max", &ignored);
-    const unsigned long share = strtoul(rc_buf_text(&quota), &rest, 10);
-    const unsigned long period = strtoul(rest, NULL, 10);
-    if (share > 0 && period > 0 && (share + period - 1) / period < cores)
-        cores = (share + period - 1) / period;
-    rc_buf_free(&quota);
-    return (unsigned)cores;
-}
-
-static void set_limits(pool *self)
-{
-    const rc_run_options *options = self->options;
-    /* On a real engine, runs would share names and ports. */
-    if (options->jobs || options->engine) {
-        self->most = self->most_busy = options->jobs ? options->jobs : 1;
-        return;
-    }
-    self->most_busy = count_cores();
-    self->most = self->most_busy * (options->valgrind ? VALGRINDS_A_CORE
-                                    : options->argv   ? PROGRAMS_A_CORE
-                                                      : DRIVERS_A_CORE);
-}
-
-static bool has_room(const pool *self)
-{
-    size_t busy = 0;
-    RC_EACH (i, const slot *, each, &self->running)
-        busy += !each->waiting;
-    return self->running.count < self->most && busy < self->most_busy;
-}
 
 /* Its own process group keeps the terminal's signals from it: the pool passes them on. */
 static _Noreturn void become_supervisor(const pool *self, const slot *own, int fd, pid_t parent)
@@ -116,24 +66,24 @@ static bool launch(pool *self, slot *own, rc_error *error)
         return rc_fail(error, "cannot start a run: %s", strerror(errno));
     own->folder = rc_folder_make_private(error);
     fflush(NULL);
-    own->pid = own->folder ? fork() : -1;
-    if (own->pid == 0) {
+    own->run.pid = own->folder ? fork() : -1;
+    if (own->run.pid == 0) {
         close(ends[0]);
         become_supervisor(self, own, ends[1], parent);
     }
-    if (own->pid < 0 && own->folder) {
+    if (own->run.pid < 0 && own->folder) {
         rc_fail(error, "cannot start a run: %s", strerror(errno));
         rc_folder_remove(own->folder);
         free(own->folder);
     }
     close(ends[1]);
-    if (own->pid < 0) {
+    if (own->run.pid < 0) {
         close(ends[0]);
         return false;
     }
     own->fd = ends[0];
     own->received = RC_BUF(2047 * RC_MIB);
-    own->waiting = false;
+    rc_capacity_started(&self->capacity, &own->run, rc_now_us());
     rc_vec_push(&self->running, own);
     RC_EACH (i, slot *, other, &self->running)
         other->ran_beside_others = self->running.count > 1;
@@ -143,7 +93,8 @@ static bool launch(pool *self, slot *own, rc_error *error)
 /* A run that cannot start beside others waits for them, and the pool stays that small. */
 static bool fill(pool *self, rc_error *error)
 {
-    while (!self->end->stopped && has_room(self)) {
+    while (!self->end->stopped &&
+           rc_capacity_has_room(&self->capacity, &self->running, rc_now_us())) {
         if (self->retries.count == 0) {
             slot wanted = {0};
             if (!self->drained)
@@ -157,7 +108,7 @@ static bool fill(pool *self, rc_error *error)
         if (launch(self, next, error))
             rc_vec_remove(&self->retries, next);
         else if (self->running.count > 0)
-            self->most = self->running.count;
+            self->capacity.most = self->running.count;
         else
             return false;
     }
@@ -167,7 +118,7 @@ static bool fill(pool *self, rc_error *error)
 static bool is_supervisor(void *arg, pid_t pid)
 {
     RC_EACH (i, const slot *, each, &((const pool *)arg)->running) {
-        if (each->pid == pid)
+        if (each->run.pid == pid)
             return true;
     }
     return false;
@@ -177,8 +128,10 @@ static bool is_supervisor(void *arg, pid_t pid)
 static int reap(pool *self, const slot *own)
 {
     int status = 0;
+    struct rusage usage = {0};
     close(own->fd);
-    waitpid(own->pid, &status, 0);
+    wait4(own->run.pid, &status, 0, &usage);
+    rc_capacity_ended(&self->capacity, &usage);
     if (status != 0) {
         rc_folder_remove(own->folder); /* first, since the search for processes needs memory */
         rc_kill_descendants(is_supervisor, self);
@@ -214,7 +167,7 @@ static void finish(pool *self, slot *own)
     self->drained = false;
     /* A program with a fixed host port has to run alone. */
     if (result && result->port_taken && own->ran_beside_others) {
-        self->most = 1;
+        self->capacity.most = 1;
         rc_vec_push(&self->retries, own);
         rc_result_free(result);
         return;
@@ -234,7 +187,7 @@ static void read_from(pool *self, slot *own)
     }
     ssize_t at = 0;
     for (; at < length && own->received.length == 0 && piece[at] != RC_MESSAGE_RESULT; at++)
-        own->waiting = piece[at] == RC_MESSAGE_WAITING;
+        own->run.waiting = piece[at] == RC_MESSAGE_WAITING;
     if (at < length)
         rc_buf_add(&own->received, piece + at, (size_t)(length - at));
 }
@@ -243,7 +196,7 @@ static void stop(pool *self)
 {
     self->end->stopped = true;
     RC_EACH (i, const slot *, each, &self->running)
-        kill(each->pid, SIGTERM);
+        kill(each->run.pid, SIGTERM);
 }
 
 static void stop_and_reap(void *arg)
@@ -284,7 +237,7 @@ bool rc_pool_run(rc_pool_end *end, const rc_run_options *options, const rc_work 
     *end = (rc_pool_end){0};
     rc_oom_handler handler;
     rc_oom_push(&handler, stop_and_reap, &self);
-    set_limits(&self);
+    rc_capacity_init(&self.capacity, options);
     signal(SIGCHLD, SIG_DFL);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     self.signal_fd = rc_signals_open(false, &before);
@@ -294,6 +247,7 @@ bool rc_pool_run(rc_pool_end *end, const rc_run_options *options, const rc_work 
         if (self.running.count == 0)
             break;
         wait_for_input(&self);
+        rc_capacity_measure(&self.capacity, &self.running);
         if (!work->tick || end->stopped || rc_now_us() - ticked_us < (uint64_t)TICK_MS * 1000)
             continue;
         ticked_us = rc_now_us();

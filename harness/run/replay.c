@@ -11,10 +11,8 @@ static void put_option(rc_buf *out, const char *name, const char *value)
     rc_put_shell_word(out, value);
 }
 
-static void put_time(rc_buf *out, const char *name, uint64_t ms, uint64_t usual)
+static void put_time(rc_buf *out, const char *name, uint64_t ms)
 {
-    if (ms == usual)
-        return;
     rc_buf_printf(out, " %s ", name);
     rc_put_duration(out, ms);
 }
@@ -47,8 +45,11 @@ char *rc_replay_options(const rc_run_options *options, const rc_scenario *scenar
     RC_EACH (i, const char *, port, &options->forwards)
         put_option(&out, "--allow-forward", port);
     put_option(&out, "--engine", options->engine);
-    put_time(&out, "--timeout", options->timeout_ms, RC_DEFAULT_TIMEOUT_MS(options->valgrind));
-    put_time(&out, "--grace", options->grace_ms, RC_DEFAULT_GRACE_MS);
+    /* A limit that was given is hard, even if it is as long as the default. */
+    if (options->ceiling_ms == 0)
+        put_time(&out, "--timeout", options->timeout_ms);
+    if (options->grace_ms != RC_DEFAULT_GRACE_MS)
+        put_time(&out, "--grace", options->grace_ms);
     rc_buf_puts(&out, options->valgrind ? " --valgrind" : "");
     rc_buf_puts(&out, options->best_effort ? " --best-effort" : "");
     return rc_buf_take(&out);

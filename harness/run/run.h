@@ -8,6 +8,7 @@
 
 #define RC_DEFAULT_GRACE_MS 5000
 #define RC_DEFAULT_TIMEOUT_MS(valgrind) ((valgrind) ? 300000U : 30000U)
+#define RC_DEFAULT_CEILING_MS(valgrind) ((valgrind) ? 600000U : 180000U)
 
 /* What all the runs of one command share. */
 typedef struct rc_run_options {
@@ -16,6 +17,7 @@ typedef struct rc_run_options {
     const char *driver; /* the built-in driver's path */
     unsigned jobs;      /* 0: one busy run a core, and more while runs only wait */
     uint64_t timeout_ms;
+    uint64_t ceiling_ms; /* how far that limit may move for a program that polls; 0 if it is hard */
     uint64_t grace_ms;
     unsigned checks; /* RC_CHECK bits */
     bool valgrind;

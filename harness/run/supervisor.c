@@ -24,6 +24,8 @@ enum {
     IDLE_WAIT_MS_UNDER_VALGRIND = 10000,
     FIRST_LOOK_MS = 10,
     LONGEST_LOOK_MS = 160,
+    OLD_RUN_US = 5000000, /* there may be hundreds of these, so they look less often */
+    LONGEST_OLD_LOOK_MS = 1280,
     RECENT_US = 2000,
     STALL_LOOK_MS = 200,
 };
@@ -156,7 +158,9 @@ static void start(supervisor *self, rc_program *program, char *const *argv)
     if (program->wants_trap)
         watch->exits = rc_exits_watch(&self->loop, self->stage, program,
                                       watch->options->valgrind ? watch->argv[0] : NULL);
-    rc_timer_start(&self->limit, &self->loop, watch->options->timeout_ms, on_limit, self);
+    rc_time_limit_init(&watch->time_limit, watch->options, watch->scenario);
+    rc_time_limit_start(&watch->time_limit, &self->limit, &self->loop, rc_stage_ledger(self->stage),
+                        on_limit, self);
 }
 
 static void on_ended(supervisor *self, int status)
@@ -231,7 +235,8 @@ static void on_look(void *arg)
         rc_write_all(self->pool_fd, &(char){waiting ? RC_MESSAGE_WAITING : RC_MESSAGE_BUSY}, 1);
     if (!waiting)
         self->look_ms = FIRST_LOOK_MS;
-    else if (self->look_ms < LONGEST_LOOK_MS)
+    else if (self->look_ms <
+             (rc_trace_now_us(trace) < OLD_RUN_US ? LONGEST_LOOK_MS : LONGEST_OLD_LOOK_MS))
         self->look_ms *= 2;
     self->waiting = waiting;
     rc_timer_start(&self->look, &self->loop, self->look_ms, on_look, self);

@@ -10,6 +10,7 @@
 #include "run/exits.h"
 #include "run/program.h"
 #include "run/run.h"
+#include "run/time_limit.h"
 #include "stage/stage.h"
 
 /* What a supervisor writes to the pool: any number of the first two, and then the last. */
@@ -38,6 +39,7 @@ typedef struct rc_watch {
     const char *tmpdir;
     const char *default_socket; /* where the default paths lead, or NULL */
     bool stalled;
+    rc_time_limit time_limit; /* of the program, and then of the --then command */
     rc_program program;
     rc_program then;
     rc_exits *exits; /* NULL unless sockets are checked at the exit */

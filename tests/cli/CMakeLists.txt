@@ -1,3 +1,7 @@
-foreach(part gaps guesses ports sentences steps verdicts sockets exit checks reported command limits)
+foreach(part gaps guesses ports sentences steps verdicts sockets exit checks reported command limits
+             time_limit)
   add_python_test(cli-${part} test_${part}.py)
 endforeach()
+
+add_executable(short-limit short_limit.c)
+target_link_libraries(short-limit PRIVATE reapcheck_command)

@@ -154,7 +154,7 @@ class Running(Case):
             try:
                 listener.bind({str(self.folder / "meeting")!r})
                 listener.listen()
-                guests = [listener.accept() for _ in range(3)]
+                guests = [listener.accept() for _ in range(11)]
             except OSError:
                 while listener.connect_ex({str(self.folder / "meeting")!r}):
                     pass
@@ -162,8 +162,8 @@ class Running(Case):
             create(); delete()
         """
         one_core = {"preexec_fn": lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])}
-        result = suite.reapcheck("run", "--repeat", "4", *program(code), **one_core)
-        self.assertEqual([run["verdict"] for run in result.runs], ["clean"] * 4)
+        result = suite.reapcheck("run", "--repeat", "12", *program(code), **one_core)
+        self.assertEqual([run["verdict"] for run in result.runs], ["clean"] * 12)
 
     def test_runs_that_want_one_host_port_take_turns(self):
         with socket.create_server(("127.0.0.1", 0)) as free:
