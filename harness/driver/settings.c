@@ -6,6 +6,9 @@
 #include "base/json.h"
 #include "base/text.h"
 
+/* Stored worlds name it, so it stays as it is when sandman's own default moves on. */
+#define DEFAULT_IMAGE "ghcr.io/usestrix/strix-sandbox:1.3.0"
+
 enum {
     POLL_MS = 20,
     LOGIN_BACKOFF_MS = 1,
@@ -44,7 +47,7 @@ static void read_session(rc_settings *settings, const cJSON *driver)
     const char *caido = rc_json_string(driver, "caido", "wait");
 
     *session = (sandman_session_options)SANDMAN_SESSION_OPTIONS_INIT;
-    session->image = rc_json_string(driver, "image", NULL);
+    session->image = rc_json_string(driver, "image", DEFAULT_IMAGE);
     session->network = rc_json_string(driver, "network", NULL);
     if (strcmp(caido, "background") == 0)
         session->caido = SANDMAN_CAIDO_BACKGROUND;

@@ -121,6 +121,7 @@ static void add_environment(sm_json *json, const sandman_session_options *option
     static const char *const proxy[] = {"http_proxy=" CAIDO_URL, "https_proxy=" CAIDO_URL,
                                         "ALL_PROXY=" CAIDO_URL, "NO_PROXY=localhost,127.0.0.1",
                                         NULL};
+    static const char *const no_proxy[] = {"STRIX_DISABLE_PROXY=1", NULL};
     static const char gateway[] = "HOST_GATEWAY=" HOST_NAME;
     char uid[32];
     char gid[32];
@@ -130,8 +131,8 @@ static void add_environment(sm_json *json, const sandman_session_options *option
     sm_format(uid, sizeof uid, "STRIX_HOST_UID=%u", getuid());
     sm_format(gid, sizeof gid, "STRIX_HOST_GID=%u", getgid());
     add_defaults(json, environment, standard, options->environment);
-    if (options->caido != SANDMAN_CAIDO_NONE)
-        add_defaults(json, environment, proxy, options->environment);
+    add_defaults(json, environment, options->caido == SANDMAN_CAIDO_NONE ? no_proxy : proxy,
+                 options->environment);
     sm_json_add_strings(json, environment, options->environment);
 }
 

@@ -44,6 +44,11 @@ class Driver(unittest.TestCase):
             ],
         )
 
+    def test_a_world_can_name_its_default_image(self):
+        world = {"images": [{"name": "ghcr.io/usestrix/strix-sandbox:1.3.0", "missing": True}]}
+        result = run_scenario({"world": world, "expect": {"calls": {"image.pull": 1}}})
+        self.assertEqual(result.verdict, "clean", result.text)
+
     def test_another_error_than_the_expected_one_is_wrong(self):
         scenario = {**SCENARIOS["cancel/gated-rollback"], "faults": ["caido.login: cancel"]}
         result = run_scenario(scenario)

@@ -41,7 +41,7 @@ static void the_defaults_are_those_of_a_scan(void **state)
 {
     assert_contains_all(
         describe(*state),
-        LIST(SANDMAN_DEFAULT_IMAGE, "'Cmd':['tail','-f','/dev/null']",
+        LIST("'ghcr.io/usestrix/strix-sandbox:1.4.2'", "'Cmd':['tail','-f','/dev/null']",
              "'CapAdd':['NET_ADMIN','NET_RAW']", "['host.docker.internal:host-gateway']",
              "'48080/tcp':[{'HostIp':'127.0.0.1'", "'http_proxy=http://127.0.0.1:48080'",
              "'https_proxy=http://127.0.0.1:48080'", "'ALL_PROXY=http://127.0.0.1:48080'",
@@ -74,6 +74,7 @@ static void every_option_reaches_the_engine(void **state)
                                    "'max-size':'4096'", "'max-file':'2'", "'Memory':67108864",
                                    "'ShmSize':1048576", "'NanoCpus':500000000", "'PidsLimit':99"));
     assert_null(strstr(text, "NO_PROXY=localhost"));
+    assert_null(strstr(text, "STRIX_DISABLE_PROXY"));
     assert_null(strstr(text, "'old'"));
 }
 
@@ -84,6 +85,7 @@ static void the_proxy_and_the_log_cap_can_be_left_out(void **state)
     f->options.caido = SANDMAN_CAIDO_NONE;
     f->options.no_log_cap = true;
     const char *text = describe(f);
+    assert_contains(text, "'STRIX_DISABLE_PROXY=1'");
     assert_null(strstr(text, ":48080"));
     assert_null(strstr(text, "48080/tcp"));
     assert_null(strstr(text, "max-size"));

@@ -11,7 +11,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define SANDMAN_DEFAULT_IMAGE "ghcr.io/usestrix/strix-sandbox:1.3.0"
+#define SANDMAN_DEFAULT_IMAGE "ghcr.io/usestrix/strix-sandbox:1.4.2"
 #define SANDMAN_CAIDO_PORT 48080
 
 typedef enum sandman_log_level {
@@ -115,7 +115,7 @@ typedef struct sandman_file {
 typedef enum sandman_caido_mode {
     SANDMAN_CAIDO_WAIT,       /* bring-up includes the login and the project */
     SANDMAN_CAIDO_BACKGROUND, /* they run on a thread; sandman_session_caido() waits for it */
-    SANDMAN_CAIDO_NONE        /* no port, no proxy variables, no login */
+    SANDMAN_CAIDO_NONE        /* no port and no login; STRIX_DISABLE_PROXY=1 tells the image */
 } sandman_caido_mode;
 
 typedef struct sandman_session_options {
