@@ -43,12 +43,15 @@ static void read_manager(sandman_manager_options *manager, const cJSON *driver)
 static void read_session(rc_settings *settings, const cJSON *driver)
 {
     static const char content[] = "from the driver\n";
+    /* A scenario may come from a stranger and run on a real engine, so it names no device. */
+    static const char *const tun[] = {"/dev/net/tun", NULL};
     sandman_session_options *session = &settings->session;
     const char *caido = rc_json_string(driver, "caido", "wait");
 
     *session = (sandman_session_options)SANDMAN_SESSION_OPTIONS_INIT;
     session->image = rc_json_string(driver, "image", DEFAULT_IMAGE);
     session->network = rc_json_string(driver, "network", NULL);
+    session->devices = rc_json_bool(driver, "tun", false) ? tun : NULL;
     if (strcmp(caido, "background") == 0)
         session->caido = SANDMAN_CAIDO_BACKGROUND;
     else if (strcmp(caido, "none") == 0)

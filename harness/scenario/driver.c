@@ -3,14 +3,23 @@
 #include "base/json.h"
 
 static const rc_field fields[] = {
-    {"actions", RC_JSON_STRINGS, false}, {"scans", RC_JSON_COUNT, false},
-    {"callers", RC_JSON_COUNT, false},   {"execs", RC_JSON_COUNT, false},
-    {"caido", RC_JSON_STRING, false},    {"on_signal", RC_JSON_STRING, false},
-    {"image", RC_JSON_STRING, false},    {"network", RC_JSON_STRING, false},
-    {"files", RC_JSON_STRINGS, false},   {"command", RC_JSON_STRINGS, false},
-    {"input", RC_JSON_STRING, false},    {"timeouts", RC_JSON_OBJECT, false},
-    {"guardian", RC_JSON_BOOL, false},   {"expect", RC_JSON_OBJECT, false},
-    {"orphans", RC_JSON_COUNT, false},   {NULL, 0, false},
+    {"actions", RC_JSON_STRINGS, false},
+    {"scans", RC_JSON_COUNT, false},
+    {"callers", RC_JSON_COUNT, false},
+    {"execs", RC_JSON_COUNT, false},
+    {"caido", RC_JSON_STRING, false},
+    {"on_signal", RC_JSON_STRING, false},
+    {"image", RC_JSON_STRING, false},
+    {"network", RC_JSON_STRING, false},
+    {"files", RC_JSON_STRINGS, false},
+    {"command", RC_JSON_STRINGS, false},
+    {"input", RC_JSON_STRING, false},
+    {"timeouts", RC_JSON_OBJECT, false},
+    {"guardian", RC_JSON_BOOL, false},
+    {"expect", RC_JSON_OBJECT, false},
+    {"orphans", RC_JSON_COUNT, false},
+    {"tun", RC_JSON_BOOL, false},
+    {NULL, 0, false},
 };
 
 #define TIMEOUT_FIELD(key, field, ms) {key, RC_JSON_TIME, false},

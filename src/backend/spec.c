@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "backend/devices.h"
 #include "backend/workspace.h"
 #include "base/error.h"
 
@@ -91,6 +92,9 @@ static sandman_code check(const sandman_session_options *options, sandman_error 
     sm_check_list(options->capabilities, "capabilities", is_capability, "a name such as NET_RAW",
                   error);
     sm_check_list(options->extra_hosts, "extra_hosts", is_extra_host, "NAME:ADDRESS", error);
+    sm_check_list(options->devices, "devices", sm_is_device,
+                  "PATH[:PATH-INSIDE][:ACCESS], such as /dev/net/tun or /dev/sdb:/dev/disk:r",
+                  error);
     if (options->network)
         check_network(options, error);
     check_limits(options, error);
@@ -192,6 +196,7 @@ static void add_host_config(sm_json *json, cJSON *host, const sandman_session_op
     sm_json_add_strings(json, sm_json_add_array(json, host, "CapAdd"),
                         options->capabilities ? options->capabilities : capabilities);
     add_network(json, host, options);
+    sm_devices_add(json, host, options->devices);
     if (!options->no_log_cap)
         add_log_cap(json, host, options);
     sm_json_add_nonzero(json, host, "Memory", options->memory_bytes);

@@ -16,6 +16,8 @@ static const char help[] =
     "                                always read-only; may be repeated\n"
     "      --no-caido                no proxy and no login\n"
     "      --network NAME            join this network, and publish nothing\n"
+    "      --device PATH[:PATH][:rwm]\n"
+    "                                pass a host device in, such as /dev/net/tun; may be repeated\n"
     "  -e, --env NAME=VALUE          may be repeated\n"
     "      --label KEY=VALUE         may be repeated\n"
     "      --memory SIZE             such as 512m or 2g\n"
@@ -42,6 +44,7 @@ enum {
     SOURCE,
     NO_CAIDO,
     NETWORK,
+    DEVICE,
     LABEL,
     MEMORY,
     CPUS,
@@ -56,6 +59,7 @@ static const struct option known[] = {
     {"source", required_argument, NULL, SOURCE},
     {"no-caido", no_argument, NULL, NO_CAIDO},
     {"network", required_argument, NULL, NETWORK},
+    {"device", required_argument, NULL, DEVICE},
     {"env", required_argument, NULL, 'e'},
     {"label", required_argument, NULL, LABEL},
     {"memory", required_argument, NULL, MEMORY},
@@ -135,6 +139,9 @@ static int apply_option(cli_run_options *options, int key, const char *name, con
     case NETWORK:
         session->network = optarg;
         break;
+    case DEVICE:
+        options->devices[options->device_count++] = optarg;
+        break;
     case 'e':
         options->environment[options->environment_count++] = optarg;
         break;
@@ -197,8 +204,9 @@ int cli_run_options_parse(cli_run_options *options, int argc, char **argv)
         .sources = calloc((size_t)argc, sizeof *options->sources),
         .environment = calloc((size_t)argc, sizeof *options->environment),
         .labels = calloc((size_t)argc, sizeof *options->labels),
+        .devices = calloc((size_t)argc, sizeof *options->devices),
     };
-    if (!options->sources || !options->environment || !options->labels) {
+    if (!options->sources || !options->environment || !options->labels || !options->devices) {
         cli_message("out of memory");
         return EXIT_SANDBOX;
     }
@@ -206,6 +214,7 @@ int cli_run_options_parse(cli_run_options *options, int argc, char **argv)
     options->session.sources = options->sources;
     options->session.environment = options->environment;
     options->session.labels = options->labels;
+    options->session.devices = options->devices;
     options->exec.timeout_ms = UINT32_MAX;
 
     for (int key, index = 0;
@@ -224,4 +233,5 @@ void cli_run_options_free(cli_run_options *options)
     free(options->sources);
     free(options->environment);
     free(options->labels);
+    free(options->devices);
 }

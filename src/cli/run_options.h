@@ -17,8 +17,10 @@ typedef struct cli_run_options {
     size_t environment_count;
     const char **labels;
     size_t label_count;
+    const char **devices;
+    size_t device_count;
 } cli_run_options;
 
-/* Returns CLI_GO_ON or an exit status. It cuts up the strings of `argv`. Free either way. */
+/* Returns CLI_CONTINUE or an exit status. It cuts up the strings of `argv`. Free either way. */
 int cli_run_options_parse(cli_run_options *options, int argc, char **argv);
 void cli_run_options_free(cli_run_options *options);

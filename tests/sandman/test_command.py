@@ -71,7 +71,8 @@ class Run(Served):
     def test_options_reach_the_container(self):
         self.start_engine()
         options = f"""--source {self.folder}:a:ro --source {self.folder}:b --no-caido -e A=1
-            --label team=red --memory 1.5g --cpus 2 --pids 50 --network bridge -w /tmp -u nobody"""
+            --label team=red --memory 1.5g --cpus 2 --pids 50 --network bridge -w /tmp -u nobody
+            --device /dev/net/tun --device /dev/fuse:r"""
         with started(self.engine.address, suite.SANDMAN, "run", *options.split()) as run:
             container = self.engine.must("GET", f"/containers/{read_line(run.stdout)}/json")
             run.terminate()
@@ -80,6 +81,7 @@ class Run(Served):
         mounts = [(m["Target"], m.get("ReadOnly", False)) for m in host["Mounts"]]
         self.assertEqual(mounts, [("/workspace/a", True), ("/workspace/b", False)])
         self.assertEqual((host["Memory"], host["NanoCpus"], host["PidsLimit"]), (3 << 29, 2e9, 50))
+        self.assertEqual([d["PathOnHost"] for d in host["Devices"]], ["/dev/net/tun", "/dev/fuse"])
         self.assertIn("A=1", container["Config"]["Env"])
         self.assertEqual(container["Config"]["Labels"]["team"], "red")
         done = self.run_sandman("run", *options.split(), "--scan", "s", "sh", "-c", "echo $A")
@@ -230,6 +232,7 @@ class Usage(unittest.TestCase):
             "run -w here": "absolute",
             "run --source /nonexistent": "source '/nonexistent': No such file",
             "run -e NAME": "NAME=VALUE",
+            "run --device tun": "such as /dev/net/tun",
             "ps --dry-run": "'--dry-run'",
             "reap all": "'all'",
         }.items():

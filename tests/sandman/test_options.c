@@ -78,6 +78,19 @@ static void every_option_reaches_the_engine(void **state)
     assert_null(strstr(text, "'old'"));
 }
 
+static void devices_are_passed_in(void **state)
+{
+    fixture *f = *state;
+
+    f->options.devices = LIST("/dev/net/tun", "/dev/a:r", "/dev/b:/dev/c", "/dev/d:/dev/e:wr");
+    assert_contains_all(
+        describe(f),
+        LIST("'/dev/net/tun','PathInContainer':'/dev/net/tun','CgroupPermissions':'rwm'",
+             "'/dev/a','PathInContainer':'/dev/a','CgroupPermissions':'r'",
+             "'/dev/b','PathInContainer':'/dev/c','CgroupPermissions':'rwm'",
+             "'/dev/d','PathInContainer':'/dev/e','CgroupPermissions':'wr'"));
+}
+
 static void the_proxy_and_the_log_cap_can_be_left_out(void **state)
 {
     fixture *f = *state;
@@ -167,6 +180,14 @@ static void bad_options_are_refused_before_any_call(void **state)
         {"capabilities[0]", {SIZE, .capabilities = LIST("NET RAW")}},
         {"extra_hosts[0]", {SIZE, .extra_hosts = LIST("db")}},
         {"extra_hosts[0]", {SIZE, .extra_hosts = LIST("db:nowhere")}},
+        {"devices[1]", {SIZE, .devices = LIST("/dev/null", "tun")}},
+        {"devices[0]", {SIZE, .devices = LIST("")}},
+        {"devices[0]", {SIZE, .devices = LIST("/")}},
+        {"devices[0]", {SIZE, .devices = LIST("/dev/a:")}},
+        {"devices[0]", {SIZE, .devices = LIST("/dev/a:/")}},
+        {"devices[0]", {SIZE, .devices = LIST("/dev/a:b")}},
+        {"devices[0]", {SIZE, .devices = LIST("/dev/a:rr")}},
+        {"devices[0]", {SIZE, .devices = LIST("/dev/a:/dev/b:r:w")}},
         {"network", {SIZE, .network = "container:x"}},
         {"no address", {SIZE, .network = "none"}},
         {"6 MiB", {SIZE, .memory_bytes = (6 << 20) - 1}},
@@ -353,6 +374,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(the_defaults_are_those_of_a_scan),
         FIXTURE_TEST(every_option_reaches_the_engine),
+        FIXTURE_TEST(devices_are_passed_in),
         FIXTURE_TEST(the_proxy_and_the_log_cap_can_be_left_out),
         FIXTURE_TEST(on_a_custom_network_nothing_is_published),
         FIXTURE_TEST(sources_are_bound_parents_first_with_their_metadata_protected),

@@ -146,6 +146,10 @@ typedef struct sandman_session_options {
     uint64_t shm_bytes;    /* [the engine's] */
     double cpus;           /* at least 0.01 [no limit] */
     uint64_t pids;         /* [no limit] */
+
+    /* Devices of the engine's host, each PATH[:PATH-INSIDE][:ACCESS], such as "/dev/net/tun".
+     * ACCESS is some of r, w and m [rwm]. */
+    const char *const *devices;
 } sandman_session_options;
 
 #define SANDMAN_SESSION_OPTIONS_INIT                                                               \
