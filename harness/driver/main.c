@@ -12,7 +12,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/json.h"
 #include "driver/actions.h"
+#include "driver/credentials.h"
 
 #define EXIT_USAGE 2
 
@@ -190,10 +192,12 @@ int main(int argc, char **argv)
     }
     setvbuf(stdout, NULL, _IOLBF, 0);
     rc_doc *doc = rc_doc_parse("driver", text, strlen(text), &error);
-    if (doc && rc_driver_check(doc, rc_doc_root(doc), &error))
+    if (doc && rc_driver_check(doc, rc_doc_root(doc), &error) &&
+        rc_credentials_install(rc_json_string(rc_doc_root(doc), "credentials", NULL), &error))
         status = run(rc_doc_root(doc), &engine);
     else
         fprintf(stderr, "reapcheck-driver: %s\n", error.text);
+    rc_credentials_remove();
     rc_doc_free(doc);
     return status;
 }

@@ -6,6 +6,7 @@
 #include "inject/injector.h"
 #include "ledger/internal.h"
 #include "result/secret.h"
+#include "wire/credentials.h"
 
 /* One registry's credentials, or a map of them. */
 static void keep_credentials(rc_ledger *ledger, const cJSON *credentials)
@@ -17,37 +18,12 @@ static void keep_credentials(rc_ledger *ledger, const cJSON *credentials)
         keep_credentials(ledger, inner);
 }
 
-/* Takes either alphabet. */
-static cJSON *parse_base64(const char *text)
-{
-    static const char digits[] =
-        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/-_";
-    rc_buf bytes = RC_BUF(RC_HEAD_MAX);
-    unsigned bits = 0;
-    unsigned count = 0;
-    for (; *text; text++) {
-        const char *digit = strchr(digits, *text);
-        if (!digit)
-            break;
-        const unsigned at = (unsigned)(digit - digits);
-        bits = (bits & 0xff) << 6 | (at < 64 ? at : at - 2);
-        count += 6;
-        if (count >= 8) {
-            count -= 8;
-            rc_buf_add(&bytes, &(unsigned char){(unsigned char)(bits >> count)}, 1);
-        }
-    }
-    cJSON *json = rc_json_parse(rc_buf_text(&bytes), bytes.length);
-    rc_buf_free(&bytes);
-    return json;
-}
-
 static void keep_headers(rc_ledger *ledger, const rc_vec *headers)
 {
     static const char *const encoded[] = {"X-Registry-Auth", "X-Registry-Config"};
     for (size_t i = 0; i < RC_COUNT(encoded); i++) {
         const char *value = rc_headers_get(headers, encoded[i]);
-        cJSON *credentials = value ? parse_base64(value) : NULL;
+        cJSON *credentials = rc_credentials_parse(value);
         rc_ledger_secret(ledger, value);
         keep_credentials(ledger, credentials);
         cJSON_Delete(credentials);

@@ -3,23 +3,15 @@
 #include "base/json.h"
 
 static const rc_field fields[] = {
-    {"actions", RC_JSON_STRINGS, false},
-    {"scans", RC_JSON_COUNT, false},
-    {"callers", RC_JSON_COUNT, false},
-    {"execs", RC_JSON_COUNT, false},
-    {"caido", RC_JSON_STRING, false},
-    {"on_signal", RC_JSON_STRING, false},
-    {"image", RC_JSON_STRING, false},
-    {"network", RC_JSON_STRING, false},
-    {"files", RC_JSON_STRINGS, false},
-    {"command", RC_JSON_STRINGS, false},
-    {"input", RC_JSON_STRING, false},
-    {"timeouts", RC_JSON_OBJECT, false},
-    {"guardian", RC_JSON_BOOL, false},
-    {"expect", RC_JSON_OBJECT, false},
-    {"orphans", RC_JSON_COUNT, false},
-    {"tun", RC_JSON_BOOL, false},
-    {NULL, 0, false},
+    {"actions", RC_JSON_STRINGS, false},    {"scans", RC_JSON_COUNT, false},
+    {"callers", RC_JSON_COUNT, false},      {"execs", RC_JSON_COUNT, false},
+    {"caido", RC_JSON_STRING, false},       {"on_signal", RC_JSON_STRING, false},
+    {"image", RC_JSON_STRING, false},       {"network", RC_JSON_STRING, false},
+    {"files", RC_JSON_STRINGS, false},      {"command", RC_JSON_STRINGS, false},
+    {"input", RC_JSON_STRING, false},       {"timeouts", RC_JSON_OBJECT, false},
+    {"guardian", RC_JSON_BOOL, false},      {"expect", RC_JSON_OBJECT, false},
+    {"orphans", RC_JSON_COUNT, false},      {"tun", RC_JSON_BOOL, false},
+    {"credentials", RC_JSON_STRING, false}, {NULL, 0, false},
 };
 
 #define TIMEOUT_FIELD(key, field, ms) {key, RC_JSON_TIME, false},
@@ -28,6 +20,8 @@ static const rc_field timeout_fields[] = {RC_DRIVER_TIMEOUTS(TIMEOUT_FIELD){NULL
 #define ACTION_WORD(name) #name,
 static const char *const action_words[] = {RC_DRIVER_ACTIONS(ACTION_WORD) NULL};
 static const char *const caido_words[] = {"wait", "background", "none", NULL};
+static const char *const credentials_words[] = {"file", "helper", "helper-fails", "helper-hangs",
+                                                NULL};
 static const char *const signal_words[] = {"cancel", "cleanup", NULL};
 
 static bool check_word(const rc_doc *doc, const cJSON *value, const char *const *words,
@@ -77,5 +71,6 @@ bool rc_driver_check(const rc_doc *doc, const cJSON *node, rc_error *error)
            check_length(doc, rc_json_get(node, "files"), error) &&
            check_length(doc, rc_json_get(node, "command"), error) &&
            check_word(doc, rc_json_get(node, "caido"), caido_words, error) &&
+           check_word(doc, rc_json_get(node, "credentials"), credentials_words, error) &&
            check_word(doc, rc_json_get(node, "on_signal"), signal_words, error);
 }

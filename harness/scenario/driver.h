@@ -16,6 +16,7 @@
 #define RC_DRIVER_TIMEOUTS(X)                                                                      \
     X("request", request_timeout_ms, 4000)                                                         \
     X("pull", pull_timeout_ms, 4000)                                                               \
+    X("credentials", credentials_timeout_ms, 4000)                                                 \
     X("create", create_timeout_ms, 4000)                                                           \
     X("settle", create_settle_ms, 2500)                                                            \
     X("port", port_timeout_ms, 1000)                                                               \

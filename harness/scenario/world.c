@@ -31,6 +31,7 @@ static const rc_field api_fields[] = {
 static const rc_field image_fields[] = {
     {"name", RC_JSON_STRING, true}, {"missing", RC_JSON_BOOL, false},
     {"pull_error", RC_JSON_STRING, false}, {"pull_status", RC_JSON_COUNT, false},
+    {"pull_password", RC_JSON_STRING, false},
     {"pull_time", RC_JSON_TIME, false}, {"entrypoint", RC_JSON_STRINGS, false},
     {"command", RC_JSON_STRINGS, false}, {"env", RC_JSON_STRINGS, false},
     {"workdir", RC_JSON_STRING, false}, {"user", RC_JSON_STRING, false},

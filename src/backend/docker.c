@@ -8,6 +8,7 @@
 #include "backend/spec.h"
 #include "base/error.h"
 #include "base/log.h"
+#include "docker/config.h"
 #include "docker/exec.h"
 #include "docker/locate.h"
 #include "docker/pull.h"
@@ -89,28 +90,6 @@ static void reap_if_due(sm_docker *docker, const sandman_cancel *cancel)
         sm_log(docker->client.settings, SANDMAN_LOG_WARNING, "reaping: %s", error.message);
 }
 
-static sandman_code pull_image(const sandbox *self, const char *image, const sandman_cancel *cancel,
-                               sandman_error *error)
-{
-    const sm_limit limit = sm_limit_in(self->client->settings->pull_timeout_ms, cancel);
-    const char *slash = strrchr(image, '/');
-    const bool pinned = strpbrk(slash ? slash : image, ":@") != NULL;
-    sm_pull pull = sm_pull_begin(&self->progress);
-    char what[SANDMAN_MESSAGE_SIZE];
-    sm_reply reply;
-
-    sm_progress_report(&self->progress, SANDMAN_PHASE_PULL, "pulling %s", image);
-    /* With no tag at all, the engine would pull every one. */
-    sm_client_request(&reply, self->client,
-                      (sm_request){.method = "POST", .sink = sm_pull_feed, .sink_data = &pull},
-                      &limit, "/images/create?fromImage=%s%s", image, pinned ? "" : "&tag=latest");
-    sm_pull_end(&pull);
-    sm_format(what, sizeof what, "cannot pull %s", image);
-    if (pull.error.code != SANDMAN_OK)
-        sm_fail(error, pull.error.code, "%s: %s", what, pull.error.message);
-    return sm_client_finish(&reply, sm_reply_ok(&reply), SANDMAN_E_IMAGE, what, error);
-}
-
 static sandman_code ensure_image(const sandbox *self, const char *image,
                                  const sandman_cancel *cancel, sandman_error *error)
 {
@@ -119,7 +98,8 @@ static sandman_code ensure_image(const sandbox *self, const char *image,
 
     sm_client_request(&reply, self->client, SM_METHOD("GET"), &limit, "/images/%s/json", image);
     if (reply.status == 404)
-        pull_image(self, image, cancel, error);
+        sm_pull_image(self->client, image, self->docker->config_folder, &self->progress, cancel,
+                      error);
     return sm_client_finish(&reply, sm_reply_ok(&reply) || reply.status == 404, SANDMAN_E_IMAGE,
                             "cannot inspect the image", error);
 }
@@ -299,6 +279,7 @@ sandman_code sm_docker_open(sm_docker *docker, const sandman_manager_options *se
     docker->client = (sm_client){.settings = settings};
     docker->guardian = (sm_guardian){.fd = -1};
     docker->reap_due = !settings->no_reap_at_start;
+    sm_config_folder(docker->config_folder);
     sm_owner_identify(&docker->owner);
     if (sm_http_init(error) == SANDMAN_OK &&
         sm_locate_engine(&docker->client.endpoint, settings->engine, error) == SANDMAN_OK &&

@@ -14,6 +14,7 @@ typedef struct sm_docker {
     sm_owner owner;
     sm_guardian guardian;
     atomic_bool reap_due;
+    char config_folder[PATH_MAX];
 } sm_docker;
 
 /* Finds the engine and starts the guardian. `settings` must outlive it. Close it either way. */

@@ -180,6 +180,7 @@ void sm_http_request(sm_reply *reply, const sm_endpoint *endpoint, const sm_requ
     char type[64];
     char bearer[SM_TOKEN_SIZE + 32];
     struct curl_slist headers[] = {{bearer, &headers[1]}, {type, &headers[2]}, {no_expect, NULL}};
+    struct curl_slist more = {request->header, headers};
     sm_connection connection;
 
     *reply = (sm_reply){.body = SM_BUF(REPLY_CEILING)};
@@ -190,7 +191,7 @@ void sm_http_request(sm_reply *reply, const sm_endpoint *endpoint, const sm_requ
 
     const bool prepared = prepare(&connection, endpoint, request->path);
     transfer self = {.easy = connection.easy, .request = request, .reply = reply};
-    if (prepared && set_request(&self) && SET(self.easy, HTTPHEADER, headers)) {
+    if (prepared && set_request(&self) && SET(self.easy, HTTPHEADER, more.data ? &more : headers)) {
         perform(&connection, reply, limit);
         reply->status = (int)info(self.easy, CURLINFO_RESPONSE_CODE);
         reply->sent = info(self.easy, CURLINFO_REQUEST_SIZE) > 0;

@@ -34,6 +34,7 @@ typedef struct sm_request {
     size_t body_length;
     const char *content_type; /* [application/json] */
     const char *bearer;       /* may be NULL */
+    char *header;             /* one more line, only read; may be NULL */
     sm_sink_fn *sink;         /* if set, takes the body of a 200 in the reply's place */
     void *sink_data;
 } sm_request;

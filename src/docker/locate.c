@@ -6,28 +6,9 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/json.h"
+#include "docker/config.h"
 
 #define DEFAULT_SOCKET "/var/run/docker.sock"
-
-/* NULL if it is unset or empty. */
-static const char *variable(const char *name)
-{
-    const char *value = getenv(name);
-
-    return value && value[0] ? value : NULL;
-}
-
-static void find_config_folder(char folder[PATH_MAX])
-{
-    const char *chosen = variable("DOCKER_CONFIG");
-    const char *home = variable("HOME");
-
-    if (chosen)
-        sm_format(folder, PATH_MAX, "%s", chosen);
-    else
-        sm_format(folder, PATH_MAX, "%s/.docker", home ? home : "");
-}
 
 static bool parse_tcp(sm_endpoint *endpoint, const char *host)
 {
@@ -92,36 +73,15 @@ static bool set_tls_folder(sm_endpoint *endpoint, const char *folder)
 static sandman_code use_address(sm_endpoint *endpoint, const char *address, const char *origin,
                                 const char *config, sandman_error *error)
 {
-    const char *folder = variable("DOCKER_CERT_PATH");
+    const char *folder = sm_config_variable("DOCKER_CERT_PATH");
 
-    endpoint->unverified = !variable("DOCKER_TLS_VERIFY");
-    endpoint->tls = !endpoint->unverified || variable("DOCKER_TLS");
+    endpoint->unverified = !sm_config_variable("DOCKER_TLS_VERIFY");
+    endpoint->tls = !endpoint->unverified || sm_config_variable("DOCKER_TLS");
     if (parse_address(endpoint, address, origin, error) != SANDMAN_OK)
         return error->code;
     if (endpoint->tls && !set_tls_folder(endpoint, folder ? folder : config) && folder)
         return sm_fail_errno(error, SANDMAN_E_INVALID, "DOCKER_CERT_PATH", errno);
     return SANDMAN_OK;
-}
-
-/* Gives NULL, and no error, for a file that is absent or empty. */
-static cJSON *read_json(const char *path, sandman_error *error)
-{
-    sm_buf text = SM_BUF(4 * SM_MIB);
-    const int number = sm_buf_add_file(&text, path);
-    cJSON *value = NULL;
-
-    if (number == 0 && text.length > 0) {
-        value = sm_json_parse(text.bytes, text.length);
-        if (sm_json_out_of_memory())
-            sm_fail_memory(error);
-        else if (!value)
-            sm_fail(error, SANDMAN_E_INVALID, "%s: cannot be read as JSON", path);
-    } else if (number != 0 && number != ENOENT && number != ENOTDIR && number != EACCES) {
-        sm_fail_errno(error, number == ENOMEM ? SANDMAN_E_NO_MEMORY : SANDMAN_E_INVALID, path,
-                      number);
-    }
-    sm_buf_free(&text);
-    return value;
 }
 
 static void use_context_entry(sm_endpoint *endpoint, const cJSON *meta, const char *config,
@@ -154,7 +114,7 @@ static sandman_code use_context(sm_endpoint *endpoint, const char *name, const c
     for (const struct dirent *entry; folder && !found && (entry = readdir(folder));) {
         sandman_error ignored = {0};
         sm_format(path, sizeof path, "%s/contexts/meta/%s/meta.json", config, entry->d_name);
-        cJSON *meta = read_json(path, &ignored);
+        cJSON *meta = sm_config_read(path, &ignored);
         if (ignored.code == SANDMAN_E_NO_MEMORY)
             sm_fail_memory(error);
         found = strcmp(sm_json_string(meta, "Name"), name) == 0;
@@ -171,21 +131,21 @@ static sandman_code use_context(sm_endpoint *endpoint, const char *name, const c
 
 sandman_code sm_locate_engine(sm_endpoint *endpoint, const char *address, sandman_error *error)
 {
-    const char *host = variable("DOCKER_HOST");
-    const char *context = variable("DOCKER_CONTEXT");
+    const char *host = sm_config_variable("DOCKER_HOST");
+    const char *context = sm_config_variable("DOCKER_CONTEXT");
     char config[PATH_MAX];
     char path[PATH_MAX];
     cJSON *settings = NULL;
 
     *endpoint = (sm_endpoint){0};
-    find_config_folder(config);
+    sm_config_folder(config);
     if (address && address[0])
         return use_address(endpoint, address, "the engine option", config, error);
     if (host)
         return use_address(endpoint, host, "DOCKER_HOST", config, error);
     if (!context) {
         sm_format(path, sizeof path, "%s/config.json", config);
-        settings = read_json(path, error);
+        settings = sm_config_read(path, error);
         context = sm_json_string(settings, "currentContext");
     }
     if (context[0] && strcmp(context, "default") != 0)

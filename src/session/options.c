@@ -61,6 +61,7 @@ sandman_code sm_copy_manager_options(sandman_manager_options *options,
     set_default(&options->delete_backoff_ms, 100);
     set_default(&options->exec_timeout_ms, 600000);
     set_default(&options->exec_stop_timeout_ms, 5000);
+    set_default(&options->credentials_timeout_ms, 30000);
     options->delete_tries = MAX(options->delete_tries, FEWEST_DELETE_TRIES);
     return error->code;
 }

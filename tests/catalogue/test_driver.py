@@ -49,6 +49,17 @@ class Driver(unittest.TestCase):
         result = run_scenario({"world": world, "expect": {"calls": {"image.pull": 1}}})
         self.assertEqual(result.verdict, "clean", result.text)
 
+    def test_a_private_image_needs_its_own_password(self):
+        for credentials, password, output in (
+            ({"credentials": "helper"}, "driver-password", "up: ok"),
+            ({"credentials": "helper"}, "another", "unauthorized"),
+            ({}, "driver-password", "unauthorized"),
+        ):
+            world = {"images": [{"name": "*", "missing": True, "pull_password": password}]}
+            result = run_scenario({"world": world, "driver": credentials, "check": "files"})
+            self.assertIn(output, result.run["program"]["output"])
+            self.assertEqual(result.kinds, set())
+
     def test_another_error_than_the_expected_one_is_wrong(self):
         scenario = {**SCENARIOS["cancel/gated-rollback"], "faults": ["caido.login: cancel"]}
         result = run_scenario(scenario)
@@ -74,6 +85,7 @@ class Driver(unittest.TestCase):
             ({"scans": 0}, "1 to 64"),
             ({"callers": 65}, "1 to 64"),
             ({"caido": "backgrund"}, '"background"'),
+            ({"credentials": "helpre"}, '"helper"'),
             ({"on_signal": "cancle"}, '"cancel"'),
             ({"timeouts": {"delte": "1s"}}, '"delete"'),
             ({"timeouts": {"delete": 5}}, "delete"),

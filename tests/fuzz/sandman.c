@@ -111,3 +111,29 @@ bool fuzz_replies(const input *in)
     taken += read_pull(in) + read_token(in) + sm_read_ready(in->bytes, in->length);
     return taken > 0;
 }
+
+/* Whether there were credentials. They go into a request's head, so they must be one line. */
+static bool check_credentials(sm_credentials *credentials, const sandman_error *error)
+{
+    const char *header = sm_buf_text(&credentials->header);
+    const bool found = header[0] != '\0';
+
+    REQUIRE(fuzz_is_printable(header) && fuzz_is_printable(error->message));
+    REQUIRE(!found ||
+            (error->code == SANDMAN_OK && sm_credentials_withhold(credentials, header) != header));
+    sm_credentials_free(credentials);
+    return found;
+}
+
+bool fuzz_credentials(const input *in)
+{
+    cJSON *json = sm_json_parse(in->bytes, in->length);
+    sm_credentials credentials = sm_credentials_for("ghcr.io/a/b");
+    sandman_error errors[2] = {0};
+
+    sm_credentials_read_config(&credentials, json, &errors[0]);
+    const bool in_config = check_credentials(&credentials, &errors[0]);
+    sm_credentials_read_answer(&credentials, json, &errors[1]);
+    cJSON_Delete(json);
+    return check_credentials(&credentials, &errors[1]) || in_config;
+}

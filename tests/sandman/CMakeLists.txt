@@ -34,6 +34,7 @@ add_suite_test(sandman-shortage COMMAND test-sandman-shortage LABELS long TIMEOU
 add_executable(sandman-forker forker.c)
 target_link_libraries(sandman-forker PRIVATE sandman)
 add_python_test(sandman-command test_command.py)
+add_python_test(sandman-credentials test_credentials.py)
 add_python_test(sandman-kills test_kills.py)
 add_python_test(sandman-signals test_signals.py)
 

@@ -6,6 +6,12 @@
 #include "base/json.h"
 #include "docker/locate.h"
 
+/* No test may come upon the user's own credentials. */
+__attribute__((constructor)) static void hide_docker_settings(void)
+{
+    setenv("DOCKER_CONFIG", "/dev/null", true);
+}
+
 static void append(fixture *f, char *text, size_t size, const char *line)
 {
     pthread_mutex_lock(&f->lock);

@@ -12,7 +12,7 @@ DEADLINE = 60
 
 def environment(address, **more):
     kept = {k: v for k, v in os.environ.items() if not k.startswith("DOCKER_")}
-    return {**kept, "DOCKER_HOST": address, **more}
+    return {**kept, "DOCKER_HOST": address, "DOCKER_CONFIG": os.devnull, **more}
 
 
 def sandman(address, *args, env=None, **options):
@@ -34,11 +34,11 @@ def take_default_signals():
 
 
 @contextmanager
-def started(address, *argv):
+def started(address, *argv, env=None):
     """A program in a process group of its own, which is killed afterwards."""
     with subprocess.Popen(
         argv,
-        env=environment(address),
+        env=environment(address, **(env or {})),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,

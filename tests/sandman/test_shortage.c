@@ -219,6 +219,7 @@ static int set_up(void **state)
     if (scratch_enter(state) != 0)
         return -1;
     scratch_write("app/.git/HEAD", "");
+    scratch_write("config/config.json", "{\"auths\": {\"ghcr.io\": {\"auth\": \"YTpi\"}}}");
     return 0;
 }
 

@@ -10,10 +10,10 @@ static const char *const behaviour_keys[] = {
     "stdout", "stderr", "stdin", "exit", "after", "never_ends", "not_found", "ignores_signals"};
 
 /* Those that are about a name, or that the configuration has taken in. */
-static const char *const spent_keys[] = {"name",      "missing",     "pull_error",  "pull_status",
-                                         "pull_time", "entrypoint",  "command",     "env",
-                                         "workdir",   "user",        "labels",      "ports",
-                                         "volumes",   "stop_signal", "health_check"};
+static const char *const spent_keys[] = {
+    "name",    "missing",     "pull_error",   "pull_status",  "pull_time", "entrypoint",
+    "command", "env",         "workdir",      "user",         "labels",    "ports",
+    "volumes", "stop_signal", "health_check", "pull_password"};
 
 /* Which program a configuration starts, whatever its options. */
 static char *program_of(const cJSON *config)

@@ -4,6 +4,7 @@
 
 #include "docker/image/image.h"
 #include "ledger/tags.h"
+#include "wire/credentials.h"
 
 #define LAYER "'id':'5f70bf18a086'"
 
@@ -85,6 +86,22 @@ static void begin(dk_images *images, rc_call *call, const char *normal, const cJ
     rc_call_watch(call, &events, self);
 }
 
+static bool is_authorized(const rc_call *call, const cJSON *spec)
+{
+    const char *wanted = rc_json_string(spec, "pull_password", NULL);
+    if (!wanted)
+        return true;
+    cJSON *sent =
+        rc_credentials_parse(rc_headers_get(&rc_call_request(call)->headers, "X-Registry-Auth"));
+    /* An engine reads these keys in any letter case. */
+    const char *password = cJSON_GetStringValue(cJSON_GetObjectItem(sent, "password"));
+    const char *token = cJSON_GetStringValue(cJSON_GetObjectItem(sent, "identitytoken"));
+    const bool fits =
+        (password && strcmp(password, wanted) == 0) || (token && strcmp(token, wanted) == 0);
+    cJSON_Delete(sent);
+    return fits;
+}
+
 void dk_serve_image_pull(dk_images *images, rc_call *call)
 {
     const char *from = dk_param(call, "fromImage");
@@ -98,6 +115,8 @@ void dk_serve_image_pull(dk_images *images, rc_call *call)
     const int status = rc_json_int(spec, "pull_status", 404);
     if (!normal)
         dk_refuse(call, 400, "invalid reference format");
+    else if (!is_authorized(call, spec))
+        dk_refuse(call, 500, "unauthorized: authentication required");
     else if (error && status != 200)
         dk_refuse(call, status, "%s", error);
     else

@@ -56,7 +56,7 @@ typedef struct sandman_manager_options {
     const char *engine;
     /* Backends to offer beside "docker", ending with NULL. They must outlive the manager. */
     const struct sandman_backend *const *backends;
-    sandman_log_fn *log; /* never sees Caido's token */
+    sandman_log_fn *log; /* never sees Caido's token, or a registry's credentials */
     void *log_data;
 
     /* Keep a detached process that removes our containers if this process dies. */
@@ -84,6 +84,8 @@ typedef struct sandman_manager_options {
 
     uint32_t exec_timeout_ms;      /* a command that sets no time-out of its own [600000] */
     uint32_t exec_stop_timeout_ms; /* stopping a command that was given up [5000] */
+
+    uint32_t credentials_timeout_ms; /* a credential helper, before a pull [30000] */
 } sandman_manager_options;
 
 #define SANDMAN_MANAGER_OPTIONS_INIT                                                               \
