@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/timer.h"
 #include "cli/cli.h"
+#include "report/words.h"
 #include "stage/stage.h"
 
 typedef struct batch {
@@ -117,9 +118,8 @@ static void done(void *arg, void *tag, rc_result *result)
     cJSON *run = rc_report_run(result);
     *(cJSON **)tag = run;
     self->done++;
-    if (rc_verdict_standing(result->would_be) == RC_FAILS)
-        self->failed++;
-    rc_standings_add(&self->standings, result->would_be, result->error);
+    self->failed += rc_counts_as(run) == RC_FAILS;
+    rc_standings_add_run(&self->standings, run);
     rc_console_run(&self->console, run, self->args->verbose);
     rc_result_free(result);
 }

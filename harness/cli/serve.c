@@ -10,6 +10,7 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "cli/cli.h"
+#include "report/words.h"
 #include "result/judge.h"
 #include "stage/stage.h"
 #include "wire/socket.h"
@@ -119,8 +120,8 @@ static int conclude(const service *self, rc_console *console)
     cJSON *report = rc_report_new();
     cJSON *runs = cJSON_GetObjectItem(report, "runs");
     rc_standings standings = {0};
-    rc_standings_add(&standings, self->result->would_be, self->result->error);
     cJSON_AddItemToArray(runs, rc_report_run(self->result));
+    rc_standings_add_run(&standings, runs->child);
     rc_console_run(console, runs->child, self->args->verbose);
     rc_console_summary(console, runs, (double)self->result->duration_us / 1e6);
     const int status =

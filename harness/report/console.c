@@ -96,7 +96,7 @@ void rc_console_run(rc_console *console, const cJSON *run, bool verbose)
         return;
     rc_buf text = RC_BUF(RC_ACCOUNT_LIMIT);
     rc_put_headline(&text, run, console->colour);
-    if (verbose || rc_standing_of(run) == RC_FAILS) {
+    if (verbose || (rc_standing_of(run) == RC_FAILS && !rc_is_known_failure(run))) {
         rc_put_account(&text, run, console->colour);
         rc_buf_puts(&text, "\n");
     } else {
@@ -115,7 +115,7 @@ static const cJSON *put_failed_repeats(rc_buf *out, size_t *lines, const cJSON *
     size_t repeats = 0;
     const cJSON *run = first;
     for (; run && rc_digest_plan(run) == plan; run = run->next, repeats++) {
-        if (rc_standing_of(run) != RC_FAILS)
+        if (rc_counts_as(run) != RC_FAILS)
             continue;
         examples[rc_verdict_of(run)] = run;
         counts[rc_verdict_of(run)]++;
@@ -127,6 +127,8 @@ static const cJSON *put_failed_repeats(rc_buf *out, size_t *lines, const cJSON *
         rc_put_verdict(out, examples[verdict], (int)strlen("crash "), colour);
         rc_buf_puts(out, " ");
         rc_put_title(out, first);
+        if (rc_standing_of(examples[verdict]) == RC_PASSES)
+            rc_buf_puts(out, "  (marked as a known failure)");
         if (repeats > 1)
             rc_buf_printf(out, "  (%zu of %zu repeats)", counts[verdict], repeats);
         rc_buf_puts(out, "\n");

@@ -38,6 +38,8 @@ static void put_heading(rc_buf *out, const rc_tally *tally, bool strict, bool in
                       strict ? "fails" : "untested", tally->total - untested, tally->total);
     else
         rc_buf_printf(out, "<h1 class=\"passes\">%zu %s passed", tally->total, runs);
+    if (tally->known > 0)
+        rc_buf_printf(out, " (%zu known failure%s)", tally->known, rc_plural(tally->known));
     rc_buf_puts(out, "</h1>\n");
 }
 
@@ -73,7 +75,7 @@ static void put_run(rc_buf *out, const cJSON *run, bool open)
     rc_buf phrase = RC_BUF(RC_ACCOUNT_LIMIT);
     rc_buf_printf(out, "<details class=\"v%d\"%s><summary><span class=\"verdict %s\">",
                   (int)rc_verdict_of(run), open ? " open" : "",
-                  standing_classes[rc_standing_of(run)]);
+                  rc_is_known_failure(run) ? "known" : standing_classes[rc_counts_as(run)]);
     rc_put_verdict(out, run, 0, false);
     rc_buf_puts(out, "</span><b>");
     rc_put_title(&phrase, run);
@@ -94,7 +96,7 @@ static void put_run(rc_buf *out, const cJSON *run, bool open)
 
 static const cJSON *find_verdict(const cJSON *run, rc_verdict verdict, rc_standing standing)
 {
-    while (run && (rc_verdict_of(run) != verdict || rc_standing_of(run) != standing))
+    while (run && (rc_verdict_of(run) != verdict || rc_counts_as(run) != standing))
         run = run->next;
     return run;
 }
@@ -104,11 +106,11 @@ static const cJSON *put_repeats(rc_buf *out, const cJSON *first)
 {
     const rc_verdict verdict = rc_verdict_of(first);
     const uint64_t result = rc_digest_result(first);
-    const cJSON *const second = find_verdict(first->next, verdict, rc_standing_of(first));
+    const cJSON *const second = find_verdict(first->next, verdict, rc_counts_as(first));
     const cJSON *end = second;
     size_t count = 0;
     for (; end && rc_digest_result(end) == result;
-         end = find_verdict(end->next, verdict, rc_standing_of(first)))
+         end = find_verdict(end->next, verdict, rc_counts_as(first)))
         count++;
     if (count == 0)
         return end;
@@ -117,7 +119,7 @@ static const cJSON *put_repeats(rc_buf *out, const cJSON *first)
                   "</summary>\n",
                   (int)verdict, count, rc_plural(count));
     for (const cJSON *run = second; run != end;
-         run = find_verdict(run->next, verdict, rc_standing_of(first)))
+         run = find_verdict(run->next, verdict, rc_counts_as(first)))
         put_run(out, run, false);
     rc_buf_puts(out, "</details>\n");
     return end;

@@ -9,7 +9,9 @@
 /* Runs, counted by verdict. */
 typedef struct rc_tally {
     size_t by_verdict[RC_VERDICT_COUNT + 1]; /* the last: runs with no known verdict */
-    size_t by_standing[RC_UNTESTED + 1];
+    size_t by_standing[RC_UNTESTED + 1];     /* as the exit status counts them */
+    size_t known;                            /* known failures, which count as passing */
+    size_t fixed; /* known failures that have stopped, which count as failing */
     size_t total;
     double duration_ms;
 } rc_tally;

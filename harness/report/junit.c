@@ -14,9 +14,11 @@ typedef enum result {
 
 static result result_of(const cJSON *run, bool strict)
 {
-    rc_standing standing = rc_standing_of(run);
+    rc_standing standing = rc_counts_as(run);
     if (rc_json_get(run, "error"))
         return ERROR;
+    if (rc_is_known_failure(run))
+        return SKIPPED;
     if (standing == RC_UNTESTED)
         return strict ? FAILURE : SKIPPED;
     return standing == RC_FAILS ? FAILURE : PASSED;

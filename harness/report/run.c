@@ -259,6 +259,17 @@ static void add_guesses(cJSON *run, const rc_result *result)
     }
 }
 
+static const char *known_failure_of(const rc_result *result)
+{
+    if (rc_result_reason(result, RC_REASON_KNOWN_FAILURE))
+        return "matches";
+    if (rc_result_reason(result, RC_REASON_KNOWN_FAILURE_FIXED))
+        return "fixed";
+    const bool differs = rc_result_reason(result, RC_REASON_KNOWN_FAILURE_OTHER) ||
+                         rc_result_reason(result, RC_REASON_KNOWN_FAILURE_WORSE);
+    return differs ? "differs" : NULL;
+}
+
 static void add_program(cJSON *run, const char *key, const rc_program_result *program)
 {
     if (program->argv.count == 0)
@@ -285,6 +296,7 @@ cJSON *rc_report_run(const rc_result *unmasked)
     cJSON_AddStringToObject(run, "verdict", rc_verdict_names[result->verdict]);
     if (result->would_be != result->verdict)
         cJSON_AddStringToObject(run, "would_be", rc_verdict_names[result->would_be]);
+    rc_json_add_text(run, "known_failure", known_failure_of(result));
     add_lists(run, result);
     add_guesses(run, result);
     add_shortfall(run, result);

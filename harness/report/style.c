@@ -11,7 +11,7 @@ const char rc_page_style[] =
     "*{box-sizing:border-box}\n"
     "body{font:14px/1.45 system-ui,sans-serif;color:var(--ink);background:var(--paper);"
     "max-width:1400px;margin:0 auto;padding:24px}\n"
-    ".fails{--c:var(--red)}.passes{--c:var(--green)}.untested{--c:var(--amber)}\n"
+    ".fails{--c:var(--red)}.passes{--c:var(--green)}.untested,.known{--c:var(--amber)}\n"
     "h1{font-size:24px;margin:0;color:var(--c)}\n"
     ".notes{white-space:pre-line;color:var(--soft);margin:4px 0 14px}\n"
 

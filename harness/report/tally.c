@@ -7,7 +7,9 @@ rc_tally rc_tally_of(const cJSON *runs)
     rc_tally tally = {0};
     RC_JSON_EACH (run, runs) {
         tally.by_verdict[rc_verdict_of(run)]++;
-        tally.by_standing[rc_standing_of(run)]++;
+        tally.by_standing[rc_counts_as(run)]++;
+        tally.known += rc_is_known_failure(run);
+        tally.fixed += rc_field_is(run, "known_failure", "fixed");
         tally.total++;
         tally.duration_ms += rc_json_number(run, "duration_ms", 0);
     }
@@ -24,6 +26,10 @@ void rc_put_tally(rc_buf *out, const rc_tally *tally)
                       verdict < RC_VERDICT_COUNT ? rc_verdict_names[verdict] : "unknown");
         between = ", ";
     }
+    if (tally->known > 0)
+        rc_buf_printf(out, "; %zu known failure%s", tally->known, rc_plural(tally->known));
+    if (tally->fixed > 0)
+        rc_buf_printf(out, "; %zu marked as failing, but passed", tally->fixed);
 }
 
 uint64_t rc_digest_plan(const cJSON *run)

@@ -33,6 +33,24 @@ rc_standing rc_standing_of(const cJSON *run)
     return verdict == RC_VERDICT_COUNT ? RC_FAILS : rc_verdict_standing(verdict);
 }
 
+bool rc_is_known_failure(const cJSON *run)
+{
+    return rc_field_is(run, "known_failure", "matches");
+}
+
+rc_standing rc_counts_as(const cJSON *run)
+{
+    if (rc_field_is(run, "known_failure", "fixed"))
+        return RC_FAILS;
+    return rc_is_known_failure(run) ? RC_PASSES : rc_standing_of(run);
+}
+
+void rc_standings_add_run(rc_standings *standings, const cJSON *run)
+{
+    standings->seen[rc_counts_as(run)] = true;
+    standings->error = standings->error || rc_json_get(run, "error");
+}
+
 double rc_number_of(const cJSON *call)
 {
     return rc_json_number(call, "number", rc_json_number(call, "seq", 0));
@@ -247,7 +265,7 @@ void rc_put_verdict(rc_buf *out, const cJSON *run, int width, bool colour)
         [RC_FAILS] = RC_RED, [RC_PASSES] = RC_GREEN, [RC_UNTESTED] = RC_YELLOW};
     rc_verdict verdict = rc_verdict_of(run);
     bool known = verdict != RC_VERDICT_COUNT;
-    rc_put_ink(out, colour, inks[rc_standing_of(run)]);
+    rc_put_ink(out, colour, rc_is_known_failure(run) ? RC_YELLOW : inks[rc_counts_as(run)]);
     rc_buf_printf(out, "%-*s", width, known ? rc_verdict_names[verdict] : "unknown");
     rc_put_ink(out, colour, RC_PLAIN);
 }

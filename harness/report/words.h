@@ -28,6 +28,11 @@ void rc_put_wording(rc_buf *out, const char *wording, const rc_reason *values);
 rc_verdict rc_verdict_of(const cJSON *run);
 /* A run with no known verdict fails, as does one that would have but for a gap in the fake. */
 rc_standing rc_standing_of(const cJSON *run);
+/* Whether it fails only as its scenario, or a baseline, says that it does. */
+bool rc_is_known_failure(const cJSON *run);
+/* Its standing in the exit status: a known failure passes, and one that has stopped fails. */
+rc_standing rc_counts_as(const cJSON *run);
+void rc_standings_add_run(rc_standings *standings, const cJSON *run);
 /* What people call a call or an attempt: "#3". */
 double rc_number_of(const cJSON *call);
 /* Whether a string field has this value. One that is absent counts as empty. */

@@ -6,6 +6,7 @@
 #include "result/fault_free.h"
 #include "result/waiting.h"
 #include "scenario/expect.h"
+#include "scenario/known_failure.h"
 
 /* Delays that add up to less cannot have used up a time-out of the program's. */
 #define NOTICEABLE_MS 100
@@ -198,6 +199,47 @@ static void judge_expectations(rc_result *result, const cJSON *expect)
                                           .subject = rc_verdict_names[found], .detail = expected});
 }
 
+/* Every reason counts, so that a known leak cannot hide a new crash behind its verdict. */
+static void judge_known_failure(rc_result *result, const cJSON *known)
+{
+    const size_t count = result->reasons.count;
+    bool found[RC_VERDICT_COUNT + 1] = {false};
+    int leaked[RC_RESOURCE_KIND_COUNT] = {0};
+    RC_EACH (i, const rc_reason *, reason, &result->reasons)
+        found[verdict_for(reason)] = true;
+    RC_EACH (i, const rc_survivor *, survivor, &result->survivors)
+        leaked[survivor->kind] += survivor->fate == RC_FATE_LEAKED;
+    for (rc_verdict verdict = 0; verdict < RC_VERDICT_COUNT; verdict++) {
+        const char *name = rc_verdict_names[verdict];
+        if (found[verdict] && rc_verdict_standing(verdict) == RC_FAILS &&
+            !rc_known_failure_has(known, name))
+            rc_result_add_reason(result,
+                                 &(rc_reason){RC_REASON_KNOWN_FAILURE_OTHER, .subject = name});
+    }
+    const cJSON *most = rc_json_get(known, "most");
+    for (rc_resource_kind kind = 0; most && kind < RC_RESOURCE_KIND_COUNT; kind++) {
+        const int limit = rc_json_int(most, rc_resource_names[kind], 0);
+        if (leaked[kind] > limit)
+            rc_result_add_reason(result, &(rc_reason){RC_REASON_KNOWN_FAILURE_WORSE,
+                                                      .number = (uint64_t)limit, .kind = kind});
+    }
+    const char *why = rc_json_string(known, "reason", "");
+    if (result->reasons.count == count)
+        rc_result_add_reason(result, &(rc_reason){RC_REASON_KNOWN_FAILURE,
+                                                  .detail = *why ? why : "no reason is given"});
+}
+
+/* A leak that was not looked for has not been fixed. */
+static bool could_have_failed(const rc_result *result, const cJSON *known)
+{
+    const cJSON *most = rc_json_get(known, "most");
+    for (rc_resource_kind kind = 0; kind < RC_RESOURCE_KIND_COUNT; kind++) {
+        if (!result->checked[kind] && rc_json_int(most, rc_resource_names[kind], 0) > 0)
+            return false;
+    }
+    return true;
+}
+
 static bool is_stuck(const rc_result *result)
 {
     return result->program.timed_out || result->then.timed_out ||
@@ -247,6 +289,12 @@ void rc_judge(rc_result *result, const rc_criteria *criteria)
         result->verdict = RC_VERDICT_UNREACHED;
     if (rc_verdict_standing(result->would_be) != RC_FAILS)
         result->would_be = result->verdict;
+    const rc_standing standing = rc_verdict_standing(result->would_be);
+    if (criteria->known_failure && standing == RC_FAILS)
+        judge_known_failure(result, criteria->known_failure);
+    else if (criteria->known_failure && standing == RC_PASSES &&
+             could_have_failed(result, criteria->known_failure))
+        add(result, RC_REASON_KNOWN_FAILURE_FIXED, 0);
     judge_guesses(result);
     sort_reasons(result);
 }

@@ -8,6 +8,7 @@ typedef struct rc_criteria {
     const rc_vec *allowances;
     const cJSON *expect[2];      /* a scenario's, and its driver's */
     const rc_result *fault_free; /* what leaked in it is allowed, once each */
+    const cJSON *known_failure;  /* a scenario's */
     bool best_effort;
 } rc_criteria;
 

@@ -11,6 +11,10 @@
 /* clang-format off */
 #define RC_REASONS(X) \
     X(UNSUPPORTED, UNREACHED, "the fake lacks {subject}; use a real engine for this program: --engine unix:///var/run/docker.sock") \
+    X(KNOWN_FAILURE, COUNT, "a known failure: {detail}") \
+    X(KNOWN_FAILURE_FIXED, COUNT, "the known failure no longer occurs: remove \"known_failure\" from the scenario") \
+    X(KNOWN_FAILURE_OTHER, COUNT, "this is not the known failure, which has no verdict {subject}") \
+    X(KNOWN_FAILURE_WORSE, COUNT, "this is worse than the known failure, which leaks {number} {kinds}") \
     X(WAITS_FOR_EXIT, COUNT, "the program waits for `{subject}` to exit; the fake does not know `{detail}`") \
     X(WAITS_FOR_OUTPUT, COUNT, "the program reads the output of `{subject}`; the fake does not know `{detail}`, so none comes") \
     X(WAITS_FOR_STATE, COUNT, "the program keeps asking after `{subject}`; the fake does not know `{detail}`, so nothing changes") \

@@ -42,8 +42,9 @@ static bool quotes_us(const void *record)
         if (reason->subject && !reason->detail && strcmp(reason->subject, rc_calls[type].name) == 0)
             return true;
     }
-    return reason->code == RC_REASON_GATE_SHUT || reason->code == RC_REASON_UNFIRED ||
-           reason->code == RC_REASON_TOUCHED || reason->code == RC_REASON_UNEXPECTED_EXIT ||
+    return reason->code == RC_REASON_GATE_SHUT || reason->code == RC_REASON_KNOWN_FAILURE_OTHER ||
+           reason->code == RC_REASON_UNFIRED || reason->code == RC_REASON_TOUCHED ||
+           reason->code == RC_REASON_UNEXPECTED_EXIT ||
            reason->code == RC_REASON_UNEXPECTED_CALLS ||
            reason->code == RC_REASON_UNEXPECTED_VERDICT;
 }

@@ -9,6 +9,7 @@
 #include "scenario/allow.h"
 #include "scenario/driver.h"
 #include "scenario/expect.h"
+#include "scenario/known_failure.h"
 #include "scenario/rule.h"
 #include "scenario/world.h"
 
@@ -23,6 +24,7 @@ static const rc_field fields[] = {
     {"check", RC_JSON_STRING, false},
     {"best_effort", RC_JSON_BOOL, false},
     {"expect", RC_JSON_OBJECT, false},
+    {"known_failure", RC_JSON_OBJECT, false},
     {"program", RC_JSON_STRING, false},
     {NULL, 0, false},
 };
@@ -48,6 +50,7 @@ void rc_scenario_free(void *scenario)
     cJSON_Delete(each->world);
     cJSON_Delete(each->driver);
     cJSON_Delete(each->expect);
+    cJSON_Delete(each->known_failure);
     free(each);
 }
 
@@ -128,6 +131,7 @@ static bool check_shape(const rc_doc *doc, rc_error *error)
     return rc_doc_check(doc, root, fields, error) &&
            (!program || rc_doc_check_word(doc, program, subjects, error)) &&
            rc_expect_check(doc, rc_json_get(root, "expect"), error) &&
+           rc_known_failure_check(doc, rc_json_get(root, "known_failure"), error) &&
            (!driver || (rc_driver_check(doc, driver, error) &&
                         rc_expect_check(doc, rc_json_get(driver, "expect"), error)));
 }
@@ -147,6 +151,7 @@ rc_scenario *rc_scenario_from_doc(const rc_doc *doc, const char *catalogue, rc_e
     scenario->source = rc_strdup_maybe(rc_json_string(root, "source", NULL));
     scenario->driver = cJSON_Duplicate(rc_json_get(root, "driver"), true);
     scenario->expect = cJSON_Duplicate(rc_json_get(root, "expect"), true);
+    scenario->known_failure = cJSON_Duplicate(rc_json_get(root, "known_failure"), true);
     scenario->best_effort = rc_json_bool(root, "best_effort", false);
     if (program)
         scenario->subject =

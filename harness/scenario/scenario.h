@@ -23,6 +23,7 @@ typedef struct rc_scenario {
     cJSON *world;
     cJSON *driver;
     cJSON *expect;
+    cJSON *known_failure;
     unsigned checks; /* RC_CHECK bits */
     bool best_effort;
     rc_subject subject;

@@ -73,6 +73,7 @@ void rc_stage_judge(const rc_stage *stage, rc_result *result, const rc_criteria 
     rc_criteria criteria = more ? *more : (rc_criteria){0};
     criteria.allowances = &stage->allow;
     criteria.expect[0] = scenario->expect;
+    criteria.known_failure = scenario->known_failure;
     criteria.best_effort = criteria.best_effort || scenario->best_effort;
     rc_judge(result, &criteria);
 }
