@@ -32,6 +32,10 @@ static void put_item(rc_buf *out, const cJSON *item, rc_change change)
     rc_buf_printf(out, "  %s -> %s  ", rc_json_string(item, "before", "not run"),
                   rc_json_string(item, "after", "not run"));
     rc_put_title(out, item);
+    if (rc_json_get(item, "worse"))
+        rc_buf_printf(out, "  (worse: %s)", rc_json_string(item, "worse", ""));
+    if (rc_field_is(item, "known_failure", "fixed"))
+        rc_buf_puts(out, "  (still marked as a known failure)");
     rc_buf_puts(out, "\n");
     if (change == RC_CHANGE_FIXED || change >= RC_CHANGE_NOT_RUN)
         return;
@@ -84,6 +88,15 @@ static void put_counts(rc_buf *out, const cJSON *changes)
         rc_buf_puts(out, "The reports have no run in common, so nothing was compared.\n");
 }
 
+static bool fails(const cJSON *changes, bool strict)
+{
+    RC_JSON_EACH (item, rc_json_get(changes, rc_change_keys[RC_CHANGE_NEW_FAILURE])) {
+        if (strict && !rc_is_known_failure(item))
+            return true;
+    }
+    return rc_count(changes, rc_change_keys[RC_CHANGE_BROKE]) > 0;
+}
+
 static int tell(const rc_args *args, const cJSON *before, const cJSON *after)
 {
     const rc_console console = rc_args_console(args);
@@ -97,10 +110,10 @@ static int tell(const rc_args *args, const cJSON *before, const cJSON *after)
     fputs(rc_buf_text(&out), console.out);
     fflush(console.out);
     rc_buf_free(&out);
-    const bool broke = rc_count(changes, rc_change_keys[RC_CHANGE_BROKE]) > 0;
+    const bool failed = fails(changes, args->strict);
     cJSON_DeleteItemFromObject(report, "runs");
     cJSON_AddItemToObject(report, "changes", changes);
-    const int status = rc_write_reports(args, report, broke ? RC_EXIT_FAILED : RC_EXIT_PASSED);
+    const int status = rc_write_reports(args, report, failed ? RC_EXIT_FAILED : RC_EXIT_PASSED);
     cJSON_Delete(report);
     return status;
 }

@@ -43,7 +43,7 @@ static const rc_command commands[] = {
     {"compare", RC_FOR_COMPARE, rc_command_compare, "BEFORE.json AFTER.json [OPTIONS]",
      "Say what a change fixed and what it broke",
      "It reads two --json reports of run or explore, and matches their runs by name and\n"
-     "rules. It exits 1 only if something broke.\n\n"
+     "rules. It exits 1 if something broke, or now leaks more than it did.\n\n"
      "Example:\n"
      "  reapcheck compare before.json after.json\n"},
     {"serve", RC_FOR_SERVE, rc_command_serve,

@@ -63,6 +63,7 @@ static const option options[] = {
     {"--repeat", "N", PROGRAMS, NUMBER, FIELD(repeat), 1, 1000000, "run each N times"},
     {"--shard", "K/N", PROGRAMS, SHARD, FIELD(shard), 1, 100000, "do the Kth of N parts of the work"},
     {"--strict", NULL, FAKES, FLAG, FIELD(strict), 0, 0, "exit 3 if any run is unreached"},
+    {"--strict", NULL, RC_FOR_COMPARE, FLAG, FIELD(strict), 0, 0, "also exit 1 for a failure that was not run before"},
     {"--json", "FILE", FAKES | RC_FOR_COMPARE, TEXT, FIELD(reports.json), 0, 0, "write a JSON report; - is stdout"},
     {"--junit", "FILE", FAKES, TEXT, FIELD(reports.junit), 0, 0, "write a JUnit report"},
     {"--html", "FILE", FAKES, TEXT, FIELD(reports.html), 0, 0, "write a page with each run's timeline"},

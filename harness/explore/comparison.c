@@ -1,5 +1,6 @@
 #include "explore/comparison.h"
 
+#include <limits.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,6 +8,7 @@
 #include "base/json.h"
 #include "base/map.h"
 #include "base/vec.h"
+#include "report/leak_counts.h"
 #include "report/words.h"
 #include "result/verdict.h"
 
@@ -24,14 +26,17 @@ enum {
 /* One scenario or plan. Of several runs on one side, the worst stands for all. */
 typedef struct pair {
     const cJSON *side[2];
+    rc_leak_counts most[2];
+    bool counted; /* the earlier side says how many leaked, and not only which kinds */
 } pair;
 
 typedef struct comparison {
     rc_vec pairs;
     rc_map by_key;
     rc_map failed_plans; /* before: by their rules alone */
-    rc_map causes;       /* before */
+    rc_map findings;     /* before: rc_leak_counts, by finding_of */
     bool same_search;
+    bool by_fingerprint;
 } comparison;
 
 static const char *flaw_of(const cJSON *run)
@@ -77,13 +82,27 @@ static char *key_of(const char *name, const cJSON *run, size_t rules)
 
 static int badness(const cJSON *run)
 {
-    static const int by_standing[] = {[RC_PASSES] = 1, [RC_UNTESTED] = 2, [RC_FAILS] = 3};
-    return run ? by_standing[rc_standing_of(run)] : 0;
+    static const int by_standing[] = {[RC_PASSES] = 1, [RC_UNTESTED] = 2, [RC_FAILS] = 4};
+    return run ? by_standing[rc_standing_of(run)] - rc_is_known_failure(run) : 0;
 }
 
-static const char *cause_of(const cJSON *run)
+/* What the plans of one finding share. The end of a fingerprint only counts places in a function,
+ * which a harmless change renumbers. */
+static char *finding_of(const comparison *self, const cJSON *run)
 {
-    return rc_json_string(run, "cause", rc_json_string(rc_json_get(run, "finding"), "cause", ""));
+    const cJSON *facts = rc_json_get(run, "finding") ? rc_json_get(run, "finding") : run;
+    if (!self->by_fingerprint)
+        return rc_strdup(rc_json_string(facts, "cause", ""));
+    const char *fingerprint = rc_json_string(facts, "fingerprint", "");
+    return rc_strndup(fingerprint, strcspn(fingerprint, "-"));
+}
+
+/* A run lists its leaks, and a tried plan counts them or, in an old report, names their kinds. */
+static void count_leaks(rc_leak_counts *most, const cJSON *run)
+{
+    rc_leak_counts_raise_to_list(most, rc_json_get(run, "leaks"));
+    rc_leak_counts_raise(most, rc_json_get(run, "survivors"));
+    rc_leak_counts_raise_to_list(most, rc_json_get(run, "leaked"));
 }
 
 static void take(comparison *self, const cJSON *run, int side)
@@ -98,31 +117,78 @@ static void take(comparison *self, const cJSON *run, int side)
     free(key);
     if (badness(run) > badness(both->side[side]))
         both->side[side] = run;
-    if (side == BEFORE && rc_standing_of(run) == RC_FAILS) {
-        key = key_of("", run, SIZE_MAX);
-        rc_map_put(&self->failed_plans, key, both);
-        rc_map_put(&self->causes, cause_of(run), both);
-        free(key);
-    }
+    count_leaks(&both->most[side], run);
+    if (side == AFTER || rc_standing_of(run) != RC_FAILS)
+        return;
+    both->counted = both->counted || rc_json_get(run, "leaks") || rc_json_get(run, "survivors");
+    key = key_of("", run, SIZE_MAX);
+    rc_map_put(&self->failed_plans, key, both);
+    free(key);
+    key = finding_of(self, run);
+    if (!rc_map_get(&self->findings, key))
+        rc_map_put(&self->findings, key, rc_alloc(sizeof(rc_leak_counts)));
+    count_leaks(rc_map_get(&self->findings, key), run);
+    free(key);
 }
 
 /* Whether the earlier search would have run any plan of the later one that it could reach. */
 static bool is_same_search(const cJSON *before, const cJSON *after)
 {
-    static const char *const settings[] = {"depth", "kinds", "pruned", "shard"};
+    static const char *const settings[] = {"depth", "kinds", "pruned", "shard",
+                                           "only",  "skip",  "faults"};
     for (size_t i = 0; i < RC_COUNT(settings); i++) {
-        if (!cJSON_Compare(rc_json_get(before, settings[i]), rc_json_get(after, settings[i]), true))
+        const cJSON *one = rc_json_get(before, settings[i]);
+        const cJSON *other = rc_json_get(after, settings[i]);
+        /* An old report lacks the lists that it could not have filled. */
+        if (one ? !cJSON_Compare(one, other, true) : cJSON_GetArraySize(other) > 0)
             return false;
     }
     return rc_json_bool(before, "complete", false) && rc_field_is(before, "shard", "1/1");
 }
 
-/* A change can add a call, and with it plans that had no place before. One of them is the change's
- * fault unless its cause was known, or an earlier failure had kept the search from getting there.
- */
-static bool is_new_ground(const comparison *self, const cJSON *run)
+/* The most that may leak now without the change being to blame. What an earlier run could not see,
+ * or did not count, may have been there all along. */
+static rc_leak_counts leaked_before(const pair *both)
 {
-    bool is_new = self->same_search && !rc_map_get(&self->causes, cause_of(run));
+    const cJSON *before = both->side[BEFORE];
+    rc_leak_counts most = both->most[BEFORE];
+    rc_leak_counts unchecked = {0};
+    rc_leak_counts_raise_to_list(&most, rc_json_get(before, "alive"));
+    rc_leak_counts_raise_to_list(&unchecked, rc_json_get(before, "unchecked"));
+    const bool unseen = rc_verdict_of(before) == RC_VERDICT_HANG && !rc_json_get(before, "alive");
+    for (rc_resource_kind kind = 0; kind < RC_RESOURCE_KIND_COUNT; kind++) {
+        if (unseen || unchecked.of[kind] > 0 || (most.of[kind] > 0 && !both->counted))
+            most.of[kind] = INT_MAX;
+    }
+    return most;
+}
+
+static bool leaks_more(const pair *both)
+{
+    if (!both->side[BEFORE] || rc_standing_of(both->side[BEFORE]) != RC_FAILS)
+        return false;
+    const rc_leak_counts before = leaked_before(both);
+    return rc_leak_counts_exceed(&both->most[AFTER], &before);
+}
+
+static bool fails_as_before(const pair *both)
+{
+    const cJSON *before = both->side[BEFORE];
+    if (rc_is_known_failure(before) && rc_field_is(both->side[AFTER], "known_failure", "differs"))
+        return false;
+    return rc_standing_of(before) == RC_FAILS && !leaks_more(both);
+}
+
+/* A change can add a call, and with it plans that had no place before. One of them is the change's
+ * fault unless its finding was known to leak as much, or an earlier failure had kept the search
+ * from getting there. */
+static bool is_new_ground(const comparison *self, const pair *both)
+{
+    const cJSON *run = both->side[AFTER];
+    char *finding = finding_of(self, run);
+    const rc_leak_counts *known = rc_map_get(&self->findings, finding);
+    free(finding);
+    bool is_new = self->same_search && (!known || rc_leak_counts_exceed(&both->most[AFTER], known));
     for (size_t rules = 0; is_new && rules < rc_count(run, "faults"); rules++) {
         char *key = key_of("", run, rules);
         is_new = !rc_map_get(&self->failed_plans, key);
@@ -154,14 +220,23 @@ static rc_change classify(const comparison *self, const pair *both)
     if (!before && rc_standing_of(after) != RC_FAILS)
         return RC_CHANGE_NEW;
     if (!before)
-        return is_new_ground(self, after) ? RC_CHANGE_BROKE : RC_CHANGE_NEW_FAILURE;
+        return is_new_ground(self, both) ? RC_CHANGE_BROKE : RC_CHANGE_NEW_FAILURE;
     if (rc_standing_of(after) == RC_FAILS)
-        return rc_standing_of(before) == RC_FAILS ? RC_CHANGE_STILL_FAILS : RC_CHANGE_BROKE;
+        return fails_as_before(both) ? RC_CHANGE_STILL_FAILS : RC_CHANGE_BROKE;
     if (rc_standing_of(before) == RC_UNTESTED)
         return RC_CHANGE_UNCHANGED;
     if (rc_standing_of(after) == RC_UNTESTED || overlooked(both))
         return RC_CHANGE_UNREACHED;
     return rc_standing_of(before) == RC_FAILS ? RC_CHANGE_FIXED : RC_CHANGE_UNCHANGED;
+}
+
+static void add_excess(cJSON *item, const pair *both)
+{
+    const rc_leak_counts before = leaked_before(both);
+    rc_buf text = RC_BUF(RC_KIB);
+    rc_put_excess(&text, &both->most[AFTER], &before);
+    rc_json_add_text(item, "worse", rc_buf_text(&text));
+    rc_buf_free(&text);
 }
 
 static void describe(cJSON *item, const pair *both)
@@ -174,6 +249,9 @@ static void describe(cJSON *item, const pair *both)
     rc_json_add_text(item, "before", rc_json_string(before, "verdict", NULL));
     rc_json_add_text(item, "after", rc_json_string(after, "verdict", NULL));
     rc_json_add_text(item, "before_would_be", rc_json_string(before, "would_be", NULL));
+    rc_json_add_text(item, "known_failure", rc_json_string(after, "known_failure", NULL));
+    if (leaks_more(both))
+        add_excess(item, both);
     if (overlooked(both))
         rc_json_add_format(item, "why", "a %s leaked before, and that kind was not checked now",
                            overlooked(both));
@@ -184,8 +262,12 @@ static void describe(cJSON *item, const pair *both)
 
 cJSON *rc_compare_reports(const cJSON *before, const cJSON *after)
 {
+    const cJSON *searches[] = {rc_json_get(before, "search"), rc_json_get(after, "search")};
     comparison self = {
-        .same_search = is_same_search(rc_json_get(before, "search"), rc_json_get(after, "search"))};
+        .same_search = is_same_search(searches[BEFORE], searches[AFTER]),
+        .by_fingerprint = rc_json_bool(searches[BEFORE], "stacks", false) &&
+                          rc_json_bool(searches[AFTER], "stacks", false),
+    };
     cJSON *result = cJSON_CreateObject();
     cJSON *by_change[RC_CHANGE_COUNT];
     /* Runs before plans, so that a search's findings lead each list. */
@@ -202,6 +284,6 @@ cJSON *rc_compare_reports(const cJSON *before, const cJSON *after)
     rc_vec_free(&self.pairs, free);
     rc_map_free(&self.by_key, NULL);
     rc_map_free(&self.failed_plans, NULL);
-    rc_map_free(&self.causes, NULL);
+    rc_map_free(&self.findings, free);
     return result;
 }

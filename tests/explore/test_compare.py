@@ -13,6 +13,10 @@ def run(verdict, name="a", faults=(), **more):
     return {"name": name, "faults": list(faults), "verdict": verdict, **more}
 
 
+def leak(*kinds):
+    return run("leak", leaks=[{"kind": kind} for kind in kinds])
+
+
 def report(*runs):
     return {"format": 1, "runs": list(runs)}
 
@@ -68,6 +72,66 @@ class Compare(unittest.TestCase):
     def test_the_worst_of_repeated_runs_counts(self):
         result = compare(report(run("leak")), report(run("clean"), run("leak"), run("clean")))
         self.assertEqual(list(changes(result)), ["still_fails"])
+
+    def test_a_worse_leak_broke(self):
+        one, two = leak("container"), leak("container", "container")
+        more = "2 containers, up from 1"
+        for before, after, worse in (
+            ([one], [one], None),
+            ([two], [one], None),
+            ([one], [two], more),
+            ([one], [one, two, one], more),
+            ([one, two], [two], None),
+            ([two], [leak("container", "network")], "1 network, up from 0"),
+            ([run("wrong", leaks=[])], [one], "1 container, up from 0"),
+            ([{**one, "unchecked": ["image"]}], [leak("container", "image")], None),
+            ([run("hang", leaks=[], alive=one["leaks"])], [one], None),
+            ([run("hang", leaks=[], alive=one["leaks"])], [two], more),
+        ):
+            with self.subTest(before=before, after=after):
+                result = compare(report(*before), report(*after))
+                (item,) = result.report["changes"]["broke" if worse else "still_fails"]
+                self.assertEqual((result.status, item.get("worse")), (1 if worse else 0, worse))
+                self.assertEqual(f"(worse: {worse})" in result.text, bool(worse))
+
+    def test_a_worse_plan_broke_as_far_as_the_earlier_search_counted(self):
+        def search(verdict="leak", **plan):
+            return {**report(), "tried": [run(verdict, **plan)]}
+
+        after = search(leaked=["container"], survivors={"container": 2})
+        for before, status in (
+            (search(leaked=["container"], survivors={"container": 1}), 1),
+            (search(leaked=["container"], survivors={"container": 2}), 0),
+            (search(leaked=["container"]), 0),
+            (search(leaked=["volume"]), 1),
+            (search("hang"), 0),
+        ):
+            with self.subTest(before):
+                self.assertEqual(compare(before, after).status, status)
+
+    def test_a_new_plan_broke_unless_its_finding_leaked_as_much(self):
+        def search(rule, fingerprint, count):
+            facts = {"cause": "c", "fingerprint": fingerprint, "survivors": {"container": count}}
+            settings = {"shard": "1/1", "complete": True, "stacks": True}
+            return {**report(), "search": settings, "tried": [run("leak", rule, [rule], **facts)]}
+
+        for fingerprint, count, status in (("a", 1, 0), ("a-2", 1, 0), ("a", 2, 1), ("b", 1, 1)):
+            with self.subTest(fingerprint=fingerprint, count=count):
+                result = compare(search("x", "a", 1), search("y", fingerprint, count))
+                self.assertEqual(result.status, status, result.text)
+
+    def test_strict_also_fails_a_new_failure_that_is_not_marked_as_known(self):
+        old = run("leak", "old")
+        for added, status in (
+            (run("clean"), 0),
+            (run("leak"), 1),
+            (run("leak", known_failure="matches"), 0),
+            (run("leak", known_failure="differs"), 1),
+        ):
+            with self.subTest(added):
+                self.assertEqual(
+                    compare(report(old), report(old, added), "--strict").status, status
+                )
 
     def test_a_leak_that_is_no_longer_looked_for_is_not_fixed(self):
         before = report(run("leak", leaks=[{"kind": "socket"}]))
