@@ -226,6 +226,10 @@ static void put_way_in(rc_buf *out, const cJSON *search)
     rc_put_shell_word(out, world);
     rc_buf_puts(out, "\n");
     free(world);
+    if (rc_json_bool(search, "may_have_skipped", false))
+        rc_buf_puts(out, "Warning     the program may have skipped its work: with those answers it "
+                         "exits 0 and does no more.\n" INDENT "What it skipped was not searched. "
+                         "A --world can give it what it waits for\n");
 }
 
 void rc_tell_search(rc_console *console, const cJSON *report, bool verbose)

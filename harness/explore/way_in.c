@@ -1,5 +1,6 @@
 /* One change is tried at a time, and kept only if the program then gets further. Nothing is changed
- * for a program that gets through, so no change is made for the sake of a survivor. */
+ * for a program that gets through, so no change is made for the sake of a survivor. A change under
+ * which it exits 0 but may have skipped its work is the last resort. */
 #include "explore/way_in.h"
 
 #include <stdlib.h>
@@ -7,6 +8,7 @@
 
 #include "base/map.h"
 #include "explore/widen.h"
+#include "explore/work_done.h"
 #include "report/redact.h"
 #include "result/fault_free.h"
 #include "scenario/world.h"
@@ -35,6 +37,10 @@ struct rc_way_in {
     char *text;
     rc_map tried; /* the worlds of the guesses tried since `best` */
     size_t tries;
+    rc_result
+        *last_resort; /* of the runs that may have skipped their work, the one that did most */
+    cJSON *last_resort_changes;
+    bool took_last_resort;
 };
 
 rc_way_in *rc_way_in_new(rc_run_options *options)
@@ -56,6 +62,8 @@ void rc_way_in_free(rc_way_in *way)
     cJSON_Delete(way->settled);
     cJSON_Delete(way->trial);
     cJSON_Delete(way->change);
+    cJSON_Delete(way->last_resort_changes);
+    rc_result_free(way->last_resort);
     rc_result_free(way->best);
     rc_map_free(&way->tried, NULL);
     free(way->text);
@@ -79,12 +87,9 @@ static bool got_through(const rc_result *result)
     return !result->program.timed_out && !result->program.signal && result->program.exit == 0;
 }
 
-/* How far a run got. Polling adds nothing, and neither does the clean-up after a failure. */
 static size_t progress_of(const rc_result *result)
 {
-    size_t progress = result->lifetimes.count + result->calls[RC_CALL_CONTAINER_START];
-    progress += result->calls[RC_CALL_EXEC_START] > 0 ? 1 : 0;
-    return got_through(result) ? SIZE_MAX : progress;
+    return got_through(result) ? SIZE_MAX : rc_stages_reached(result);
 }
 
 static bool has_guess(const rc_result *result, const rc_guess *wanted)
@@ -205,6 +210,37 @@ static void keep_if_further(rc_way_in *way, rc_result *result)
     }
 }
 
+static bool is_doubtful(const rc_way_in *way, const rc_result *result)
+{
+    if (!way->trial || result->error || !got_through(result))
+        return false;
+    return rc_may_have_skipped(result, way->best, way->best->guesses.items[way->place]) ||
+           (way->last_resort && rc_work_done(result) < rc_work_done(way->last_resort));
+}
+
+static void set_aside(rc_way_in *way, rc_result *result)
+{
+    if (way->last_resort && rc_work_done(result) <= rc_work_done(way->last_resort)) {
+        rc_result_free(result);
+        cJSON_Delete(way->trial);
+    } else {
+        rc_result_free(way->last_resort);
+        cJSON_Delete(way->last_resort_changes);
+        way->last_resort = result;
+        way->last_resort_changes = way->trial;
+    }
+    way->trial = NULL;
+}
+
+static void take_last_resort(rc_way_in *way)
+{
+    way->trial = way->last_resort_changes;
+    keep_if_further(way, way->last_resort);
+    way->last_resort_changes = NULL;
+    way->last_resort = NULL;
+    way->took_last_resort = true;
+}
+
 rc_result *rc_way_in_next(rc_way_in *way, rc_result *result)
 {
     rc_run_options *options = way->options;
@@ -222,9 +258,13 @@ rc_result *rc_way_in_next(rc_way_in *way, rc_result *result)
     if (way->phase == LEARNING_NAMES) {
         rc_mark_varying_names(way->best, result);
         rc_result_free(result);
+    } else if (is_doubtful(way, result)) {
+        set_aside(way, result);
     } else {
         keep_if_further(way, result);
     }
+    if (way->last_resort && !got_through(way->best) && !way->best->error && !next_guess(way))
+        take_last_resort(way);
     rc_result *best = way->best;
     const bool may_try = options->ends_at_stall && !got_through(best) && !best->error;
     const bool met_gap = rc_result_reason(best, RC_REASON_UNSUPPORTED) != NULL;
@@ -252,6 +292,8 @@ void rc_way_in_report(const rc_way_in *way, cJSON *search)
 {
     if (way->settled)
         cJSON_AddItemToObject(search, "settled", cJSON_Duplicate(way->settled, true));
+    if (way->took_last_resort)
+        cJSON_AddTrueToObject(search, "may_have_skipped");
     const char *redirect = way->options->redirect ? "on" : "off";
     cJSON_AddStringToObject(search, "redirect", way->dropped_redirect ? "dropped" : redirect);
 }

@@ -17,5 +17,5 @@ void rc_way_in_free(rc_way_in *way);
 
 /* Takes the result over. Gives the fault-free run that stands, or NULL if another is needed. */
 rc_result *rc_way_in_next(rc_way_in *way, rc_result *result);
-/* Adds `settled` and `redirect` to a report's `search`. */
+/* Adds `settled`, `may_have_skipped` and `redirect` to a report's `search`. */
 void rc_way_in_report(const rc_way_in *way, cJSON *search);

@@ -73,7 +73,36 @@ class WayIn(unittest.TestCase):
         code = 'run("job", "job", "--token", "hun" + "ter*22"); wait("job"); delete(name="job")'
         result = explore(*ERRORS_ONCE, *program(code))
         self.assertIn('"argv":["job","--token","*"]', result.text)
-        self.assertNotIn("hunter", result.text)
+        self.assertNotIn("hunter", result.text + str(result.report))
+        self.assertNotIn("may_have_skipped", result.report["search"])
+
+    def test_an_answer_that_only_makes_it_give_up_comes_with_a_warning(self):
+        code = """
+            run("box", "server")
+            if any(not inspect()["State"]["Running"] for _ in range(3)):
+                delete(); sys.exit(0)
+            sys.exit(1)
+            """
+        found = explore("--max-runs", 1, *program(code))
+        self.assertEqual(found.runs[0]["verdict"], "clean", found.text)
+        self.assertTrue(found.report["search"]["may_have_skipped"])
+        self.assertIn("may have skipped its work", found.text)
+
+    def test_an_answer_under_which_it_does_more_is_preferred(self):
+        code = """
+            run("setup", "setup"); run("box", "server")
+            running = lambda name: all(inspect(name)["State"]["Running"] for _ in range(3))
+            setting_up, serving = running("setup"), running("box")
+            if setting_up and serving:
+                sys.exit(1)
+            if serving:
+                execute("work")
+            delete(); delete(name="setup")
+            """
+        found = explore("--max-runs", 1, *program(code))
+        settled = found.report["search"]["settled"]["processes"]
+        self.assertEqual([entry["argv"] for entry in settled], [["setup"]])
+        self.assertNotIn("skipped", found.text)
 
     def test_no_guess_is_changed_to_make_a_survivor_go_away(self):
         code = "run('box', 'server', HostConfig={'AutoRemove': True}); inspect()"
