@@ -43,7 +43,10 @@ static void set_outcome(sm_reply *reply, sm_outcome outcome, const char *problem
 
 static curl_socket_t open_socket(void *data, curlsocktype purpose, struct curl_sockaddr *address)
 {
-    (void)data, (void)purpose;
+    sm_connection *connection = data;
+
+    (void)purpose;
+    connection->dialled = true;
     return socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
 }
 
@@ -83,7 +86,7 @@ static bool prepare(sm_connection *connection, const sm_endpoint *endpoint, cons
                      endpoint->authority, path) &&
            SET(easy, URL, url) && SET(easy, PROXY, "") && SET(easy, NOSIGNAL, 1L) &&
            SET(easy, PATH_AS_IS, 1L) && SET(easy, HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1) &&
-           SET(easy, OPENSOCKETFUNCTION, open_socket) &&
+           SET(easy, OPENSOCKETFUNCTION, open_socket) && SET(easy, OPENSOCKETDATA, connection) &&
            (!endpoint->socket_path[0] || SET(easy, UNIX_SOCKET_PATH, endpoint->socket_path)) &&
            (!endpoint->tls || set_tls(easy, endpoint));
 }
@@ -99,6 +102,13 @@ static CURLMcode await_activity(CURLM *multi, const sm_limit *limit)
                                                    .events = CURL_WAIT_POLLIN};
     }
     return curl_multi_poll(multi, tokens, count, sm_limit_left_ms(limit), NULL);
+}
+
+/* Whether a transfer that ended so never had a connection to send on. libcurl's counts of bytes
+ * prove nothing: 8.7 gives 0 for a request whose reply was lost. */
+static bool never_connected(CURLcode result)
+{
+    return result == CURLE_COULDNT_CONNECT || result == CURLE_PEER_FAILED_VERIFICATION;
 }
 
 static void perform(sm_connection *connection, sm_reply *reply, const sm_limit *limit)
@@ -119,6 +129,7 @@ static void perform(sm_connection *connection, sm_reply *reply, const sm_limit *
 
     int queued;
     const CURLMsg *end = curl_multi_info_read(connection->multi, &queued);
+    reply->sent = connection->dialled && !(end && never_connected(end->data.result));
     if (end && end->data.result == CURLE_OK)
         set_outcome(reply, SM_HTTP_DONE, "");
     else if (end && end->data.result == CURLE_COULDNT_CONNECT)
@@ -194,7 +205,6 @@ void sm_http_request(sm_reply *reply, const sm_endpoint *endpoint, const sm_requ
     if (prepared && set_request(&self) && SET(self.easy, HTTPHEADER, more.data ? &more : headers)) {
         perform(&connection, reply, limit);
         reply->status = (int)info(self.easy, CURLINFO_RESPONSE_CODE);
-        reply->sent = info(self.easy, CURLINFO_REQUEST_SIZE) > 0;
 
         const int number = (int)info(self.easy, CURLINFO_OS_ERRNO);
         if (reply->outcome == SM_HTTP_BROKEN && !reply->sent && number != 0)

@@ -68,6 +68,7 @@ typedef struct sm_connection {
     CURLM *multi;
     CURL *easy;
     int fd;
+    bool dialled; /* libcurl has asked for a socket */
 } sm_connection;
 
 enum {

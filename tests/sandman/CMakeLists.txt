@@ -35,6 +35,8 @@ add_executable(sandman-forker forker.c)
 target_link_libraries(sandman-forker PRIVATE sandman)
 add_python_test(sandman-command test_command.py)
 add_python_test(sandman-credentials test_credentials.py)
+add_python_test(sandman-transports test_transports.py Transports)
+add_python_test(sandman-libcurl-8.7 test_transports.py OnLibcurl87 LABELS clients plain)
 add_python_test(sandman-kills test_kills.py)
 add_python_test(sandman-signals test_signals.py)
 

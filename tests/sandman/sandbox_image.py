@@ -68,7 +68,7 @@ def strix_like_image(engine, programs=(), files=None):
         programs=[shutil.which("curl"), sudo, caido, *programs],
         files={
             "/entrypoint": STRIX_ENTRYPOINT,
-            "/etc/passwd": b"root:x:0:0::/:/bin/sh\npentester:x:1000:1000::/home/pentester:/bin/sh\n",
+            "/etc/passwd": b"root:x:0:0::/:\npentester:x:1000:1000::/home/pentester:\n",
             "/etc/group": b"root:x:0:\npentester:x:1000:\n",
             "/etc/profile.d": b"",
             "/home/pentester": b"",

@@ -3,13 +3,9 @@
 import os
 import select
 import signal
-import socket
-import ssl
 import subprocess
 import tempfile
-import threading
 import unittest
-from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import suite
@@ -132,84 +128,6 @@ class Run(Served):
         self.start_engine()
         self.assertEqual(self.run_sandman("ps").stdout, "no sandboxes\n")
         self.assertEqual(self.run_sandman("reap").stdout, "no orphans\n")
-
-
-def carry(client, path, context):
-    """Joins a TCP client to a Unix socket, and passes a half-close on."""
-    with suppress(OSError), ExitStack() as stack:
-        stack.enter_context(client)
-        if context:
-            client = stack.enter_context(context.wrap_socket(client, server_side=True))
-        engine = stack.enter_context(socket.socket(socket.AF_UNIX))
-        engine.connect(path)
-        sources = [client, engine]
-        while True:
-            source = select.select(sources, [], [], DEADLINE)[0][0]
-            if data := source.recv(1 << 16):
-                (engine if source is client else client).sendall(data)
-            elif source is client:
-                engine.shutdown(socket.SHUT_WR)
-                sources.remove(client)
-            else:
-                if context:
-                    client.unwrap()
-                return
-
-
-@contextmanager
-def tcp_front(path, context=None):
-    def accept():
-        with suppress(OSError):
-            while True:
-                arguments = (listener.accept()[0], path, context)
-                threading.Thread(target=carry, args=arguments, daemon=True).start()
-
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        threading.Thread(target=accept, daemon=True).start()
-        yield f"tcp://127.0.0.1:{listener.getsockname()[1]}"
-
-
-class Transports(Served):
-    def certificates(self, name):
-        """One self-signed certificate serves as authority, server and client."""
-        folder = self.folder / name
-        folder.mkdir()
-        request = """openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1
-            -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem"""
-        subprocess.run(request.split(), cwd=folder, check=True, capture_output=True)
-        (folder / "ca.pem").symlink_to("cert.pem")
-        return folder
-
-    def test_tcp(self):
-        self.start_engine()
-        with tcp_front(self.socket) as address:
-            done = sandman(address, "run", "cat", input="in", env={"http_proxy": "127.0.0.1:0"})
-        self.assertEqual((done.returncode, done.stdout), (0, "in"), done.stderr)
-        self.assert_nothing_left()
-
-    def test_tls_checks_both_sides(self):
-        self.start_engine()
-        ours, theirs = self.certificates("ours"), self.certificates("theirs")
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        context.load_cert_chain(ours / "cert.pem", ours / "key.pem")
-        context.load_verify_locations(ours / "ca.pem")
-        context.verify_mode = ssl.CERT_REQUIRED
-
-        def run(folder):
-            variables = {"DOCKER_TLS_VERIFY": "1", "DOCKER_CERT_PATH": str(folder)}
-            with tcp_front(self.socket, context) as address:
-                return sandman(address, "run", "-q", "sh", "-c", "cat; echo out", env=variables)
-
-        # OpenSSL 3 may take a half-close for a fault, which must not pass for empty output.
-        strict = run(ours)
-        self.assertIn((strict.returncode, strict.stdout), [(0, "out\n"), (125, "")])
-        # The engine's own TLS takes it for the end of the input.
-        context.options |= getattr(ssl, "OP_IGNORE_UNEXPECTED_EOF", 0)
-        good, bad = run(ours), run(theirs)
-        self.assertEqual((good.returncode, good.stdout), (0, "out\n"), good.stderr)
-        self.assertEqual(bad.returncode, 125)
-        self.assertIn("certificate", bad.stderr)
-        self.assert_nothing_left()
 
 
 class Usage(unittest.TestCase):

@@ -14,13 +14,14 @@ COMPOSE = FOLDER / "tools" / "bin" / "docker-compose"
 PYTHON = FOLDER / "python" / "bin" / "python"
 STRIX_OLD = FOLDER / "strix-1.1.0" / "bin" / "python"
 STRIX_NEW = FOLDER / "strix-1.8.0" / "bin" / "python"
+LIBCURL_8_7 = FOLDER / "libcurl-8.7" / "lib" / "libcurl.so.4"
 
 
 def need_clients() -> None:
     """Skips the calling file if no folder is named, and fails it if the folder lacks a client."""
     if not os.environ.get("REAPCHECK_TEST_CLIENTS"):
         suite.skip_file("REAPCHECK_TEST_CLIENTS names no folder; ci/clients makes one")
-    for program in (DOCKER, DOCKER_28, COMPOSE, PYTHON, STRIX_OLD, STRIX_NEW):
+    for program in (DOCKER, DOCKER_28, COMPOSE, PYTHON, STRIX_OLD, STRIX_NEW, LIBCURL_8_7):
         if not program.exists():
             raise SystemExit(f"{program} is missing; run ci/clients")
 
