@@ -115,7 +115,7 @@ static creation creation_after(const sm_reply *reply)
     return reply->outcome == SM_HTTP_TIMED_OUT ? UNANSWERED : CUT_OFF;
 }
 
-/* The request gets no cancel token: a create that is abandoned lands after its own clean-up. */
+/* The request is seen through: a create that is abandoned lands after its own clean-up. */
 static sandman_code create(sandbox *self, const sandman_cancel *cancel, sandman_error *error)
 {
     sm_reply reply;
@@ -126,9 +126,11 @@ static sandman_code create(sandbox *self, const sandman_cancel *cancel, sandman_
         return sm_fail_cancelled(error);
     sm_guardian_notify(&self->docker->guardian, SM_GUARD_CREATING, self->name);
 
-    const sm_limit limit = sm_limit_in(self->client->settings->create_timeout_ms, NULL);
-    sm_client_request(&reply, self->client, sm_post_json(self->spec.create), &limit,
-                      "/containers/create?name=%s", self->name);
+    const sm_limit limit = sm_limit_in(self->client->settings->create_timeout_ms, cancel);
+    sm_request request = sm_post_json(self->spec.create);
+    request.see_through = true;
+    sm_client_request(&reply, self->client, request, &limit, "/containers/create?name=%s",
+                      self->name);
     self->creation = creation_after(&reply);
     if (self->creation == UNSENT)
         sm_guardian_notify(&self->docker->guardian, SM_GUARD_GONE, self->name);

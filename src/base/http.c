@@ -81,6 +81,10 @@ static bool prepare(sm_connection *connection, const sm_endpoint *endpoint, cons
     char url[URL_SIZE];
 
     *connection = (sm_connection){.multi = curl_multi_init(), .easy = easy, .fd = -1};
+#if CURL_AT_LEAST_VERSION(7, 87, 0)
+    /* A name look-up that is given up is left to end on its own thread, and is not waited for. */
+    curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
+#endif
     return easy && connection->multi &&
            sm_format(url, sizeof url, "%s://%s%s", endpoint->tls ? "https" : "http",
                      endpoint->authority, path) &&
@@ -111,19 +115,21 @@ static bool never_connected(CURLcode result)
     return result == CURLE_COULDNT_CONNECT || result == CURLE_PEER_FAILED_VERIFICATION;
 }
 
-static void perform(sm_connection *connection, sm_reply *reply, const sm_limit *limit)
+static void perform(sm_connection *connection, sm_reply *reply, sm_limit limit, bool sees_through)
 {
     CURLMcode failure = curl_multi_add_handle(connection->multi, connection->easy);
     char details[CURL_ERROR_SIZE] = "";
     int running = 1;
 
     curl_easy_setopt(connection->easy, CURLOPT_ERRORBUFFER, details);
-    while (failure == CURLM_OK && running && !sm_limit_cancelled(limit)) {
+    while (failure == CURLM_OK && running && !sm_limit_cancelled(&limit)) {
         failure = curl_multi_perform(connection->multi, &running);
-        if (sm_limit_expired(limit))
+        if (sees_through && connection->dialled)
+            limit = (sm_limit){.deadline = limit.deadline};
+        if (sm_limit_expired(&limit))
             break;
         if (failure == CURLM_OK && running)
-            failure = await_activity(connection->multi, limit);
+            failure = await_activity(connection->multi, &limit);
     }
     curl_easy_setopt(connection->easy, CURLOPT_ERRORBUFFER, NULL);
 
@@ -139,7 +145,7 @@ static void perform(sm_connection *connection, sm_reply *reply, const sm_limit *
                     details[0] ? details : curl_easy_strerror(end->data.result));
     else if (failure != CURLM_OK)
         set_outcome(reply, SM_HTTP_BROKEN, curl_multi_strerror(failure));
-    else if (sm_limit_cancelled(limit))
+    else if (sm_limit_cancelled(&limit))
         set_outcome(reply, SM_HTTP_CANCELLED, "cancelled");
     else
         set_outcome(reply, SM_HTTP_TIMED_OUT, "no answer in time");
@@ -203,7 +209,7 @@ void sm_http_request(sm_reply *reply, const sm_endpoint *endpoint, const sm_requ
     const bool prepared = prepare(&connection, endpoint, request->path);
     transfer self = {.easy = connection.easy, .request = request, .reply = reply};
     if (prepared && set_request(&self) && SET(self.easy, HTTPHEADER, more.data ? &more : headers)) {
-        perform(&connection, reply, limit);
+        perform(&connection, reply, *limit, request->see_through);
         reply->status = (int)info(self.easy, CURLINFO_RESPONSE_CODE);
 
         const int number = (int)info(self.easy, CURLINFO_OS_ERRNO);
@@ -232,7 +238,7 @@ bool sm_connection_open(sm_connection *connection, sm_reply *reply, const sm_end
 {
     *reply = (sm_reply){.body = SM_BUF(REPLY_CEILING)};
     if (prepare(connection, endpoint, "/") && SET(connection->easy, CONNECT_ONLY, 1L))
-        perform(connection, reply, limit);
+        perform(connection, reply, *limit, false);
     else
         set_outcome(reply, SM_HTTP_BROKEN, "libcurl could not set the connection up");
     if (reply->outcome == SM_HTTP_DONE)

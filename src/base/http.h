@@ -37,6 +37,7 @@ typedef struct sm_request {
     char *header;             /* one more line, only read; may be NULL */
     sm_sink_fn *sink;         /* if set, takes the body of a 200 in the reply's place */
     void *sink_data;
+    bool see_through; /* a cancel counts only while nothing can have been sent */
 } sm_request;
 
 typedef enum sm_outcome {

@@ -2,6 +2,7 @@
 
 import os
 import select
+import signal
 import socket
 import ssl
 import subprocess
@@ -13,6 +14,7 @@ import clients
 import suite
 from processes import DEADLINE, sandman, started
 from test_command import Served
+from waiting import read_line
 
 
 def carry(client, path, context):
@@ -118,7 +120,27 @@ class Transports(Served):
         self.assert_nothing_left()
 
 
-class OnLibcurl87(Transports):
+class LookUps(Served):
+    variables = {}  # noqa: RUF012
+
+    def test_a_stalled_look_up_does_not_hold_a_cancel(self):
+        self.start_engine()
+        preload = {"LD_PRELOAD": str(suite.TEST_BIN / "stalled-lookup.so"), **self.variables}
+        argv = [suite.SANDMAN, "run", "-q", "--no-guardian", "--no-caido", "true"]
+        with tcp_front(self.socket) as address:
+            address = address.replace("127.0.0.1", "engine.test")
+            for number, request in enumerate(["version", "list", "image", "create", "start"], 1):
+                with (
+                    self.subTest(request),
+                    started(address, *argv, STALL_AT=str(number), **preload) as run,
+                ):
+                    read_line(run.stderr, "stalled")
+                    run.terminate()
+                    self.assertEqual(run.wait(DEADLINE), -signal.SIGTERM)
+                    self.assert_nothing_left()
+
+
+class OnLibcurl87(Transports, LookUps):
     """This release counts a request's size as 0 when the reply is lost."""
 
     @classmethod
