@@ -1,5 +1,6 @@
 #include "base/http.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -267,6 +268,25 @@ ssize_t sm_connection_receive(sm_connection *connection, void *bytes, size_t siz
     const CURLcode code = curl_easy_recv(connection->easy, bytes, size, &count);
 
     return io_result(code, count);
+}
+
+bool sm_connection_end_sending(sm_connection *connection)
+{
+    if (connection->close_notify_length == 0)
+        connection->close_notify_length =
+            sm_tls_close_notify(connection->close_notify, connection->easy);
+    if (connection->close_notify_length == 0)
+        shutdown(connection->fd, SHUT_WR);
+    while (connection->close_notify_sent < connection->close_notify_length) {
+        const size_t at = connection->close_notify_sent;
+        const ssize_t sent =
+            send(connection->fd, connection->close_notify + at,
+                 connection->close_notify_length - at, MSG_NOSIGNAL | MSG_DONTWAIT);
+        if (sent < 0)
+            return errno != EAGAIN && errno != EINTR;
+        connection->close_notify_sent += (size_t)sent;
+    }
+    return true;
 }
 
 void sm_connection_close(sm_connection *connection)

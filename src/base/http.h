@@ -11,6 +11,7 @@
 
 #include "base/buf.h"
 #include "base/cancel.h"
+#include "base/tls.h"
 
 #define SM_AUTHORITY_SIZE 272
 #define SM_TOKEN_SIZE 4096
@@ -70,6 +71,9 @@ typedef struct sm_connection {
     CURL *easy;
     int fd;
     bool dialled; /* libcurl has asked for a socket */
+    char close_notify[SM_CLOSE_NOTIFY_SIZE];
+    size_t close_notify_length; /* 0 until it is made */
+    size_t close_notify_sent;
 } sm_connection;
 
 enum {
@@ -83,4 +87,7 @@ bool sm_connection_open(sm_connection *connection, sm_reply *reply, const sm_end
 /* Neither blocks. They give a count of bytes or an SM_IO_ value; receiving 0 is the end. */
 ssize_t sm_connection_send(sm_connection *connection, const void *bytes, size_t length);
 ssize_t sm_connection_receive(sm_connection *connection, void *bytes, size_t size);
+/* Tells the server that no more will be sent. False if it must be called again once there is room.
+ * Nothing may be sent after the first call. */
+bool sm_connection_end_sending(sm_connection *connection);
 void sm_connection_close(sm_connection *connection);

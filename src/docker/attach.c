@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -21,6 +20,7 @@ enum {
 typedef enum sending {
     SENDING_REQUEST,
     SENDING_INPUT,
+    SENDING_END,
     SENDING_DONE
 } sending;
 
@@ -97,10 +97,10 @@ static bool send_some(stream *self)
         self->unsent_length = 0;
         self->input_fd = -1;
     }
-    if (self->sending == SENDING_INPUT && self->unsent_length == 0 && self->input_fd < 0) {
-        shutdown(self->connection.fd, SHUT_WR);
+    if (self->sending == SENDING_INPUT && self->unsent_length == 0 && self->input_fd < 0)
+        self->sending = SENDING_END;
+    if (self->sending == SENDING_END && sm_connection_end_sending(&self->connection))
         self->sending = SENDING_DONE;
-    }
     return sent > 0;
 }
 
@@ -144,9 +144,10 @@ static void transfer_some(stream *self, const sm_limit *limit, sandman_error *er
     const bool sent = send_some(self);
     const bool received = receive_some(self, error);
     const bool wants_input = self->unsent_length == 0 && self->input_fd >= 0;
+    const bool wants_room = self->unsent_length > 0 || self->sending == SENDING_END;
     const sm_limit wait = sent || received ? sm_limit_within(limit, 0) : *limit;
     struct pollfd fds[] = {
-        {.fd = self->connection.fd, .events = self->unsent_length > 0 ? POLLIN | POLLOUT : POLLIN},
+        {.fd = self->connection.fd, .events = wants_room ? POLLIN | POLLOUT : POLLIN},
         {.fd = wants_input ? self->input_fd : -1, .events = POLLIN},
     };
 

@@ -95,7 +95,7 @@ class Transports(Served):
         self.assertEqual((done.returncode, done.stdout), (0, "in"), done.stderr)
         self.assert_nothing_left()
 
-    def test_tls_checks_both_sides(self):
+    def test_tls_checks_both_sides_and_ends_the_input_in_its_own_way(self):
         self.start_engine()
         ours, theirs = self.certificates("ours"), self.certificates("theirs")
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -103,18 +103,18 @@ class Transports(Served):
         context.load_verify_locations(ours / "ca.pem")
         context.verify_mode = ssl.CERT_REQUIRED
 
-        def run(folder):
+        def run(folder, text):
+            command = ["sh", "-c", "cat; echo out"]
             variables = {"DOCKER_TLS_VERIFY": "1", "DOCKER_CERT_PATH": str(folder)}
             with tcp_front(self.socket, context) as address:
-                return self.run_at(address, "-q", "sh", "-c", "cat; echo out", env=variables)
+                return self.run_at(address, "-q", *command, env=variables, input=text)
 
-        # OpenSSL 3 may take a half-close for a fault, which must not pass for empty output.
-        strict = run(ours)
-        self.assertIn((strict.returncode, strict.stdout), [(0, "out\n"), (125, "")])
-        # The engine's own TLS takes it for the end of the input.
-        context.options |= getattr(ssl, "OP_IGNORE_UNEXPECTED_EOF", 0)
-        good, bad = run(ours), run(theirs)
-        self.assertEqual((good.returncode, good.stdout), (0, "out\n"), good.stderr)
+        # OpenSSL 3 takes a half-close without close_notify for a fault.
+        context.options &= ~getattr(ssl, "OP_IGNORE_UNEXPECTED_EOF", 0)
+        for text in ("", "in\n"):
+            good = run(ours, text)
+            self.assertEqual((good.returncode, good.stdout), (0, f"{text}out\n"), good.stderr)
+        bad = run(theirs, "")
         self.assertEqual(bad.returncode, 125)
         self.assertIn("certificate", bad.stderr)
         self.assert_nothing_left()
