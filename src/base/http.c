@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/lookup.h"
 
 #define REPLY_CEILING (64 * SM_MIB)
 
@@ -82,10 +83,6 @@ static bool prepare(sm_connection *connection, const sm_endpoint *endpoint, cons
     char url[URL_SIZE];
 
     *connection = (sm_connection){.multi = curl_multi_init(), .easy = easy, .fd = -1};
-#if CURL_AT_LEAST_VERSION(7, 87, 0)
-    /* A name look-up that is given up is left to end on its own thread, and is not waited for. */
-    curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
-#endif
     return easy && connection->multi &&
            sm_format(url, sizeof url, "%s://%s%s", endpoint->tls ? "https" : "http",
                      endpoint->authority, path) &&
@@ -116,7 +113,15 @@ static bool never_connected(CURLcode result)
     return result == CURLE_COULDNT_CONNECT || result == CURLE_PEER_FAILED_VERIFICATION;
 }
 
-static void perform(sm_connection *connection, sm_reply *reply, sm_limit limit, bool sees_through)
+static void give_up(sm_reply *reply, const sm_limit *limit)
+{
+    if (sm_limit_cancelled(limit))
+        set_outcome(reply, SM_HTTP_CANCELLED, "cancelled");
+    else
+        set_outcome(reply, SM_HTTP_TIMED_OUT, "no answer in time");
+}
+
+static void drive(sm_connection *connection, sm_reply *reply, sm_limit limit, bool sees_through)
 {
     CURLMcode failure = curl_multi_add_handle(connection->multi, connection->easy);
     char details[CURL_ERROR_SIZE] = "";
@@ -146,10 +151,28 @@ static void perform(sm_connection *connection, sm_reply *reply, sm_limit limit, 
                     details[0] ? details : curl_easy_strerror(end->data.result));
     else if (failure != CURLM_OK)
         set_outcome(reply, SM_HTTP_BROKEN, curl_multi_strerror(failure));
-    else if (sm_limit_cancelled(&limit))
-        set_outcome(reply, SM_HTTP_CANCELLED, "cancelled");
     else
-        set_outcome(reply, SM_HTTP_TIMED_OUT, "no answer in time");
+        give_up(reply, &limit);
+}
+
+static void perform(sm_connection *connection, sm_reply *reply, const sm_endpoint *endpoint,
+                    const sm_limit *limit, bool sees_through)
+{
+    char text[SM_LOOKUP_SIZE];
+    struct curl_slist addresses = {text, NULL};
+    const sm_lookup lookup =
+        endpoint->socket_path[0] ? SM_LOOKUP_SKIPPED : sm_look_up(text, endpoint->authority, limit);
+
+    if (lookup == SM_LOOKUP_GIVEN_UP) {
+        give_up(reply, limit);
+    } else if (lookup == SM_LOOKUP_FAILED) {
+        set_outcome(reply, SM_HTTP_BROKEN, text);
+    } else {
+        curl_easy_setopt(connection->easy, CURLOPT_RESOLVE,
+                         lookup == SM_LOOKUP_FOUND ? &addresses : NULL);
+        drive(connection, reply, *limit, sees_through);
+        curl_easy_setopt(connection->easy, CURLOPT_RESOLVE, NULL);
+    }
 }
 
 static long info(CURL *easy, CURLINFO which)
@@ -210,7 +233,7 @@ void sm_http_request(sm_reply *reply, const sm_endpoint *endpoint, const sm_requ
     const bool prepared = prepare(&connection, endpoint, request->path);
     transfer self = {.easy = connection.easy, .request = request, .reply = reply};
     if (prepared && set_request(&self) && SET(self.easy, HTTPHEADER, more.data ? &more : headers)) {
-        perform(&connection, reply, *limit, request->see_through);
+        perform(&connection, reply, endpoint, limit, request->see_through);
         reply->status = (int)info(self.easy, CURLINFO_RESPONSE_CODE);
 
         const int number = (int)info(self.easy, CURLINFO_OS_ERRNO);
@@ -239,7 +262,7 @@ bool sm_connection_open(sm_connection *connection, sm_reply *reply, const sm_end
 {
     *reply = (sm_reply){.body = SM_BUF(REPLY_CEILING)};
     if (prepare(connection, endpoint, "/") && SET(connection->easy, CONNECT_ONLY, 1L))
-        perform(connection, reply, *limit, false);
+        perform(connection, reply, endpoint, limit, false);
     else
         set_outcome(reply, SM_HTTP_BROKEN, "libcurl could not set the connection up");
     if (reply->outcome == SM_HTTP_DONE)

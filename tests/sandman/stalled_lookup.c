@@ -1,10 +1,11 @@
-/* For LD_PRELOAD: every name is 127.0.0.1, until look-up number $STALL_AT. That one says "stalled"
- * on the standard error, and never ends. */
+/* For LD_PRELOAD: every name but "unknown.test" is 127.0.0.1, until look-up number $STALL_AT. That
+ * one says "stalled" on the standard error, and never ends. */
 #include <dlfcn.h>
 #include <netdb.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 typedef int lookup_fn(const char *, const char *, const struct addrinfo *, struct addrinfo **);
@@ -18,7 +19,8 @@ __attribute__((visibility("default"))) int getaddrinfo(const char *name, const c
     const char *stall_at = getenv("STALL_AT");
     lookup_fn *real;
 
-    (void)name;
+    if (strcmp(name, "unknown.test") == 0)
+        return EAI_NONAME;
     if (stall_at && ++count == strtol(stall_at, NULL, 10)) {
         fputs("stalled\n", stderr);
         for (;;)

@@ -123,16 +123,28 @@ class Transports(Served):
 class LookUps(Served):
     variables = {}  # noqa: RUF012
 
+    def preload(self):
+        return {"LD_PRELOAD": str(suite.TEST_BIN / "stalled-lookup.so"), **self.variables}
+
+    def test_an_engine_is_found_by_its_name_or_that_is_said(self):
+        self.start_engine()
+        with tcp_front(self.socket) as address:
+            found, unknown = (
+                sandman(address.replace("127.0.0.1", name), "run", "true", env=self.preload())
+                for name in ("engine.test", "unknown.test")
+            )
+        self.assertEqual((found.returncode, unknown.returncode), (0, 125), found.stderr)
+        self.assertIn("cannot look unknown.test up", unknown.stderr)
+
     def test_a_stalled_look_up_does_not_hold_a_cancel(self):
         self.start_engine()
-        preload = {"LD_PRELOAD": str(suite.TEST_BIN / "stalled-lookup.so"), **self.variables}
         argv = [suite.SANDMAN, "run", "-q", "--no-guardian", "--no-caido", "true"]
         with tcp_front(self.socket) as address:
             address = address.replace("127.0.0.1", "engine.test")
             for number, request in enumerate(["version", "list", "image", "create", "start"], 1):
                 with (
                     self.subTest(request),
-                    started(address, *argv, STALL_AT=str(number), **preload) as run,
+                    started(address, *argv, env={"STALL_AT": str(number), **self.preload()}) as run,
                 ):
                     read_line(run.stderr, "stalled")
                     run.terminate()
