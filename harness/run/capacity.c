@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "base/processes.h"
 #include "base/timer.h"
@@ -113,22 +114,43 @@ void rc_capacity_started(rc_capacity *capacity, rc_pooled_run *run, uint64_t now
         MAX(due_us, now_us - MIN(now_us, CATCH_UP_US)) + cost_us / capacity->cores;
 }
 
-void rc_capacity_ended(rc_capacity *capacity, const struct rusage *usage)
+void rc_capacity_follow(rc_pooled_run *run, pid_t program)
 {
+    rc_process process;
+    if (!rc_process_read(&process, program) || process.parent == run->pid ||
+        process.parent == getpid() || !rc_process_read(&process, process.parent))
+        return;
+    run->parent = process.pid;
+    run->parent_cpu_ms = process.cpu_ms;
+    run->was_waiting = false;
+}
+
+void rc_capacity_ended(rc_capacity *capacity, const rc_pooled_run *run, const struct rusage *usage)
+{
+    rc_process parent;
+    if (run->parent && rc_process_read(&parent, run->parent) && parent.cpu_ms > run->parent_cpu_ms)
+        capacity->ended_cpu_us += (parent.cpu_ms - run->parent_cpu_ms) * 1000;
     capacity->ended++;
     capacity->ended_cpu_us +=
         (uint64_t)(usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * 1000000 +
         (uint64_t)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec);
 }
 
+static void add_tree(rc_vec *processes, pid_t root)
+{
+    rc_process *process = rc_alloc(sizeof *process);
+    rc_process_read(process, root);
+    rc_vec_push(processes, process);
+    rc_processes_below(processes, root);
+}
+
 /* Gives rc_process, the supervisor included. */
 static rc_vec processes_of(const rc_pooled_run *run)
 {
     rc_vec processes = {0};
-    rc_process *supervisor = rc_alloc(sizeof *supervisor);
-    rc_process_read(supervisor, run->pid);
-    rc_vec_push(&processes, supervisor);
-    rc_processes_below(&processes, run->pid);
+    add_tree(&processes, run->pid);
+    if (run->parent)
+        add_tree(&processes, run->parent);
     return processes;
 }
 

@@ -131,7 +131,7 @@ static int reap(pool *self, const slot *own)
     struct rusage usage = {0};
     close(own->fd);
     wait4(own->run.pid, &status, 0, &usage);
-    rc_capacity_ended(&self->capacity, &usage);
+    rc_capacity_ended(&self->capacity, &own->run, &usage);
     if (status != 0) {
         rc_folder_remove(own->folder); /* first, since the search for processes needs memory */
         rc_kill_descendants(is_supervisor, self);
@@ -186,8 +186,16 @@ static void read_from(pool *self, slot *own)
         return;
     }
     ssize_t at = 0;
-    for (; at < length && own->received.length == 0 && piece[at] != RC_MESSAGE_RESULT; at++)
-        own->run.waiting = piece[at] == RC_MESSAGE_WAITING;
+    for (; at < length && own->received.length == 0 && piece[at] != RC_MESSAGE_RESULT; at++) {
+        pid_t program;
+        if (piece[at] != RC_MESSAGE_PROGRAM) {
+            own->run.waiting = piece[at] == RC_MESSAGE_WAITING;
+        } else if (length - at > (ssize_t)sizeof program) {
+            memcpy(&program, piece + at + 1, sizeof program);
+            at += (ssize_t)sizeof program;
+            rc_capacity_follow(&own->run, program);
+        }
+    }
     if (at < length)
         rc_buf_add(&own->received, piece + at, (size_t)(length - at));
 }

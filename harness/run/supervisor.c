@@ -15,6 +15,7 @@
 #include "base/signals.h"
 #include "ledger/internal.h"
 #include "result/judge.h"
+#include "run/activity.h"
 #include "run/python_hook.h"
 #include "run/redirect.h"
 #include "run/valgrind.h"
@@ -22,11 +23,6 @@
 enum {
     IDLE_WAIT_MS = 1000,
     IDLE_WAIT_MS_UNDER_VALGRIND = 10000,
-    FIRST_LOOK_MS = 10,
-    LONGEST_LOOK_MS = 160,
-    OLD_RUN_US = 5000000, /* there may be hundreds of these, so they look less often */
-    LONGEST_OLD_LOOK_MS = 1280,
-    RECENT_US = 2000,
     STALL_LOOK_MS = 200,
 };
 
@@ -39,11 +35,9 @@ typedef struct supervisor {
     rc_stage *stage;
     rc_program *current; /* NULL while no process is left */
     rc_timer *limit;
-    rc_timer *look;
+    rc_activity activity;
     rc_timer *stall_look;
-    uint64_t look_ms;
     bool steered;
-    bool waiting;
     bool closing;
     rc_result *result;
 } supervisor;
@@ -74,7 +68,7 @@ static void close_with(supervisor *self, rc_result *result)
 {
     self->closing = true;
     self->result = result;
-    rc_timer_cancel(&self->look);
+    rc_activity_stop(&self->activity);
     rc_timer_cancel(&self->stall_look);
     rc_stage_close(self->stage, on_closed, self);
 }
@@ -223,25 +217,6 @@ static bool program_is_idle(void *arg)
     return rc_descendants_sleep();
 }
 
-/* Tells the pool whether this run needs its core. */
-static void on_look(void *arg)
-{
-    supervisor *self = arg;
-    const rc_trace *trace = &rc_stage_ledger(self->stage)->trace;
-    const rc_entry *last = rc_trace_find(trace, trace->last_seq);
-    const bool waiting =
-        (!last || rc_trace_now_us(trace) - last->at_us > RECENT_US) && rc_descendants_sleep();
-    if (waiting != self->waiting)
-        rc_write_all(self->pool_fd, &(char){waiting ? RC_MESSAGE_WAITING : RC_MESSAGE_BUSY}, 1);
-    if (!waiting)
-        self->look_ms = FIRST_LOOK_MS;
-    else if (self->look_ms <
-             (rc_trace_now_us(trace) < OLD_RUN_US ? LONGEST_LOOK_MS : LONGEST_OLD_LOOK_MS))
-        self->look_ms *= 2;
-    self->waiting = waiting;
-    rc_timer_start(&self->look, &self->loop, self->look_ms, on_look, self);
-}
-
 /* The guardian runs only where it is needed, so that it cannot hide a faulty teardown. */
 static char *driver_argument(const rc_run_options *options, const rc_scenario *scenario)
 {
@@ -322,7 +297,8 @@ static bool perform(supervisor *self, const char *socket, char *const *command, 
     if (self->stage) {
         rc_poll_start(&self->signals, &self->loop, self->signal_fd, on_signal, self);
         if (options->jobs == 0)
-            rc_timer_start(&self->look, &self->loop, self->look_ms, on_look, self);
+            rc_activity_start(&self->activity, &self->loop, rc_stage_ledger(self->stage),
+                              &self->watch.program, self->pool_fd);
         if (options->ends_at_stall)
             rc_timer_start(&self->stall_look, &self->loop, STALL_LOOK_MS, look_for_stall, self);
         start(self, &self->watch.program, command);
@@ -361,7 +337,6 @@ void rc_supervise(const rc_run_options *options, const rc_job *job, const char *
                   .default_socket = default_socket,
                   .valgrind_log = log},
         .pool_fd = pool_fd,
-        .look_ms = FIRST_LOOK_MS,
     };
     self.watch.stragglers = rc_result_new("");
     self.watch.recording = options->records ? rc_recording_new() : NULL;

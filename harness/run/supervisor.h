@@ -13,11 +13,12 @@
 #include "run/time_limit.h"
 #include "stage/stage.h"
 
-/* What a supervisor writes to the pool: any number of the first two, and then the last. */
+/* What a supervisor writes to the pool: any number of the first three, and then the last. */
 typedef enum rc_message {
     RC_MESSAGE_WAITING = 'w',
     RC_MESSAGE_BUSY = 'b',
-    RC_MESSAGE_RESULT = 'r', /* the encoded result follows */
+    RC_MESSAGE_PROGRAM = 'p', /* its pid_t follows, in the same write */
+    RC_MESSAGE_RESULT = 'r',  /* the encoded result follows */
 } rc_message;
 
 /* Runs the job in `folder`, removes the folder, and writes to `pool_fd`. SIGINT, SIGTERM or

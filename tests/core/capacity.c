@@ -1,7 +1,11 @@
+#include <signal.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "base/files.h"
 #include "core/holds.h"
@@ -18,7 +22,7 @@ static rc_capacity two_cores(rc_resources available)
 {
     rc_capacity capacity = {
         .most = 1024, .cores = 2, .few = 16, .user_tasks = UINT64_MAX, .available = available};
-    rc_capacity_ended(&capacity, &(struct rusage){.ru_utime.tv_usec = 100000});
+    rc_capacity_ended(&capacity, &(rc_pooled_run){0}, &(struct rusage){.ru_utime.tv_usec = 100000});
     return capacity;
 }
 
@@ -84,6 +88,49 @@ static void there_are_only_a_few_that_poll_hard_or_have_no_known_size(void **sta
     loaded.load = 1.1;
     assert_int_equal(started(loaded, (rc_resources){MIB, 2}, true, LONG_US), 16);
     assert_int_equal(started(two_cores(plenty), (rc_resources){0}, true, LONG_US), 16);
+}
+
+/* Starts a shell with one child, and gives that child. The shell ends when the child does. */
+static pid_t start_family(pid_t *parent)
+{
+    char words[][40] = {"sh", "-c", "sleep 600 & echo $!; wait"};
+    char line[16] = "";
+    int ends[2];
+    posix_spawn_file_actions_t files;
+    assert_int_equal(pipe(ends), 0);
+    posix_spawn_file_actions_init(&files);
+    posix_spawn_file_actions_adddup2(&files, ends[1], STDOUT_FILENO);
+    char *const argv[] = {words[0], words[1], words[2], NULL};
+    assert_int_equal(posix_spawnp(parent, "sh", &files, NULL, argv, environ), 0);
+    posix_spawn_file_actions_destroy(&files);
+    close(ends[1]);
+    assert_true(read(ends[0], line, sizeof line - 1) > 0);
+    close(ends[0]);
+    const pid_t child = (pid_t)strtol(line, NULL, 10);
+    assert_true(child > 1);
+    return child;
+}
+
+static void a_program_is_measured_whoever_forked_it(void **state)
+{
+    (void)state;
+    pid_t parents[2];
+    rc_resources sizes[2];
+    const pid_t programs[] = {start_family(&parents[0]), start_family(&parents[1])};
+    for (size_t i = 0; i < 2; i++) {
+        rc_capacity capacity = two_cores(plenty);
+        rc_pooled_run run = {.pid = parents[0]};
+        rc_capacity_follow(&run, programs[i]);
+        rc_capacity_measure(&capacity, &(rc_vec){(void *[]){&run}, 1, 1});
+        sizes[i] = capacity.largest;
+    }
+    for (size_t i = 0; i < 2; i++) {
+        kill(programs[i], SIGKILL);
+        waitpid(parents[i], NULL, 0);
+    }
+    assert_int_equal(sizes[0].tasks, 2);
+    assert_int_equal(sizes[1].tasks, 4);
+    assert_in_range(sizes[0].memory, 16 * 1024, 100 * MIB);
 }
 
 /* What a machine with these files, each "PATH=TEXT", has available. */
@@ -183,6 +230,7 @@ int main(void)
         cmocka_unit_test(large_runs_get_the_cores_only_if_they_fit),
         cmocka_unit_test(sleepers_start_no_faster_than_they_could_be_finished),
         cmocka_unit_test(there_are_only_a_few_that_poll_hard_or_have_no_known_size),
+        cmocka_unit_test(a_program_is_measured_whoever_forked_it),
         cmocka_unit_test(the_machine_counts_where_no_cgroup_is_tighter),
         cmocka_unit_test(the_tightest_cgroup_of_version_2_counts),
         cmocka_unit_test(a_container_under_version_1_has_its_cgroup_at_the_top),
