@@ -160,7 +160,10 @@ static void await_caido(job *self)
     sandman_error error;
 
     sandman_session_caido(NULL, NULL, self->session, self->actor->cancel, &error);
-    conclude(self->actor, "caido", &error, NULL);
+    if (error.code == SANDMAN_E_PASS_THROUGH) /* it was asked for, and the session lives */
+        rc_say("caido", &error, NULL);
+    else
+        conclude(self->actor, "caido", &error, NULL);
 }
 
 static bool keep_output(void *data, sandman_stream stream, const void *bytes, size_t length)

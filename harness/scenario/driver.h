@@ -22,6 +22,7 @@
     X("port", port_timeout_ms, 1000)                                                               \
     X("health", health_timeout_ms, 1000)                                                           \
     X("login", login_timeout_ms, 700)                                                              \
+    X("pass_through", pass_through_timeout_ms, 4000)                                               \
     X("delete", delete_timeout_ms, 600)                                                            \
     X("delete_backoff", delete_backoff_ms, 10)                                                     \
     X("exec", exec_timeout_ms, 4000)                                                               \

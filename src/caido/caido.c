@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "caido/pass_through.h"
 #include "caido/replies.h"
 
 static const char login_body[] =
@@ -253,10 +254,10 @@ static sandman_code open_project(const sm_caido *caido, const sandman_cancel *ca
 
 sandman_code sm_caido_bootstrap(sm_caido *caido, const sandman_cancel *cancel, sandman_error *error)
 {
-    if (log_in(caido, cancel, error) != SANDMAN_OK)
-        return error->code;
-    sm_progress_report(caido->progress, SANDMAN_PHASE_PROJECT, "creating the Caido project");
-    if (await_health(caido, cancel, error) != SANDMAN_OK)
-        return error->code;
-    return open_project(caido, cancel, error);
+    if (log_in(caido, cancel, error) == SANDMAN_OK) {
+        sm_progress_report(caido->progress, SANDMAN_PHASE_PROJECT, "creating the Caido project");
+        if (await_health(caido, cancel, error) == SANDMAN_OK)
+            open_project(caido, cancel, error);
+    }
+    return sm_pass_through_take_over(caido, cancel, error);
 }

@@ -15,6 +15,9 @@ static const char help[] =
     "      --source DIR[:NAME][:ro]  bind DIR at /workspace/NAME; .git, .agents and .codex are\n"
     "                                always read-only; may be repeated\n"
     "      --no-caido                no proxy and no login\n"
+    "      --pass-through[=HOST:PORT]\n"
+    "                                if Caido fails to come up, go on with a plain proxy in its\n"
+    "                                place, which hands all traffic to HOST:PORT if that is given\n"
     "      --network NAME            join this network, and publish nothing\n"
     "      --device PATH[:PATH][:rwm]\n"
     "                                pass a host device in, such as /dev/net/tun; may be repeated\n"
@@ -43,6 +46,7 @@ enum {
     SCAN,
     SOURCE,
     NO_CAIDO,
+    PASS_THROUGH,
     NETWORK,
     DEVICE,
     LABEL,
@@ -58,6 +62,7 @@ static const struct option known[] = {
     {"scan", required_argument, NULL, SCAN},
     {"source", required_argument, NULL, SOURCE},
     {"no-caido", no_argument, NULL, NO_CAIDO},
+    {"pass-through", optional_argument, NULL, PASS_THROUGH},
     {"network", required_argument, NULL, NETWORK},
     {"device", required_argument, NULL, DEVICE},
     {"env", required_argument, NULL, 'e'},
@@ -135,6 +140,10 @@ static int apply_option(cli_run_options *options, int key, const char *name, con
         break;
     case NO_CAIDO:
         session->caido = SANDMAN_CAIDO_NONE;
+        break;
+    case PASS_THROUGH:
+        session->pass_through = true;
+        session->pass_through_upstream = optarg;
         break;
     case NETWORK:
         session->network = optarg;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "caido/pass_through.h"
 #include "session/options.h"
 #include "session/registry.h"
 
@@ -133,6 +134,7 @@ static void start_sandbox(sandman_session *session, const request *self,
                                 .progress = &session->progress,
                                 .backend = backend,
                                 .sandbox = session->sandbox};
+    sm_pass_through_configure(&session->caido, &self->options);
     if (error->code == SANDMAN_OK && session->mode != SANDMAN_CAIDO_NONE)
         sm_caido_locate(&session->caido, cancel, error);
     if (error->code == SANDMAN_OK && session->mode == SANDMAN_CAIDO_WAIT)

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "base/error.h"
+#include "caido/pass_through.h"
 
 /* The size that a struct had in the first release, whose last field is named. */
 #define FIRST_SIZE(type, last) (offsetof(type, last) + sizeof(((type *)0)->last))
@@ -62,6 +63,7 @@ sandman_code sm_copy_manager_options(sandman_manager_options *options,
     set_default(&options->exec_timeout_ms, 600000);
     set_default(&options->exec_stop_timeout_ms, 5000);
     set_default(&options->credentials_timeout_ms, 30000);
+    set_default(&options->pass_through_timeout_ms, 60000);
     options->delete_tries = MAX(options->delete_tries, FEWEST_DELETE_TRIES);
     return error->code;
 }
@@ -75,7 +77,7 @@ sandman_code sm_copy_session_options(sandman_session_options *options,
         options->backend = "docker";
     if ((unsigned)options->caido > SANDMAN_CAIDO_NONE)
         sm_fail(error, SANDMAN_E_INVALID, "%d is no Caido mode", (int)options->caido);
-    return error->code;
+    return sm_pass_through_check(options, error);
 }
 
 sandman_code sm_copy_exec_options(sandman_exec_options *options, const sandman_exec_options *given,

@@ -48,6 +48,8 @@ sandman_code sandman_session_caido(const char **url, const char **token, sandman
         *error = session->bootstrap;
     else if (session->state != SM_LIVE)
         fail_closed(error);
+    else
+        *error = session->caido.replaced;
     sm_unlock(monitor);
 
     if (url && error->code == SANDMAN_OK)

@@ -96,6 +96,13 @@ class Run(Served):
         self.assertIn("no runtime", done.stderr)
         self.assert_nothing_left()
 
+    def test_a_pass_through_is_announced_even_when_quiet(self):
+        self.start_engine("caido.create-project: fail 500")
+        done = self.run_sandman("run", "-q", "--pass-through=proxy:3128", "echo", "out")
+        self.assertEqual((done.returncode, done.stdout), (0, "out\n"), done.stderr)
+        self.assertRegex(done.stderr, "pass-through proxy.*cannot create the project")
+        self.assert_nothing_left()
+
     def test_a_survivor_gives_125_and_is_named_and_left_to_the_guardian(self):
         self.start_engine("container.delete@1..6: fail 500")
         done = self.run_sandman("run", "-q", "true")

@@ -29,7 +29,8 @@ extern "C" {
     X(E_EXEC, "exec")                   /* the command could not be run, or its stream broke */    \
     X(E_STILL_RUNNING, "still-running") /* a command that was given up could not be stopped */     \
     X(E_SURVIVED, "survived")           /* a container could not be removed */                     \
-    X(E_CLOSED, "closed")               /* the session or the manager was already torn down */
+    X(E_CLOSED, "closed")               /* the session or the manager was already torn down */     \
+    X(E_PASS_THROUGH, "pass-through")   /* Caido failed, and a plain proxy has taken its place */
 
 typedef enum sandman_code {
 #define SANDMAN_CODE_SYMBOL(symbol, name) SANDMAN_##symbol,

@@ -30,7 +30,8 @@ typedef enum sandman_phase {
     SANDMAN_PHASE_LOGIN,
     SANDMAN_PHASE_PROJECT,
     SANDMAN_PHASE_READY,
-    SANDMAN_PHASE_TEARDOWN
+    SANDMAN_PHASE_TEARDOWN,
+    SANDMAN_PHASE_PASS_THROUGH /* after a failed login or project, and before READY */
 } sandman_phase;
 
 /* Made by sandman, and valid during the callback. */
@@ -85,7 +86,8 @@ typedef struct sandman_manager_options {
     uint32_t exec_timeout_ms;      /* a command that sets no time-out of its own [600000] */
     uint32_t exec_stop_timeout_ms; /* stopping a command that was given up [5000] */
 
-    uint32_t credentials_timeout_ms; /* a credential helper, before a pull [30000] */
+    uint32_t credentials_timeout_ms;  /* a credential helper, before a pull [30000] */
+    uint32_t pass_through_timeout_ms; /* replacing Caido with a pass-through proxy [60000] */
 } sandman_manager_options;
 
 #define SANDMAN_MANAGER_OPTIONS_INIT                                                               \
@@ -152,6 +154,12 @@ typedef struct sandman_session_options {
     /* Devices of the engine's host, each PATH[:PATH-INSIDE][:ACCESS], such as "/dev/net/tun".
      * ACCESS is some of r, w and m [rwm]. */
     const char *const *devices;
+
+    /* HOST:PORT of a proxy to which the pass-through hands everything [it connects directly]. */
+    const char *pass_through_upstream;
+    /* If Caido's login, health check or project fails, replace it with a proxy that records
+     * nothing, and keep the sandbox. sandman_session_caido() then gives SANDMAN_E_PASS_THROUGH. */
+    bool pass_through;
 } sandman_session_options;
 
 #define SANDMAN_SESSION_OPTIONS_INIT                                                               \

@@ -93,7 +93,8 @@ SANDMAN_API const char *sandman_session_container_id(const sandman_session *sess
 
 /* Gives Caido's URL ("http://127.0.0.1:32768") and bearer token, which live as long as the caller's
  * reference; either output may be NULL. With SANDMAN_CAIDO_BACKGROUND it waits for the bootstrap.
- * If that failed, the container is already removed and this returns the bootstrap's error. A cancel
+ * If that failed, the container is already removed and this returns the bootstrap's error. Only
+ * after SANDMAN_E_PASS_THROUGH, whose message has that error, does the session live on. A cancel
  * ends only the wait. */
 SANDMAN_API sandman_code sandman_session_caido(const char **url, const char **token,
                                                sandman_session *session,
