@@ -52,6 +52,7 @@ static void read_session(rc_settings *settings, const cJSON *driver)
     session->image = rc_json_string(driver, "image", DEFAULT_IMAGE);
     session->network = rc_json_string(driver, "network", NULL);
     session->pass_through = rc_json_bool(driver, "pass_through", false);
+    session->defer = rc_json_bool(driver, "defer", false);
     session->devices = rc_json_bool(driver, "tun", false) ? tun : NULL;
     if (strcmp(caido, "background") == 0)
         session->caido = SANDMAN_CAIDO_BACKGROUND;

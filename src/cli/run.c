@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -107,6 +108,45 @@ static int execute(const run *self, sandman_session *session)
     return error.code == SANDMAN_E_TIMEOUT ? EXIT_TIMED_OUT : EXIT_SANDBOX;
 }
 
+/* Waits for the first byte, and leaves it unread. False if the input ends first, or a signal comes.
+ */
+static bool await_input(const run *self)
+{
+    struct pollfd fds[] = {{.fd = STDIN_FILENO, .events = POLLIN},
+                           {.fd = sandman_cancel_fd(self->ending), .events = POLLIN}};
+    int waiting;
+    char byte;
+
+    while (poll(fds, 2, -1) < 0)
+        continue;
+    if (fds[1].revents)
+        return false;
+
+    const off_t offset = lseek(STDIN_FILENO, 0, SEEK_CUR);
+    if (offset >= 0)
+        return pread(STDIN_FILENO, &byte, 1, offset) != 0;
+    return ioctl(STDIN_FILENO, FIONREAD, &waiting) != 0 || waiting > 0;
+}
+
+/* Returns the exit status. */
+static int report_failure(const sandman_error *error)
+{
+    if (error->code != SANDMAN_E_CANCELLED && error->code != SANDMAN_E_CLOSED)
+        cli_message("%s", error->message);
+    return error->code == SANDMAN_E_INVALID ? EXIT_USAGE : EXIT_SANDBOX;
+}
+
+static int use_sandbox(const run *self, sandman_session *session)
+{
+    sandman_error error;
+
+    if (self->options.session.defer && !await_input(self))
+        return EXIT_SUCCESS;
+    if (sandman_session_start(session, NULL, &error) != SANDMAN_OK)
+        return report_failure(&error);
+    return self->options.exec.argv ? execute(self, session) : keep_sandbox(self, session);
+}
+
 static int run_sandbox(const run *self)
 {
     const char *scan_id = self->options.scan_id;
@@ -116,14 +156,10 @@ static int run_sandbox(const run *self)
 
     snprintf(default_id, sizeof default_id, "run-%d", getpid());
     if (sandman_create_or_reuse(&session, self->manager, scan_id ? scan_id : default_id,
-                                &self->options.session, self->ending, &error) != SANDMAN_OK) {
-        if (error.code != SANDMAN_E_CANCELLED && error.code != SANDMAN_E_CLOSED)
-            cli_message("%s", error.message);
-        return error.code == SANDMAN_E_INVALID ? EXIT_USAGE : EXIT_SANDBOX;
-    }
+                                &self->options.session, self->ending, &error) != SANDMAN_OK)
+        return report_failure(&error);
 
-    const int status =
-        self->options.exec.argv ? execute(self, session) : keep_sandbox(self, session);
+    const int status = use_sandbox(self, session);
     sandman_session_release(session);
     return status;
 }

@@ -29,6 +29,8 @@ static const char help[] =
     "  -w, --workdir DIR             where COMMAND runs\n"
     "  -u, --user USER               as whom it runs\n"
     "      --timeout TIME            end COMMAND after this long, such as 30s or 5m\n"
+    "      --defer                   wait for input before bringing anything up; if it ends with\n"
+    "                                none, exit 0 without running COMMAND\n"
     "      --no-guardian             after a SIGKILL, leave the sandbox to 'sandman reap'\n"
     "  -q, --quiet                   show no progress\n"
     "  -v, --verbose                 show every request\n"
@@ -54,6 +56,7 @@ enum {
     CPUS,
     PIDS,
     TIMEOUT,
+    DEFER,
     NO_GUARDIAN
 };
 
@@ -73,6 +76,7 @@ static const struct option known[] = {
     {"workdir", required_argument, NULL, 'w'},
     {"user", required_argument, NULL, 'u'},
     {"timeout", required_argument, NULL, TIMEOUT},
+    {"defer", no_argument, NULL, DEFER},
     {"no-guardian", no_argument, NULL, NO_GUARDIAN},
     {"quiet", no_argument, NULL, 'q'},
     {"verbose", no_argument, NULL, 'v'},
@@ -181,6 +185,9 @@ static int apply_option(cli_run_options *options, int key, const char *name, con
     case 'u':
         options->exec.user = optarg;
         break;
+    case DEFER:
+        session->defer = true;
+        break;
     case NO_GUARDIAN:
         options->manager.guardian = false;
         break;
@@ -234,6 +241,8 @@ int cli_run_options_parse(cli_run_options *options, int argc, char **argv)
     }
     if (optind < argc)
         options->exec.argv = (const char *const *)argv + optind;
+    else if (options->session.defer)
+        return cli_usage("run", "--defer needs a COMMAND");
     return CLI_CONTINUE;
 }
 

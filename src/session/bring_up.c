@@ -44,7 +44,15 @@ static sandman_session *find_current(const request *self)
     return NULL;
 }
 
-/* With the lock held. Gives the scan's LIVE session, or NULL if it has none or on failure. */
+/* With the lock held. Whether callers have it already, though it is not up yet. */
+static bool is_deferred(const sandman_session *session)
+{
+    return session->state == SM_DEFERRED ||
+           (session->state == SM_STARTING && session->start_under_way);
+}
+
+/* With the lock held. Gives the scan's LIVE or deferred session, or NULL if it has none or on
+ * failure. */
 static sandman_session *await_current(const request *self, sandman_error *error)
 {
     for (;;) {
@@ -56,7 +64,7 @@ static sandman_session *await_current(const request *self, sandman_error *error)
             sm_fail_cancelled(error);
         if (error->code != SANDMAN_OK)
             return NULL;
-        if (!current || current->state == SM_LIVE)
+        if (!current || current->state == SM_LIVE || is_deferred(current))
             return current;
         sm_wait(&self->manager->monitor, self->cancel);
     }
@@ -116,25 +124,31 @@ static void *bootstrap_in_background(void *arg)
     return NULL;
 }
 
-static void start_sandbox(sandman_session *session, const request *self,
+static sandman_code open_sandbox(sandman_session *session, const sandman_session_options *options,
+                                 sandman_error *error)
+{
+    const sandman_backend *backend = session->backend;
+
+    sm_error_from_backend(error, backend->open(&session->sandbox, backend->data,
+                                               session->progress.scan_id, options, error));
+    session->is_open = error->code == SANDMAN_OK;
+    return error->code;
+}
+
+static void start_sandbox(sandman_session *session, const sandman_session_options *options,
                           const sandman_cancel *cancel, sandman_error *error)
 {
     const sandman_backend *backend = session->backend;
 
-    sm_error_from_backend(error, backend->open(&session->sandbox, backend->data, self->scan_id,
-                                               &self->options, error));
-    if (error->code != SANDMAN_OK)
-        return;
-    session->is_open = true;
-    sm_error_from_backend(error, backend->start(session->sandbox, &self->options, cancel, error));
+    sm_error_from_backend(error, backend->start(session->sandbox, options, cancel, error));
 
     const char *id = backend->id(session->sandbox);
     sm_format(session->id, sizeof session->id, "%s", id ? id : "");
-    session->caido = (sm_caido){.settings = &self->manager->settings,
+    session->caido = (sm_caido){.settings = &session->manager->settings,
                                 .progress = &session->progress,
                                 .backend = backend,
                                 .sandbox = session->sandbox};
-    sm_pass_through_configure(&session->caido, &self->options);
+    sm_pass_through_configure(&session->caido, options);
     if (error->code == SANDMAN_OK && session->mode != SANDMAN_CAIDO_NONE)
         sm_caido_locate(&session->caido, cancel, error);
     if (error->code == SANDMAN_OK && session->mode == SANDMAN_CAIDO_WAIT)
@@ -143,13 +157,66 @@ static void start_sandbox(sandman_session *session, const request *self,
         sm_progress_report(&session->progress, SANDMAN_PHASE_READY, "the sandbox is ready");
 }
 
+/* The thread of a deferred bring-up. It goes on with a bootstrap that is to be in the background.
+ */
+static void *start_in_background(void *arg)
+{
+    sandman_session *session = arg;
+    sm_monitor *monitor = &session->manager->monitor;
+    const bool bootstraps = session->mode == SANDMAN_CAIDO_BACKGROUND;
+    sandman_error error = {0};
+
+    start_sandbox(session, &session->kept.options, &session->closing, &error);
+    sm_kept_options_free(&session->kept);
+
+    sm_lock(monitor);
+    assert(session->state == SM_STARTING && session->users == 0);
+    if (sandman_cancel_fired(&session->closing))
+        sm_fail_cancelled(&error);
+    if (error.code == SANDMAN_OK) {
+        session->state = SM_LIVE;
+        session->bootstrapped = !bootstraps;
+        if (bootstraps)
+            sm_session_enter(session);
+    } else {
+        sm_session_claim(session);
+        sm_unlock(monitor);
+        sm_session_tear_down(session, &error);
+        sm_lock(monitor);
+    }
+    session->start = error;
+    session->start_under_way = false;
+    sm_wake_all(monitor);
+    sm_unlock(monitor);
+    return error.code == SANDMAN_OK && bootstraps ? bootstrap_in_background(session) : NULL;
+}
+
+sandman_code sm_session_await_start(sandman_session *session, const sandman_cancel *cancel,
+                                    sandman_error *error)
+{
+    if (session->state == SM_DEFERRED && !sandman_cancel_fired(cancel)) {
+        const int number = sm_thread_start(&session->bootstrapper, start_in_background, session);
+        if (number != 0)
+            return sm_fail_errno(error, SANDMAN_E_SYSTEM, "cannot start a thread", number);
+        session->has_bootstrapper = true;
+        session->start_under_way = true;
+        session->state = SM_STARTING;
+    }
+    while (session->start_under_way && !sandman_cancel_fired(cancel))
+        sm_wait(&session->manager->monitor, cancel);
+    if (session->state == SM_DEFERRED || session->start_under_way)
+        return sm_fail_cancelled(error);
+    *error = session->start;
+    return error->code;
+}
+
 /* With the lock held, so that no clean-up slips between the last look at the tokens and LIVE. */
 static sandman_code publish(sandman_session *session, const request *self, sandman_error *error)
 {
     assert(session->state == SM_STARTING && session->users == 0);
     if (sandman_cancel_fired(&session->closing) || sandman_cancel_fired(self->cancel))
         return sm_fail_cancelled(error);
-    if (session->mode == SANDMAN_CAIDO_BACKGROUND) {
+    if (session->mode == SANDMAN_CAIDO_BACKGROUND && !self->options.defer) {
         const int number =
             sm_thread_start(&session->bootstrapper, bootstrap_in_background, session);
         if (number != 0)
@@ -158,17 +225,23 @@ static sandman_code publish(sandman_session *session, const request *self, sandm
         session->users++;
     }
     session->bootstrapped = !session->has_bootstrapper;
-    session->state = SM_LIVE;
+    session->state = self->options.defer ? SM_DEFERRED : SM_LIVE;
     sm_wake_all(&self->manager->monitor);
     return SANDMAN_OK;
 }
 
 static sandman_code bring_up(sandman_session *session, const request *self, sandman_error *error)
 {
-    sandman_cancel either;
+    sandman_cancel either = {.fd = -1};
 
-    if (sm_cancel_init_either(&either, &session->closing, self->cancel, error) == SANDMAN_OK)
-        start_sandbox(session, self, &either, error);
+    if (self->options.defer) {
+        if (sm_kept_options_copy(&session->kept, &self->options, error) == SANDMAN_OK)
+            open_sandbox(session, &session->kept.options, error);
+    } else if (sm_cancel_init_either(&either, &session->closing, self->cancel, error) ==
+                   SANDMAN_OK &&
+               open_sandbox(session, &self->options, error) == SANDMAN_OK) {
+        start_sandbox(session, &self->options, &either, error);
+    }
     sm_cancel_close(&either);
 
     sm_lock(&self->manager->monitor);
@@ -214,9 +287,13 @@ static sandman_session *try_once(const request *self, sandman_error *error)
     sm_lock(&self->manager->monitor);
     sandman_session *session = await_current(self, error);
     const bool exists = session != NULL;
+    const bool deferred = exists && is_deferred(session);
     if (exists) {
-        sm_session_enter(session);
         session->references++;
+        if (!deferred)
+            sm_session_enter(session);
+        else if (!self->options.defer)
+            sm_session_await_start(session, self->cancel, error);
     } else if (error->code == SANDMAN_OK) {
         session = add_session(self, error);
     }
@@ -224,7 +301,9 @@ static sandman_session *try_once(const request *self, sandman_error *error)
     if (!session)
         return NULL;
 
-    if (exists ? reuse(session, self, error) : bring_up(session, self, error) == SANDMAN_OK)
+    if (!exists)
+        bring_up(session, self, error);
+    if (exists && !deferred ? reuse(session, self, error) : error->code == SANDMAN_OK)
         return session;
     sandman_session_release(session);
     return NULL;

@@ -1,21 +1,24 @@
 /* The manager's list of sessions, and the states that they go through.
  *
  *     STARTING --> LIVE --> CLOSING --> GONE
- *         |                 ^  ^  |
- *         +-----------------+  |  v
- *                            SURVIVED
+ *      ^     |              ^  ^  |
+ *      |     +--------------+  |  v
+ *      v                    |  SURVIVED
+ *     DEFERRED -------------+
  *
  * A session is listed before anything is created, and until its sandbox is gone. The thread that
  * makes it STARTING or CLOSING owns it, and alone moves it on. A scan has at most one session that
- * is STARTING or LIVE. One lock guards the list and every session, and is never held during a call
- * to a backend or a callback. */
+ * is DEFERRED, STARTING or LIVE. One lock guards the list and every session, and is never held
+ * during a call to a backend or a callback. */
 #pragma once
 
 #include "backend/docker.h"
 #include "base/thread.h"
 #include "caido/caido.h"
+#include "session/kept_options.h"
 
 typedef enum sm_state {
+    SM_DEFERRED, /* open, and never started */
     SM_STARTING,
     SM_LIVE,
     SM_CLOSING,
@@ -44,6 +47,7 @@ struct sandman_session {
     sandman_caido_mode mode;
     sm_caido caido;
     char id[128];
+    sm_kept_options kept; /* of a deferred session, until its start is over */
 
     /* Guarded by the manager's lock. */
     sandman_session *next;
@@ -55,7 +59,11 @@ struct sandman_session {
     sandman_error removal;  /* of the latest teardown */
     sandman_session *next_claimed;
 
-    pthread_t bootstrapper;
+    /* A deferred bring-up. It is under way until the session is LIVE, or has been rolled back. */
+    bool start_under_way;
+    sandman_error start;
+
+    pthread_t bootstrapper; /* it does a deferred bring-up too */
     bool has_bootstrapper;
     bool bootstrapped;
     sandman_error bootstrap;
@@ -64,6 +72,11 @@ struct sandman_session {
 /* With the lock held. Only a LIVE session is entered, and its sandbox stays until `leave`. */
 void sm_session_enter(sandman_session *session);
 void sm_session_leave(sandman_session *session);
+
+/* With the lock held, which it gives up while it waits. Begins the bring-up if it was deferred, and
+ * gives its outcome. */
+sandman_code sm_session_await_start(sandman_session *session, const sandman_cancel *cancel,
+                                    sandman_error *error);
 
 /* With the lock held: makes the session CLOSING, and the caller its owner. */
 void sm_session_claim(sandman_session *session);

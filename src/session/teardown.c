@@ -102,7 +102,7 @@ static sandman_session *claim_all(sandman_manager *manager, const scope *which)
             continue;
         if (session->state == SM_STARTING) {
             sandman_cancel_fire(&session->closing);
-        } else if (session->state == SM_LIVE || session->state == SM_SURVIVED_TEARDOWN) {
+        } else if (session->state != SM_CLOSING && session->state != SM_GONE) {
             sm_session_claim(session);
             session->next_claimed = chain;
             chain = session;

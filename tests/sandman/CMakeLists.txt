@@ -5,7 +5,7 @@ target_link_libraries(sandman_fixture PUBLIC sandman_archive reapcheck PkgConfig
 foreach(suite locate options orphans replies)
   add_cmocka_test(sandman-${suite} SOURCES test_${suite}.c LIBRARIES sandman_fixture)
 endforeach()
-foreach(suite bring_up pass_through exec teardown)
+foreach(suite bring_up deferred pass_through exec teardown)
   add_cmocka_test(sandman-${suite} SOURCES test_${suite}.c LIBRARIES sandman_fixture LABELS threads)
 endforeach()
 

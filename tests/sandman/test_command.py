@@ -103,6 +103,21 @@ class Run(Served):
         self.assertRegex(done.stderr, "pass-through proxy.*cannot create the project")
         self.assert_nothing_left()
 
+    def test_deferred_it_needs_no_engine_until_there_is_input(self):
+        (self.folder / "empty").touch()
+        (self.folder / "full").write_text("in")
+        for name, status in ((os.devnull, 0), ("empty", 0), ("full", 125)):
+            with open(self.folder / name) as file:
+                done = sandman(NOWHERE, "run", "--defer", "false", input=None, stdin=file)
+            self.assertEqual(done.returncode, status, name)
+        self.assertEqual(sandman(NOWHERE, "run", "--defer", "false").returncode, 0)
+
+    def test_deferred_it_loses_none_of_the_input(self):
+        self.start_engine()
+        done = self.run_sandman("run", "--defer", "cat", input="in")
+        self.assertEqual((done.returncode, done.stdout), (0, "in"), done.stderr)
+        self.assert_nothing_left()
+
     def test_a_survivor_gives_125_and_is_named_and_left_to_the_guardian(self):
         self.start_engine("container.delete@1..6: fail 500")
         done = self.run_sandman("run", "-q", "true")
@@ -158,6 +173,8 @@ class Usage(unittest.TestCase):
             "run --source /nonexistent": "source '/nonexistent': No such file",
             "run -e NAME": "NAME=VALUE",
             "run --device tun": "such as /dev/net/tun",
+            "run --defer": "needs a COMMAND",
+            "run --defer --source /nonexistent true": "No such file",
             "ps --dry-run": "'--dry-run'",
             "reap all": "'all'",
         }.items():

@@ -268,6 +268,7 @@ static void null_arguments_are_refused(void **state)
         sandman_cleanup(manager(f), NULL, NULL),
         sandman_shutdown(NULL, NULL),
         sandman_session_exec(NULL, NULL, NULL, NULL, NULL),
+        sandman_session_start(NULL, NULL, NULL),
         sandman_session_caido(NULL, NULL, NULL, NULL, NULL),
         sandman_list(NULL, NULL, NULL, NULL, NULL),
         sandman_list(manager(f), NULL, NULL, NULL, NULL),

@@ -118,7 +118,10 @@ static void use_two_sessions(fixture *f, sandman_manager *owner, const sandman_c
                                           .source_count = 1,
                                           .files = &file,
                                           .file_count = 1};
-    const sandman_session_options bare = {.size = sizeof bare, .caido = SANDMAN_CAIDO_NONE};
+    const sandman_session_options bare = {.size = sizeof bare,
+                                          .caido = SANDMAN_CAIDO_NONE,
+                                          .devices = LIST("/dev/fuse"),
+                                          .defer = true};
     const sandman_exec_options exec = {
         .size = sizeof exec, .argv = LIST("cat"), .input = "in", .input_length = 2};
     sandman_session *sessions[3] = {NULL};
@@ -127,7 +130,8 @@ static void use_two_sessions(fixture *f, sandman_manager *owner, const sandman_c
     if (STEP(sandman_create_or_reuse(&sessions[0], owner, "full", &full, cancel, &error)) &&
         STEP(sandman_session_caido(NULL, NULL, sessions[0], cancel, &error)) &&
         STEP(sandman_session_exec(NULL, sessions[0], &exec, cancel, &error)) &&
-        STEP(sandman_create_or_reuse(&sessions[1], owner, "bare", &bare, cancel, &error)))
+        STEP(sandman_create_or_reuse(&sessions[1], owner, "bare", &bare, cancel, &error)) &&
+        STEP(sandman_session_start(sessions[1], cancel, &error)))
         STEP(sandman_create_or_reuse(&sessions[2], owner, "bare", &bare, cancel, &error));
     STEP(sandman_shutdown(owner, &error));
     for (size_t i = 0; i < COUNT(sessions); i++)

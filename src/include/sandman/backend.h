@@ -6,7 +6,8 @@
  *     open, start, [address], then exec and check (from many threads at once), remove..., close
  *
  * After a successful open, remove is always called, even if start failed or never ran. It is called
- * with no other call running, and again by each later clean-up until it succeeds.
+ * with no other call running, and again by each later clean-up until it succeeds. For a deferred
+ * session, start comes on another thread than open, and any time later.
  *
  * `error` is never NULL and starts empty: on failure, write its `message` and return the code.
  * `cancel` is never NULL. Every function must end within a deadline of its own. */

@@ -160,6 +160,10 @@ typedef struct sandman_session_options {
     /* If Caido's login, health check or project fails, replace it with a proxy that records
      * nothing, and keep the sandbox. sandman_session_caido() then gives SANDMAN_E_PASS_THROUGH. */
     bool pass_through;
+
+    /* Only check and copy these options now, and bring the sandbox up when the session is first
+     * used. Until then it has no thread, and the engine hears nothing. */
+    bool defer;
 } sandman_session_options;
 
 #define SANDMAN_SESSION_OPTIONS_INIT                                                               \

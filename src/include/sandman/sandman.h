@@ -55,6 +55,9 @@ SANDMAN_API sandman_code sandman_manager_new(sandman_manager **manager,
  * stays cached, and the first error is the one returned. Further cancels change none of that. On
  * success the caller holds a reference, to be given back with sandman_session_release().
  *
+ * With `defer`, a new session comes back before its bring-up. A later call without it starts that
+ * session, as sandman_session_start() does.
+ *
  * A scan id is 1 to 128 bytes of UTF-8 without control characters. */
 SANDMAN_API sandman_code sandman_create_or_reuse(sandman_session **session,
                                                  sandman_manager *manager, const char *scan_id,
@@ -87,9 +90,17 @@ SANDMAN_API void sandman_manager_free(sandman_manager *manager);
 
 /* ---- Sessions ---- */
 
-/* These strings live as long as the caller's reference. */
+/* These strings live as long as the caller's reference. The container's id is "" until a deferred
+ * session has been brought up. */
 SANDMAN_API const char *sandman_session_scan_id(const sandman_session *session);
 SANDMAN_API const char *sandman_session_container_id(const sandman_session *session);
+
+/* Begins the bring-up of a deferred session, on a thread, and waits for it. The two functions below
+ * do so by themselves. A cancel ends only the wait: sandman_cleanup() ends the bring-up. If that
+ * fails, the container is removed, and this and every later use return its error. A session that is
+ * up gives SANDMAN_OK at once. */
+SANDMAN_API sandman_code sandman_session_start(sandman_session *session,
+                                               const sandman_cancel *cancel, sandman_error *error);
 
 /* Gives Caido's URL ("http://127.0.0.1:32768") and bearer token, which live as long as the caller's
  * reference; either output may be NULL. With SANDMAN_CAIDO_BACKGROUND it waits for the bootstrap.
