@@ -1,52 +1,39 @@
 #include "docker/exec.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "base/json.h"
 #include "docker/attach.h"
+#include "docker/stop_script.h"
 
-#define MARKER_PREFIX "SANDMAN_EXEC="
+#define MARKER_PREFIX SM_MARKER_NAME "="
 
 enum {
     MARKER_DIGITS = 24,
     INSPECT_TRIES = 3,
-    KILL_TRIES = 3
+    KILL_TRIES = 3,
+    NOTES_MAX = 8192
 };
-
-/* The engine has no call that ends an exec, so each command carries a marker in its environment.
- * This kills every process that has the marker ($1), or shares a session with one that has, until
- * it finds none. Each exec starts a session of its own. */
-static const char stop_script[] =
-    "mark=$1 sessions=' '\n"
-    "command -v tr >/dev/null || exit 1\n"
-    "for round in 1 2 3 4 5 6 7 8 9 10; do\n"
-    "  found=\n"
-    "  for p in /proc/[0-9]*; do\n"
-    "    read -r stat <$p/stat || continue\n"
-    "    set -- ${stat##*) }\n"
-    "    state=$1 session=$4\n"
-    "    [ \"$state\" = Z ] && continue\n"
-    "    case $sessions in *\" $session \"*) ;; *)\n"
-    "      case $(tr '\\0' ' ' <$p/environ) in *\"$mark\"*) ;; *) continue;; esac\n"
-    "      [ \"$session\" -gt 1 ] && sessions=\"$sessions$session \";;\n"
-    "    esac\n"
-    "    found=1\n"
-    "    kill -9 ${p#/proc/}\n"
-    "  done\n"
-    "  [ -z \"$found\" ] && exit 0\n"
-    "done\n"
-    "exit 1";
 
 typedef struct command {
     const sm_client *client;
     const char *container;
     const sandman_exec_options *options;
-    char marker[sizeof MARKER_PREFIX + MARKER_DIGITS]; /* "" for none */
+    char marker[sizeof MARKER_PREFIX + MARKER_DIGITS];
     char id[SM_ID_SIZE];
+    int64_t began_ms; /* before it was created */
     sm_start start;
 } command;
+
+/* What one pass of the stop script hands on to the next. */
+typedef struct stopping {
+    bool as_root;
+    bool had_process;
+    sm_buf notes;
+} stopping;
 
 static char *create_body(const command *self)
 {
@@ -55,8 +42,7 @@ static char *create_body(const command *self)
     cJSON *environment = sm_json_add_array(&json, json.root, "Env");
 
     sm_json_add_strings(&json, environment, options->environment);
-    if (self->marker[0])
-        sm_json_add_string(&json, environment, NULL, self->marker);
+    sm_json_add_string(&json, environment, NULL, self->marker);
     sm_json_add_strings(&json, sm_json_add_array(&json, json.root, "Cmd"), options->argv);
     sm_json_add_bool(&json, json.root, "AttachStdin", sm_exec_has_input(options));
     sm_json_add_bool(&json, json.root, "AttachStdout", true);
@@ -140,17 +126,57 @@ static sandman_code run(int *exit_code, command *self, const sm_limit *limit, sa
     return error->code;
 }
 
-/* As the command's own user: even root may not read another user's environment in a container. */
-static bool run_stop_script(const command *target, const sm_limit *limit)
+static bool collect_notes(void *notes, sandman_stream stream, const void *bytes, size_t length)
 {
-    const char *const argv[] = {"sh", "-c", stop_script, "sandman-stop", target->marker, NULL};
-    const sandman_exec_options options = {.argv = argv, .user = target->options->user};
-    command stopper = {
-        .client = target->client, .container = target->container, .options = &options};
-    sandman_error ignored = {0};
+    if (stream == SANDMAN_STDOUT)
+        sm_buf_add(notes, bytes, length);
+    return true;
+}
+
+static const char *state_word(const sm_exec_state *state, bool had_process)
+{
+    if (state->phase == SM_EXEC_ENDED)
+        return "ended";
+    return state->has_process && had_process ? "alive" : "";
+}
+
+/* Gives the script's exit code, or -1. Only the command's own user can read its environment, and
+ * only root can kill what went through sudo, so passes take turns between the two as needed. A
+ * privileged exec could do both, but would hand the host to whoever had replaced `sh`. */
+static int run_stop_script(stopping *self, const command *target, const sm_exec_state *state,
+                           const sm_limit *limit)
+{
+    char age[48];
+    char word[32];
+    char notes[NOTES_MAX + 32];
+    const char *const argv[] = {"sh", "-c", sm_stop_script, "sandman-stop", target->marker, NULL};
+    const char *const environment[] = {age, word, notes, self->as_root ? SM_ROOT_PATH : NULL, NULL};
+    sm_buf printed = SM_BUF(NOTES_MAX);
+    const sandman_exec_options options = {.argv = argv,
+                                          .environment = environment,
+                                          .user = self->as_root ? "0" : target->options->user,
+                                          .output = collect_notes,
+                                          .output_data = &printed};
+    command stopper = {.client = target->client,
+                       .container = target->container,
+                       .options = &options,
+                       .marker = MARKER_PREFIX "stop"};
+    sandman_error error = {0};
     int exit_code = -1;
 
-    return run(&exit_code, &stopper, limit, &ignored) == SANDMAN_OK && exit_code == 0;
+    sm_format(age, sizeof age, "SANDMAN_AGE=%" PRId64, (limit->deadline - target->began_ms) / 10);
+    sm_format(word, sizeof word, "SANDMAN_STATE=%s", state_word(state, self->had_process));
+    sm_format(notes, sizeof notes, "SANDMAN_NOTES=%s", sm_buf_text(&self->notes));
+    run(&exit_code, &stopper, limit, &error);
+
+    const bool has_notes = error.code == SANDMAN_OK && printed.state == SM_BUF_OK &&
+                           sm_text_is_made_of(sm_buf_text(&printed), SM_STOP_NOTES_CHARACTERS);
+    sm_buf_free(has_notes ? &self->notes : &printed);
+    if (has_notes)
+        self->notes = printed;
+    self->had_process = has_notes && state->has_process;
+    self->as_root = !self->as_root && exit_code == SM_STOP_NEEDS_ROOT;
+    return exit_code;
 }
 
 /* If it has, that replaces `error`. */
@@ -167,7 +193,7 @@ static bool container_has_stopped(const command *self, const sm_limit *limit, sa
 }
 
 /* True once nothing of the command is known to run. */
-static bool stop(const command *self, const sm_limit *limit)
+static bool stop(const command *self, stopping *passes, const sm_limit *limit)
 {
     bool killed = false;
 
@@ -183,9 +209,9 @@ static bool stop(const command *self, const sm_limit *limit)
                 return true;
         } else if (state.phase == SM_EXEC_ENDED && killed) {
             return true;
-        } else if (kills++ < KILL_TRIES) {
+        } else if (passes->as_root || kills++ < KILL_TRIES) {
             /* Even a command that has ended may have left children. */
-            killed = run_stop_script(self, limit);
+            killed = run_stop_script(passes, self, &state, limit) == 0;
             if (!killed && container_has_stopped(self, limit, &error))
                 return true;
             if (kills == 1)
@@ -202,8 +228,12 @@ sandman_code sm_exec(int *exit_code, const sm_client *client, const char *contai
                      const sandman_exec_options *options, const sandman_cancel *cancel,
                      const sandman_cancel *closing, sandman_error *error)
 {
-    command self = {
-        .client = client, .container = container, .options = options, .marker = MARKER_PREFIX};
+    command self = {.client = client,
+                    .container = container,
+                    .options = options,
+                    .marker = MARKER_PREFIX,
+                    .began_ms = sm_now_ms()};
+    stopping passes = {0};
     sm_limit limit = sm_limit_in(options->timeout_ms, cancel);
 
     limit.tokens[1] = closing;
@@ -219,11 +249,12 @@ sandman_code sm_exec(int *exit_code, const sm_client *client, const char *contai
         return error->code;
 
     limit = sm_limit_in(client->settings->exec_stop_timeout_ms, closing);
-    if (!stop(&self, &limit) && !sandman_cancel_fired(closing)) {
+    if (!stop(&self, &passes, &limit) && !sandman_cancel_fired(closing)) {
         sandman_error failure = {0};
         sm_fail(&failure, SANDMAN_E_STILL_RUNNING, "'%s' may still be running in container %s",
                 options->argv[0], container);
         sm_error_add_cleanup(error, &failure);
     }
+    sm_buf_free(&passes.notes);
     return error->code;
 }

@@ -144,6 +144,7 @@ bool sm_read_exec(sm_exec_state *state, const void *bytes, size_t length)
     const bool valid = cJSON_IsBool(running);
 
     state->exit_code = exit_code_of(reply);
+    state->has_process = cJSON_IsTrue(running) && sm_json_count(reply, "Pid") > 0;
     if (cJSON_IsTrue(running))
         state->phase = SM_EXEC_RUNNING;
     else if (cJSON_IsNumber(sm_json_get(reply, "ExitCode")))

@@ -38,6 +38,7 @@ typedef enum sm_exec_phase {
 
 typedef struct sm_exec_state {
     sm_exec_phase phase;
+    bool has_process; /* an exec counts as running a little before it has one */
     int exit_code;
 } sm_exec_state;
 

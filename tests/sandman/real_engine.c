@@ -4,9 +4,12 @@
 #include "sandman/fixture.h"
 #include "sandman/scratch.h"
 
-static sandman_manager_options settings = {
-    .size = sizeof settings, .no_reap_at_start = true, .login_backoff_ms = 100};
+static sandman_manager_options settings = {.size = sizeof settings,
+                                           .no_reap_at_start = true,
+                                           .login_backoff_ms = 100,
+                                           .exec_stop_timeout_ms = DEADLINE_MS};
 static const char *image;
+static const char *strix_like_image;
 static const char *network;
 
 static sandman_manager *owner;
@@ -144,6 +147,45 @@ static void a_command_that_is_given_up_is_killed_with_its_children(void **state)
     assert_string_equal(run("ps -o args | grep '^sleep'"), "sleep 700\n");
 }
 
+/* Gives the command up once it has written something. */
+static void give_up(const char *line, sandman_code cleanup_code)
+{
+    print_message("%s\n", line);
+    run_with((sandman_exec_options){.output = decline}, line);
+    assert_code(&error, SANDMAN_E_CANCELLED);
+    assert_int_equal(error.cleanup_code, cleanup_code);
+}
+
+#define SLEEPERS "ps -o args | grep -o 'sleep [67]..$' | sort -u"
+#define ONCE_IT_RUNS "until ps -o args | grep -q '^[/a-z]*sleep 600'; do :; done; echo started"
+
+static void a_process_that_hides_its_environment_is_killed_too(void **state)
+{
+    (void)state;
+    options.image = strix_like_image;
+    options.caido = SANDMAN_CAIDO_NONE;
+    expect_up(SANDMAN_OK);
+    run("sudo setsid sleep 700 >/dev/null 2>&1 & /opt/raw/sleep 701 >/dev/null 2>&1 &");
+    for (const char *const *line = LIST("sudo sleep 600 & " ONCE_IT_RUNS "; wait",
+                                        "sudo setsid sleep 600 & " ONCE_IT_RUNS "; wait",
+                                        "setsid /opt/raw/sleep 600 & " ONCE_IT_RUNS "; wait",
+                                        "exec sudo sh -c 'echo started; sleep 600'");
+         *line; line++) {
+        give_up(*line, SANDMAN_OK);
+        assert_string_equal(run(SLEEPERS), "sleep 700\nsleep 701\n");
+    }
+}
+
+static void a_process_that_may_be_the_commands_is_spared_and_reported(void **state)
+{
+    (void)state;
+    options.image = strix_like_image;
+    options.caido = SANDMAN_CAIDO_NONE;
+    expect_up(SANDMAN_OK);
+    give_up("(setsid /opt/raw/sleep 600 &); " ONCE_IT_RUNS "; sleep 601", SANDMAN_E_STILL_RUNNING);
+    assert_string_equal(run(SLEEPERS), "sleep 600\n");
+}
+
 static void the_engine_takes_every_option(void **state)
 {
     const sandman_source source = {.path = "app", .flags = SANDMAN_SOURCE_PROTECT_METADATA};
@@ -181,15 +223,18 @@ int main(int argc, char **argv)
         TEST(a_failed_login_leaves_nothing),
         TEST(a_container_that_exits_at_once_leaves_nothing),
         TEST(a_command_that_is_given_up_is_killed_with_its_children),
+        TEST(a_process_that_hides_its_environment_is_killed_too),
+        TEST(a_process_that_may_be_the_commands_is_spared_and_reported),
         TEST(the_engine_takes_every_option),
     };
 
-    if (argc != 4) {
-        fputs("usage: sandman-real-engine ENGINE IMAGE NETWORK\n", stderr);
+    if (argc != 5) {
+        fputs("usage: sandman-real-engine ENGINE IMAGE NETWORK STRIX-LIKE-IMAGE\n", stderr);
         return EXIT_FAILURE;
     }
     settings.engine = argv[1];
     image = argv[2];
     network = argv[3];
+    strix_like_image = argv[4];
     return cmocka_run_group_tests(tests, scratch_enter, scratch_leave);
 }

@@ -8,7 +8,7 @@ import suite
 from engine import Engine, unique
 from orphan_cases import OrphanCases
 from processes import environment, sandman
-from sandbox_image import sandbox_image
+from sandbox_image import sandbox_image, strix_like_image
 
 
 class RealEngine(OrphanCases, unittest.TestCase):
@@ -19,13 +19,15 @@ class RealEngine(OrphanCases, unittest.TestCase):
         stack = ExitStack()
         cls.addClassCleanup(stack.close)
         cls.image = stack.enter_context(sandbox_image(cls.engine))
+        cls.strix_like = stack.enter_context(strix_like_image(cls.engine))
         stack.enter_context(cls.engine.unchanged())
 
     def test_the_library(self):
         network = self.engine.must("POST", "/networks/create", {"Name": unique("network")})["Id"]
         self.addCleanup(self.engine.must, "DELETE", f"/networks/{network}")
+        arguments = [self.engine.address, self.image, network, self.strix_like]
         subprocess.run(
-            [suite.TEST_BIN / "sandman-real-engine", self.engine.address, self.image, network],
+            [suite.TEST_BIN / "sandman-real-engine", *arguments],
             env=environment(self.engine.address),
             timeout=suite.DEADLINE,
             check=True,

@@ -8,6 +8,7 @@
 /* The fake runs no script, so it is told what sandman's stop command does. */
 #define STOP_ARGV "\"argv\": [\"sh\", \"-c\", \"*\", \"sandman-stop\", \"*\"]"
 #define STOPPING_WORKS "{\"execs\": [{" STOP_ARGV ", \"kills\": \"{{-1}}\"}]}"
+#define STOPPING_NEEDS_ROOT "{\"execs\": [{" STOP_ARGV ", \"stdout\": \":7::\", \"exit\": 77}]}"
 #define STOPPING_FAILS "{\"execs\": [{" STOP_ARGV ", \"exit\": 1}]}"
 
 static sandman_exec_options exec;
@@ -155,6 +156,24 @@ static void a_command_that_cannot_be_stopped_is_said_to_run(void **state)
     }
 }
 
+static void root_is_asked_only_when_the_commands_user_cannot_finish(void **state)
+{
+    static const struct {
+        const char *world;
+        long execs;
+    } cases[] = {{STOPPING_FAILS, 1 + 3}, {STOPPING_NEEDS_ROOT, 1 + 2 * 3}};
+    fixture *f = *state;
+
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        prepare(f, cases[i].world);
+        exec.output = decline;
+        assert_fails(f, run(f, "echo running; sleep 600"), SANDMAN_E_CANCELLED);
+        assert_int_equal(f->error.cleanup_code, SANDMAN_E_STILL_RUNNING);
+        assert_int_equal(calls(f, "exec.start"), cases[i].execs);
+        finish(f);
+    }
+}
+
 static void a_start_that_lands_after_the_cancel_is_stopped_too(void **state)
 {
     fixture *f = *state;
@@ -233,6 +252,7 @@ int main(void)
         FIXTURE_TEST(a_cancelled_or_declined_command_is_stopped),
         FIXTURE_TEST(a_time_out_ends_silence_and_floods_alike),
         FIXTURE_TEST(a_command_that_cannot_be_stopped_is_said_to_run),
+        FIXTURE_TEST(root_is_asked_only_when_the_commands_user_cannot_finish),
         FIXTURE_TEST(a_start_that_lands_after_the_cancel_is_stopped_too),
         FIXTURE_TEST(each_fault_has_its_error),
         FIXTURE_TEST(bad_options_are_refused_before_any_call),
