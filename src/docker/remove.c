@@ -1,6 +1,5 @@
 #include "docker/remove.h"
 
-#include <string.h>
 #include <sys/param.h>
 
 #include "base/error.h"
@@ -14,10 +13,10 @@ typedef enum attempt {
     FAILED
 } attempt;
 
-/* After a 409, waits for someone else's removal to end. Its state shows only once the container has
- * stopped; before that, only the refusal's words (`announced`) do. A container that was never seen
- * is ABSENT, not DELETED: its create may still land. */
-static attempt watch_removal(const sm_client *client, const char *container, bool announced,
+/* After a 409, waits for a removal in progress to end. Its state shows only once the container has
+ * stopped; before that, we know of it only if it may be `ours`. A container that was never seen is
+ * ABSENT, not DELETED: its create may still land. */
+static attempt watch_removal(const sm_client *client, const char *container, bool ours,
                              const sm_limit *limit)
 {
     for (bool seen = false;; seen = true) {
@@ -26,13 +25,15 @@ static attempt watch_removal(const sm_client *client, const char *container, boo
         const sandman_code code = sm_client_check(&state, client, container, "", limit, &error);
         if (state.gone)
             return seen ? DELETED : ABSENT;
-        if ((code != SANDMAN_OK && code != SANDMAN_E_EXITED) || !(state.removing || announced) ||
+        if ((code != SANDMAN_OK && code != SANDMAN_E_EXITED) || !(state.removing || ours) ||
             !sm_limit_sleep(limit, client->settings->poll_interval_ms))
             return FAILED;
     }
 }
 
-static attempt try_delete(const sm_client *client, const char *container, sandman_error *failure)
+/* `under_way` says that a delete has timed out, so that the engine may still be at work on it. */
+static attempt try_delete(const sm_client *client, const char *container, bool *under_way,
+                          sandman_error *failure)
 {
     const sm_limit limit = sm_limit_in(client->settings->delete_timeout_ms, NULL);
     attempt result = FAILED;
@@ -45,8 +46,9 @@ static attempt try_delete(const sm_client *client, const char *container, sandma
     else if (reply.status == 404)
         result = ABSENT;
     else if (reply.status == 409)
-        result = watch_removal(client, container,
-                               strstr(sm_buf_text(&reply.body), "in progress") != NULL, &limit);
+        result = watch_removal(client, container, *under_way, &limit);
+    else if (reply.outcome == SM_HTTP_TIMED_OUT && reply.sent)
+        *under_way = true;
     if (result == FAILED) {
         *failure = (sandman_error){0};
         sm_client_fail(failure, SANDMAN_E_SURVIVED, "the delete failed", &reply);
@@ -63,11 +65,12 @@ sm_removal sm_remove_container(const sm_client *client, const char *container, b
     const sm_limit settling = sm_limit_in(create_pending ? settings->create_settle_ms : 0, NULL);
     sandman_error failure = {0};
     uint32_t failures = 0;
+    bool under_way = false;
 
     for (;;) {
         /* Only a try that began after the time was up may be the last. */
         const bool settled = sm_limit_expired(&settling);
-        const attempt result = try_delete(client, container, &failure);
+        const attempt result = try_delete(client, container, &under_way, &failure);
 
         if (result == DELETED)
             return SM_REMOVED;

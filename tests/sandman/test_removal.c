@@ -107,10 +107,10 @@ static void a_409_is_waited_out_only_while_someone_else_is_removing(void **state
         {{CONFLICT}, 1, 2},
         {{CONFLICT, REMOVING, GONE}, 3, 1},
         {{CONFLICT, REMOVING}, 3, 2},
-        {{ANNOUNCED, GONE}, 3, 1},
-        {{ANNOUNCED, "container.inspect@2: fail 500"}, 2, 2},
+        {{ANNOUNCED, GONE}, 1, 2},
+        {{CONFLICT, REMOVING, "container.inspect@2: fail 500"}, 2, 2},
         /* One that was never seen may be about to appear. */
-        {{ANNOUNCED, "container.inspect@1: fail 404"}, 1, 2},
+        {{CONFLICT, "container.inspect@1: fail 404"}, 1, 2},
     };
     fixture *f = *state;
 
@@ -130,6 +130,21 @@ static void a_409_is_waited_out_only_while_someone_else_is_removing(void **state
     }
 }
 
+static void a_409_after_a_delete_that_timed_out_is_waited_out_whatever_its_words(void **state)
+{
+    fixture *f = *state;
+
+    create_container(f, NAME);
+    cJSON_Delete(ask_engine(f, "POST", "/containers/" NAME "/start", NULL));
+    f->settings.delete_timeout_ms = BRIEF_MS;
+    f->settings.delete_tries = 300;
+    add_rule(f, "container.delete@1: hang");
+    add_rule(f, "container.delete@2+: fail 409 'busy'");
+    add_rule(f, "container.inspect@40: container vanish");
+    assert_int_equal(remove_it(f, false), SM_REMOVED);
+    assert_in_range(calls(f, "container.delete"), 2, 39);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -139,6 +154,7 @@ int main(void)
         FIXTURE_TEST(a_container_that_never_appears_is_looked_for_at_intervals),
         FIXTURE_TEST(the_pauses_double_and_the_latest_refusal_is_told),
         FIXTURE_TEST(a_409_is_waited_out_only_while_someone_else_is_removing),
+        FIXTURE_TEST(a_409_after_a_delete_that_timed_out_is_waited_out_whatever_its_words),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
