@@ -46,7 +46,7 @@ file(RELATIVE_PATH catalogue_from_bin ${CMAKE_INSTALL_FULL_BINDIR}
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/reapcheck)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/faults ${PROJECT_BINARY_DIR}/share/reapcheck/faults SYMBOLIC)
 
-harness_sources(command run explore cli)
+harness_sources(command stack run explore cli)
 list(FILTER command EXCLUDE REGEX /cli/main\\.c$)
 add_library(reapcheck_command STATIC ${command})
 target_compile_definitions(reapcheck_command PRIVATE RC_DRIVER_FROM_BIN="${driver_from_bin}"
@@ -54,12 +54,18 @@ target_compile_definitions(reapcheck_command PRIVATE RC_DRIVER_FROM_BIN="${drive
 target_compile_options(reapcheck_command PRIVATE ${PRODUCT_WARNINGS})
 target_link_libraries(reapcheck_command PUBLIC reapcheck_core)
 
-# The Python hook is built in, as a list of bytes.
-file(READ run/python/sitecustomize.py hook HEX)
-string(REGEX REPLACE "(..)" "0x\\1," hook "${hook}")
-file(GENERATE OUTPUT generated/sitecustomize.inc CONTENT "${hook}\n")
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS run/python/sitecustomize.py)
-set_property(SOURCE run/python_hook.c PROPERTY INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
+# The hooks are built in too, each under its path with "_" for "/" and ".".
+file(GLOB hooks CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/run run/*/*.py run/*/*.bash run/*/*.cjs)
+set(rows "")
+foreach(hook IN LISTS hooks)
+  string(MAKE_C_IDENTIFIER ${hook} name)
+  file(READ run/${hook} bytes HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
+  string(APPEND rows "static const unsigned char ${name}[] = {${bytes}};\n")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS run/${hook})
+endforeach()
+file(GENERATE OUTPUT generated/hooks.inc CONTENT "${rows}")
+set_property(SOURCE run/hooks.c PROPERTY INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 # Calls to each cJSON function that base/json_checked.c lists go through its check.
 file(STRINGS base/json_checked.c checked REGEX "^CHECKED")

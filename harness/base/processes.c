@@ -133,20 +133,35 @@ bool rc_process_maps(pid_t pid, const char *const *patterns)
     return found;
 }
 
+static void add_threads_children(rc_vec *found, pid_t parent, pid_t thread)
+{
+    char path[PATH_SIZE];
+    rc_error ignored;
+    rc_buf list = RC_BUF(RC_MIB);
+    snprintf(path, sizeof path, "/proc/%d/task/%d/children", parent, thread);
+    rc_file_read(&list, path, &ignored);
+    char *rest = list.data;
+    for (long child; rest && (child = strtol(rest, &rest, 10)) > 0;)
+        add_process(found, (pid_t)child);
+    rc_buf_free(&list);
+}
+
 static void add_listed_children(rc_vec *found, pid_t parent)
 {
     DIR *threads = open_folder(parent, "task");
-    for (int thread; (thread = next_number(threads)) >= 0;) {
-        char path[PATH_SIZE];
-        rc_error ignored;
-        rc_buf list = RC_BUF(RC_MIB);
-        snprintf(path, sizeof path, "/proc/%d/task/%d/children", parent, thread);
-        rc_file_read(&list, path, &ignored);
-        char *rest = list.data;
-        for (long child; rest && (child = strtol(rest, &rest, 10)) > 0;)
-            add_process(found, (pid_t)child);
-        rc_buf_free(&list);
-    }
+    for (int thread; (thread = next_number(threads)) >= 0;)
+        add_threads_children(found, parent, thread);
+}
+
+bool rc_thread_has_child(pid_t pid, pid_t thread, pid_t child)
+{
+    rc_vec children = {0};
+    bool found = false;
+    add_threads_children(&children, pid, thread);
+    RC_EACH (i, const rc_process *, process, &children)
+        found = found || process->pid == child;
+    rc_vec_free(&children, free);
+    return found;
 }
 
 static void move_children(rc_vec *found, rc_vec *all, pid_t parent)
@@ -178,6 +193,14 @@ void rc_processes_below(rc_vec *found, pid_t root)
         parent = next < found->count ? ((rc_process *)found->items[next++])->pid : 0;
     }
     rc_vec_free(&all, free);
+}
+
+void rc_process_put_strings(rc_buf *out, pid_t pid, const char *file)
+{
+    char path[PATH_SIZE];
+    rc_error ignored;
+    snprintf(path, sizeof path, "/proc/%d/%s", pid, file);
+    rc_file_read(out, path, &ignored);
 }
 
 void rc_process_put_command(rc_buf *out, pid_t pid)
@@ -304,6 +327,23 @@ bool rc_process_has_socket(pid_t pid)
     const bool any = sockets.map.count > 0;
     rc_inodes_free(&sockets);
     return any;
+}
+
+pid_t rc_descendant_with_socket(uint32_t inode)
+{
+    rc_vec below = {0};
+    pid_t found = 0;
+    if (inode)
+        rc_processes_below(&below, getpid());
+    RC_EACH (i, const rc_process *, process, &below) {
+        rc_inodes sockets = {0};
+        rc_process_sockets(&sockets, process->pid);
+        if (rc_inodes_find(&sockets, inode, NULL))
+            found = process->pid;
+        rc_inodes_free(&sockets);
+    }
+    rc_vec_free(&below, free);
+    return found;
 }
 
 void rc_all_sockets(rc_inodes *sockets)

@@ -31,6 +31,10 @@ bool rc_process_maps(pid_t pid, const char *const *patterns);
 
 /* Appends an rc_process, to be released with free(), for everything below `root`, parents first. */
 void rc_processes_below(rc_vec *found, pid_t root);
+/* Whether it was this thread that started the child. False also where the kernel does not say. */
+bool rc_thread_has_child(pid_t pid, pid_t thread, pid_t child);
+/* Adds its "cmdline" or its "environ": strings that each end with a NUL. */
+void rc_process_put_strings(rc_buf *out, pid_t pid, const char *file);
 /* Adds its arguments as shell words. */
 void rc_process_put_command(rc_buf *out, pid_t pid);
 
@@ -58,6 +62,8 @@ uint64_t rc_process_memory(pid_t pid);
 /* Adds the sockets that a process has descriptors for. False if we may not look. */
 bool rc_process_sockets(rc_inodes *sockets, pid_t pid);
 bool rc_process_has_socket(pid_t pid);
+/* A process below this one that has this socket, or 0. A child comes before its parent. */
+pid_t rc_descendant_with_socket(uint32_t inode);
 /* Adds those of every process that we may look at. */
 void rc_all_sockets(rc_inodes *sockets);
 /* Marks as the harness's an epoll descriptor, all that it watches, and such a pipe's other end. */

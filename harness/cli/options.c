@@ -56,6 +56,7 @@ static const option options[] = {
     {"--timeout", "TIME", PROGRAMS | RC_FOR_RECORD, TIME, FIELD(run.timeout_ms), 1, 0, "a hard limit for a run (30s, or up to 3m if it polls)"},
     {"--grace", "TIME", PROGRAMS | RC_FOR_RECORD, TIME, FIELD(run.grace_ms), 0, 0, "how long helpers may outlive the program (5s)"},
     {"--valgrind", NULL, PROGRAMS, FLAG, FIELD(run.valgrind), 0, 0, "also check memory and descriptors"},
+    {"--no-stacks", NULL, PROGRAMS, FLAG, FIELD(run.no_stacks), 0, 0, "do not look for the lines that made the calls"},
     {"--caido", NULL, RC_FOR_RUN, FLAG, FIELD(caido), 0, 0, "the program uses Caido: keep a class's Caido scenarios"},
     {"--engine", "unix:///PATH", FAKES | RC_FOR_RECORD, TEXT, FIELD(run.engine), 0, 0, "relay to a real engine in the fake's place"},
     {"--keep", NULL, FAKES, FLAG, FIELD(run.keep), 0, 0, "leave the survivors on that engine"},

@@ -139,6 +139,8 @@ void rc_injector_take(rc_injector *injector, rc_conn *conn, const rc_request *re
         label->first_seq = call->seq;
         label->first_call = rc_calls[route.type].name;
     }
+    if (injector->host.watcher.see)
+        injector->host.watcher.see(injector->host.watcher.arg, conn, request, injection->entry);
     plan_steps(injector, injection);
     rc_injection_start(injection);
 }

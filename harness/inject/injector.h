@@ -19,10 +19,17 @@ typedef struct rc_signaller {
     bool can_kill;
 } rc_signaller;
 
+/* Hears of each call as it arrives, before any step. `see` may be NULL. */
+typedef struct rc_call_watcher {
+    void (*see)(void *arg, rc_conn *conn, const rc_request *request, const rc_entry *call);
+    void *arg;
+} rc_call_watcher;
+
 typedef struct rc_injector_host {
     uv_loop_t *loop;
     rc_ledger *ledger;
     rc_signaller program;
+    rc_call_watcher watcher;
     rc_engine *const *engine; /* where it will be before the first call arrives */
     void *arg;
     /* Hands a call to a service in its container. */

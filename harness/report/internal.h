@@ -47,6 +47,9 @@ typedef struct rc_outline {
 /* The rows point into `run`. The caller frees `rows`. */
 rc_outline rc_outline_of(const cJSON *run);
 
+/* rc_report_add_stack, for a stack that has been masked. */
+void rc_add_masked_stack(cJSON *object, const char *key, const rc_stack *stack);
+
 /* Adds `replay`, and the keys that go with it, to a run. */
 void rc_add_replay(cJSON *run, const rc_replay *replay, const rc_masker *masker);
 

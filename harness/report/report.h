@@ -18,6 +18,15 @@ cJSON *rc_report_read(const char *path, rc_error *error);
 /* A result in words, with its secrets masked. The caller deletes it. */
 cJSON *rc_report_run(const rc_result *unmasked);
 
+/* Adds a stack's frames under `key`, masked with the secrets of `result`. If there are none, it
+ * also adds KEY_unknown, with `process` and `reason`. A NULL stack adds nothing. */
+void rc_report_add_stack(cJSON *object, const char *key, const rc_stack *stack,
+                         const rc_result *result);
+/* Lays out what that added: `lead` and the innermost frame, and under it the others that matter,
+ * each with its source line. At most `most` frames are shown. Nothing if the key is absent. */
+void rc_report_put_stack(rc_buf *out, const cJSON *object, const char *key, const char *lead,
+                         size_t most, bool colour);
+
 /* A NULL path is a report that was not asked for. */
 typedef struct rc_report_paths {
     const char *json;

@@ -197,6 +197,7 @@ static void add_survivor(cJSON *object, const rc_result *result, const rc_surviv
         cJSON_AddNumberToObject(maker, "seq", (double)survivor->made_seq);
         cJSON_AddNumberToObject(maker, "number", (double)number_of(result, survivor->made_seq));
         cJSON_AddStringToObject(maker, "call", rc_calls[survivor->made_by].name);
+        rc_add_masked_stack(object, "made_at", rc_result_stack(result, survivor->made_seq));
     }
 }
 

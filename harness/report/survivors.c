@@ -9,6 +9,7 @@
 enum {
     FIRST_ATTEMPTS = 3, /* the last is shown too */
     DETAIL_WIDTH = 200,
+    FRAMES_SHOWN = 5,
 };
 
 static void put_call_name(rc_buf *out, const cJSON *call)
@@ -80,6 +81,7 @@ static void put_survivor(rc_buf *out, const cJSON *survivor, bool colour)
         rc_buf_puts(out, socket ? "      first used for " : "      made by ");
         put_call_name(out, maker);
         rc_buf_puts(out, "\n");
+        rc_report_put_stack(out, survivor, "made_at", "        at ", FRAMES_SHOWN, colour);
     }
     if (rc_json_bool(survivor, "gone_later", false))
         rc_buf_puts(out, "      it was there at a checkpoint, and went only later\n");

@@ -28,6 +28,10 @@ typedef struct rc_frame {
 #define RC_STACK_LACKS(X) \
     X(NONE, "") \
     X(UNKNOWN_RUNTIME, "reapcheck cannot read the stacks of its kind of program") \
+    X(ALL_FOLDED, "its stack had only frames of the runtime and of HTTP libraries") \
+    X(GONE, "it had ended, or is not one of the run's") \
+    X(IN_CONTAINER, "the call came from inside a container") \
+    X(PYTHON_UNSEEN, "its Python ignored or lost PYTHONPATH, or went around its socket and subprocess modules") \
     X(NOT_REPEATED, "the call did not come again in a rerun")
 /* clang-format on */
 

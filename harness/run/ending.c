@@ -64,6 +64,8 @@ rc_result *rc_watch_judge(const rc_watch *watch, rc_stage *stage)
                    &(rc_criteria){.expect[1] = expect,
                                   .fault_free = options->fault_free,
                                   .best_effort = options->best_effort});
+    if (watch->tracker)
+        rc_tracker_hand_over(watch->tracker, result);
     return result;
 }
 

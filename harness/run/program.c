@@ -166,12 +166,18 @@ bool rc_program_start(rc_program *program, uv_loop_t *loop, char *const *argv, r
     return true;
 }
 
+const char *rc_program_output(rc_program *program)
+{
+    for (int i = 0; program->poll && i < LAST_READS && read_output(program) > 0; i++)
+        continue;
+    return rc_buf_text(&program->output);
+}
+
 void rc_program_stop_reading(rc_program *program)
 {
     if (!program->poll)
         return;
-    for (int i = 0; i < LAST_READS && read_output(program) > 0; i++)
-        continue;
+    rc_program_output(program);
     trim(program);
     uv_close((uv_handle_t *)program->poll, rc_handle_free);
     close(program->output_fd);

@@ -27,6 +27,8 @@ void rc_program_set_environment(const char *socket, const char *tmpdir, bool slo
  * whether it did. */
 bool rc_program_steer_builds(void);
 bool rc_program_start(rc_program *program, uv_loop_t *loop, char *const *argv, rc_error *error);
+/* Reads what output has come, and returns all that is kept of it. */
+const char *rc_program_output(rc_program *program);
 /* Reads what output is left, and takes the program off the loop. Safe to repeat. */
 void rc_program_stop_reading(rc_program *program);
 /* Fills in how it ended, with `argv` for its command line. */

@@ -51,6 +51,7 @@ char *rc_replay_options(const rc_run_options *options, const rc_scenario *scenar
     if (options->grace_ms != RC_DEFAULT_GRACE_MS)
         put_time(&out, "--grace", options->grace_ms);
     rc_buf_puts(&out, options->valgrind ? " --valgrind" : "");
+    rc_buf_puts(&out, options->no_stacks ? " --no-stacks" : "");
     rc_buf_puts(&out, options->best_effort ? " --best-effort" : "");
     return rc_buf_take(&out);
 }

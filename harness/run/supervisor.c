@@ -16,7 +16,7 @@
 #include "ledger/internal.h"
 #include "result/judge.h"
 #include "run/activity.h"
-#include "run/python_hook.h"
+#include "run/hooks.h"
 #include "run/redirect.h"
 #include "run/valgrind.h"
 
@@ -37,8 +37,10 @@ typedef struct supervisor {
     rc_timer *limit;
     rc_activity activity;
     rc_timer *stall_look;
+    rc_timer *ending; /* of a locating run */
     bool steered;
     bool closing;
+    bool located;
     rc_result *result;
 } supervisor;
 
@@ -70,7 +72,31 @@ static void close_with(supervisor *self, rc_result *result)
     self->result = result;
     rc_activity_stop(&self->activity);
     rc_timer_cancel(&self->stall_look);
+    rc_timer_cancel(&self->ending);
     rc_stage_close(self->stage, on_closed, self);
+}
+
+static void give_up(void *arg)
+{
+    supervisor *self = arg;
+    end_processes(self, true);
+    close_with(self, rc_watch_judge(&self->watch, self->stage));
+}
+
+static void on_call(void *arg, rc_conn *conn, const rc_request *request, const rc_entry *call)
+{
+    supervisor *self = arg;
+    if (self->located || self->closing)
+        return;
+    self->located = rc_tracker_see(self->watch.tracker, conn, request, call);
+    if (self->located)
+        rc_timer_yield(&self->ending, &self->loop, give_up, self);
+}
+
+static const char *read_output(void *arg)
+{
+    supervisor *self = arg;
+    return self->current ? rc_program_output(self->current) : "";
 }
 
 static void start(supervisor *self, rc_program *program, char *const *argv);
@@ -285,6 +311,7 @@ static bool perform(supervisor *self, const char *socket, char *const *command, 
         .remembers = true,
         .program = {signal_program, program_is_idle, self,
                     options->valgrind ? IDLE_WAIT_MS_UNDER_VALGRIND : IDLE_WAIT_MS, true},
+        .watcher = {self->watch.tracker ? on_call : NULL, self},
     };
     self->signal_fd = rc_signals_open(true, NULL);
     if (self->signal_fd < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0)
@@ -321,6 +348,11 @@ static void send_result(int pool_fd, const rc_result *result)
 void rc_supervise(const rc_run_options *options, const rc_job *job, const char *folder, int pool_fd)
 {
     const rc_scenario *scenario = job->scenario;
+    const bool locating = job->locate.nth > 0;
+    rc_run_options adjusted = *options;
+    if (locating)
+        adjusted.valgrind = adjusted.keep = adjusted.records = adjusted.no_stacks = false;
+    options = &adjusted;
     char *socket = rc_format("%s/docker.sock", folder);
     char *default_socket = options->redirect ? rc_format("%s/other.sock", folder) : NULL;
     char *tmpdir = rc_format("%s/tmp", folder);
@@ -346,9 +378,14 @@ void rc_supervise(const rc_run_options *options, const rc_job *job, const char *
     rc_program_set_environment(socket, tmpdir, options->valgrind);
     self.steered =
         (!options->engine || options->guards || options->records) && rc_program_steer_builds();
+    if (locating || (options->argv && !options->no_stacks))
+        self.watch.tracker =
+            rc_tracker_new(&(rc_tracker_options){folder, job->locate, read_output, &self});
+    const unsigned hooks = (self.watch.program.wants_trap ? RC_HOOK_EXITS : 0U) |
+                           (self.watch.tracker ? RC_HOOK_STACKS : 0U);
     const bool ready = mkdir(tmpdir, S_IRWXU) == 0 ||
                        rc_fail(&error, "cannot make %s: %s", tmpdir, strerror(errno));
-    if (!ready || (self.watch.program.wants_trap && !rc_python_hook_install(folder, &error)) ||
+    if (!ready || !rc_hooks_install(folder, hooks, &error) ||
         !perform(&self, socket, (char *const *)command.items, &error))
         self.result = rc_run_failed(options, scenario, error.text);
     rc_folder_remove(folder);
@@ -359,6 +396,7 @@ void rc_supervise(const rc_run_options *options, const rc_job *job, const char *
     rc_result_free(self.watch.stragglers);
     rc_recording_free(self.watch.recording);
     rc_exits_free(self.watch.exits);
+    rc_tracker_free(self.watch.tracker);
     rc_buf_free(&self.watch.program.output);
     rc_buf_free(&self.watch.then.output);
     rc_vec_free(&command, free);

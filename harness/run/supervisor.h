@@ -11,6 +11,7 @@
 #include "run/program.h"
 #include "run/run.h"
 #include "run/time_limit.h"
+#include "stack/tracker.h"
 #include "stage/stage.h"
 
 /* What a supervisor writes to the pool: any number of the first three, and then the last. */
@@ -43,7 +44,8 @@ typedef struct rc_watch {
     rc_time_limit time_limit; /* of the program, and then of the --then command */
     rc_program program;
     rc_program then;
-    rc_exits *exits; /* NULL unless sockets are checked at the exit */
+    rc_tracker *tracker; /* NULL if no stacks are wanted */
+    rc_exits *exits;     /* NULL unless sockets are checked at the exit */
 
     rc_result *stragglers;   /* its survivors: the processes that had to be killed */
     rc_recording *recording; /* NULL unless the options ask for one */

@@ -183,6 +183,7 @@ bool rc_stage_open_parts(rc_stage *stage, rc_error *error)
         .loop = stage->host.loop,
         .ledger = stage->host.ledger,
         .program = options->program,
+        .watcher = options->watcher,
         .engine = &stage->engine,
         .arg = stage,
         .serve = rc_host_serve,

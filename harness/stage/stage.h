@@ -27,6 +27,7 @@ typedef struct rc_stage_options {
     bool steered;   /* as in rc_engine_options */
     bool remembers; /* what a reset wipes still counts in the verdict */
     rc_signaller program;
+    rc_call_watcher watcher;
 } rc_stage_options;
 
 /* The relay to a real engine, or the fake. */

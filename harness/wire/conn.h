@@ -44,6 +44,14 @@ void rc_conn_want_input(rc_conn *conn, bool wanted);
 bool rc_conn_has_left(const rc_conn *conn);
 /* The process that connected, or 0 if that cannot be told. */
 pid_t rc_conn_client(const rc_conn *conn);
+/* What the kernel knows of the client's end. Each member is 0 where it cannot be told. */
+typedef struct rc_client_end {
+    pid_t pid;      /* as rc_conn_client */
+    uint32_t inode; /* of its socket, while that is open */
+    int to_port;    /* that it connected to */
+} rc_client_end;
+
+rc_client_end rc_conn_client_end(const rc_conn *conn);
 /* Whether it was our side that cut the connection. */
 bool rc_conn_was_severed(const rc_conn *conn);
 

@@ -69,6 +69,21 @@ static rc_presence identify(rc_peer *peer, rc_survey *survey, int fd)
     return peer->inode ? RC_PRESENT : RC_ABSENT;
 }
 
+rc_client_end rc_conn_client_end(const rc_conn *conn)
+{
+    if (!conn->listener)
+        return (rc_client_end){.pid = conn->client};
+    rc_peer peer = {0};
+    endpoint ours = {0};
+    rc_survey survey = {.diag = &conn->listener->server->diag};
+    const int fd = rc_socket_fd(conn->socket);
+    identify(&peer, &survey, fd);
+    rc_survey_free(&survey);
+    getsockname(fd, &ours.any, &(socklen_t){sizeof ours});
+    return (rc_client_end){conn->client, peer.inode,
+                           peer.family == AF_UNIX ? 0 : ntohs(ours.v4.sin_port)};
+}
+
 static bool has_hung_up(int fd, int family)
 {
     return rc_is_ready(fd, family == AF_UNIX ? 0 : POLLRDHUP);

@@ -24,7 +24,7 @@ class Images(Case):
     def test_a_tag_survives_until_it_is_removed(self):
         result = self.check("leak", TAG)
         self.assertEqual(named(result), [("image", "job:1")])
-        self.assertRegex(result.text, r"made by #1 image.tag\n +removal was never tried")
+        self.assertRegex(result.text, r"made by #1 image.tag\n( {8}.*\n)* +removal was never")
         self.check("clean", TAG + "call('DELETE /images/docker.io/library/job:1')")
 
     def test_a_pull_is_no_survivor_even_over_a_tag(self):

@@ -88,7 +88,7 @@ class Accounts(unittest.TestCase):
             r"the 2 lines above, 9 more times$",
             r"container.delete +\S+ \?force=1&v=1 +given up$",
             r"! cancel",
-            r"made by #1 container.create\n +removal was tried once$",
+            r"made by #1 container.create\n +at .*\n( {8}.*\n)* +removal was tried once$",
             r"The program exited 1 and printed\n +\| login: failed$",
             r"Not checked: images, execs, files \(use --check images,execs,files\); "
             r"memory, descriptors \(use --valgrind\)$",

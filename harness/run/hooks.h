@@ -1,0 +1,14 @@
+/* The code that a program's interpreter is made to load at its start. It is built in, from the
+ * folders beside this file. */
+#pragma once
+
+#include "base/error.h"
+
+enum {
+    RC_HOOK_EXITS = 1 << 0,  /* Python announces its exit, for --check sockets */
+    RC_HOOK_STACKS = 1 << 1, /* Python tells its stacks */
+};
+
+/* Writes those that are wanted into a new folder under `folder`, and has this process's environment
+ * lead to them, ahead of the user's own. */
+bool rc_hooks_install(const char *folder, unsigned wanted, rc_error *error);

@@ -1,0 +1,25 @@
+/* Turns the frames that a reader found into those of an rc_stack, alike for every language. */
+#pragma once
+
+#include "base/map.h"
+#include "result/stack.h"
+
+/* A frame to leave out: one of the runtime, or of an HTTP library or a low-level API client. Both
+ * are globs, in which `*` also matches a slash. NULL matches anything. A list ends with {0}. */
+typedef struct rc_folding {
+    const char *module; /* as in rc_frame */
+    const char *function;
+} rc_folding;
+
+typedef struct rc_stack_builder {
+    rc_stack *stack;
+    rc_map *modules; /* a cache, by file; release its values with free() */
+} rc_stack_builder;
+
+/* Adds a copy as the outermost frame so far, unless one of `foldings` fits it or the stack is full.
+ * It needs `file`, `line` and `function`, which is qualified and has no address or line in it.
+ * Without a `module`, that and `is_library` come from the file's path. */
+void rc_stack_add_frame(rc_stack_builder *out, const rc_frame *frame, const rc_folding *foldings);
+
+/* Gives each frame of these rc_stack its source line, if its file can be read. */
+void rc_stacks_read_sources(const rc_vec *stacks);

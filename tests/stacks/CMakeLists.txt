@@ -1,0 +1,2 @@
+add_python_test(stacks-python test_python.py)
+add_python_test(stacks-clients test_clients.py LABELS clients)
