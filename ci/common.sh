@@ -17,6 +17,7 @@ build_packages=(
     gcc=cc libc6-dev=h:stdio.h cmake=cmake ninja-build=ninja pkg-config=pkg-config
     libcurl4-openssl-dev=pc:libcurl libcjson-dev=pc:libcjson libuv1-dev=pc:libuv
     libarchive-dev=pc:libarchive libhttp-parser-dev=h:http_parser.h libpcre2-dev=pc:libpcre2-8
+    libdw-dev=pc:libdw
 )
 test_packages=(
     "${build_packages[@]}" libcmocka-dev=pc:cmocka python3=py:http.client valgrind=valgrind
@@ -26,6 +27,8 @@ lint_packages=(
     clang-format-14=clang-format-14 clang-tidy-14=clang-tidy-14 shellcheck=shellcheck
     python3-venv=py:ensurepip
 )
+# For the tests of stacks in those languages, which are skipped without them.
+compiler_packages=('g++=c++' rustc=rustc golang-go=go)
 long_test_packages=(busybox-static=busybox dpkg-dev=dpkg-shlibdeps file=file)
 
 present() {

@@ -52,6 +52,7 @@ add_library(reapcheck_command STATIC ${command})
 target_compile_definitions(reapcheck_command PRIVATE RC_DRIVER_FROM_BIN="${driver_from_bin}"
                                                      RC_CATALOGUE_FROM_BIN="${catalogue_from_bin}")
 target_compile_options(reapcheck_command PRIVATE ${PRODUCT_WARNINGS})
+target_include_directories(reapcheck_command PRIVATE ${DW_INCLUDE_DIRS})
 target_link_libraries(reapcheck_command PUBLIC reapcheck_core)
 
 # The hooks are built in too, each under its path with "_" for "/" and ".".

@@ -62,6 +62,8 @@ and the catalogue of fault scenarios.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+# It is loaded on first use, so the search for libraries below does not find it.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS libdw1)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS valgrind)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)

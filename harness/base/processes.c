@@ -62,6 +62,17 @@ static int next_number(DIR *folder)
     return -1;
 }
 
+int *rc_process_list(pid_t pid, const char *folder)
+{
+    rc_buf numbers = RC_BUF(SIZE_MAX / 2);
+    DIR *entries = open_folder(pid, folder);
+    for (int number = 0; number >= 0;) {
+        number = next_number(entries);
+        rc_buf_add(&numbers, &number, sizeof number);
+    }
+    return (void *)rc_buf_take(&numbers);
+}
+
 bool rc_process_read(rc_process *process, pid_t pid)
 {
     char text[512];

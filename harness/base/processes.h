@@ -35,6 +35,8 @@ void rc_processes_below(rc_vec *found, pid_t root);
 bool rc_thread_has_child(pid_t pid, pid_t thread, pid_t child);
 /* Adds its "cmdline" or its "environ": strings that each end with a NUL. */
 void rc_process_put_strings(rc_buf *out, pid_t pid, const char *file);
+/* The numbers in its folder "task" or "fd", and then -1. The caller frees them. */
+RC_NEVER_NULL int *rc_process_list(pid_t pid, const char *folder);
 /* Adds its arguments as shell words. */
 void rc_process_put_command(rc_buf *out, pid_t pid);
 

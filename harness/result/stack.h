@@ -32,6 +32,13 @@ typedef struct rc_frame {
     X(GONE, "it had ended, or is not one of the run's") \
     X(IN_CONTAINER, "the call came from inside a container") \
     X(PYTHON_UNSEEN, "its Python ignored or lost PYTHONPATH, or went around its socket and subprocess modules") \
+    X(NO_DEBUG_INFO, "it has no debug information; build it with -g") \
+    X(NO_LIBDW, "reading its stack needs libdw.so.1, from elfutils") \
+    X(NO_PTRACE, "ptrace was refused: it is forbidden here, or the process has a debugger") \
+    X(UNDER_VALGRIND, "it runs under a Valgrind of its own; use --valgrind instead") \
+    X(EVENT_LOOP, "it waited in an event loop, so the caller was on no thread's stack") \
+    X(NOT_WAITING, "it was not waiting for the reply, or for the child that made the call") \
+    X(NO_DUMP, "Go's runtime did not list its goroutines; the program may have reset GOTRACEBACK") \
     X(NOT_REPEATED, "the call did not come again in a rerun")
 /* clang-format on */
 

@@ -4,7 +4,9 @@
 #include <unistd.h>
 
 #include "base/processes.h"
+#include "stack/go.h"
 #include "stack/journal.h"
+#include "stack/native.h"
 #include "stack/scripts.h"
 #include "stack/tools.h"
 
@@ -18,6 +20,8 @@ enum {
 /* The first to know the kind of program answers. */
 static const rc_stack_reader readers[] = {
     rc_read_interpreter,
+    rc_read_go,
+    rc_read_native,
 };
 
 struct rc_tracker {
@@ -38,6 +42,8 @@ rc_tracker *rc_tracker_new(const rc_tracker_options *options)
     if (setenv(RC_JOURNAL_VARIABLE, path, true) != 0)
         rc_out_of_memory();
     free(path);
+    if (options->locate.nth > 0)
+        rc_go_set_environment();
     return tracker;
 }
 
@@ -45,6 +51,7 @@ void rc_tracker_free(rc_tracker *tracker)
 {
     if (!tracker)
         return;
+    rc_native_forget();
     rc_journal_free(tracker->journal);
     rc_map_free(&tracker->modules, free);
     rc_vec_free(&tracker->stacks, rc_stack_free);

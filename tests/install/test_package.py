@@ -130,8 +130,8 @@ class DebianPackage(Installed, unittest.TestCase):
 
     def test_it_depends_on_the_libraries_that_it_loads(self):
         depends = run("dpkg-deb", "--field", *SCRATCH.glob("packages/*.deb"), "Depends")
-        for library in ("libarchive", "libcjson", "libcurl", "libhttp-parser", "libpcre2", "libuv"):
-            self.assertIn(library, depends)
+        for library in ("archive", "cjson", "curl", "dw", "http-parser", "pcre2", "uv"):
+            self.assertIn(f"lib{library}", depends)
         self.assertNotIn("reapcheck", depends)
 
 
