@@ -5,34 +5,15 @@
 
 #include "base/buf.h"
 #include "base/text.h"
+#include "stack/scopes.h"
 
 enum {
-    DEPTH_MAX = 128,
-    REFERENCES_MAX = 8,
+    REFERENCES_MAX = 8
 };
-
-/* Entries of the debug information, each inside the one before it. */
-typedef struct nesting {
-    Dwarf_Die dies[DEPTH_MAX];
-    size_t count;
-} nesting;
 
 static bool has_tag(Dwarf_Die *die, int tag)
 {
     return rc_dw.dwarf_tag(die) == tag;
-}
-
-static bool is_function(Dwarf_Die *die)
-{
-    return has_tag(die, DW_TAG_subprogram) || has_tag(die, DW_TAG_inlined_subroutine);
-}
-
-static bool is_named_scope(Dwarf_Die *die)
-{
-    const int tag = rc_dw.dwarf_tag(die);
-    return tag == DW_TAG_namespace || tag == DW_TAG_subprogram || tag == DW_TAG_class_type ||
-           tag == DW_TAG_structure_type || tag == DW_TAG_union_type ||
-           tag == DW_TAG_enumeration_type;
 }
 
 /* Clang writes no table of address ranges, and then each unit must be asked. */
@@ -45,42 +26,6 @@ static bool find_unit(Dwarf_Die *unit, Dwarf *dwarf, Dwarf_Addr address)
             return true;
     }
     return false;
-}
-
-/* Adds the entries below the last one that hold the address. A function may be inside entries that
- * do not hold it, such as a namespace, or the function in which a lambda is written. */
-static bool descend_to_address(nesting *path, Dwarf_Addr address)
-{
-    if (path->count == DEPTH_MAX)
-        return false;
-    Dwarf_Die *die = &path->dies[path->count];
-    const size_t depth = path->count + 1;
-    for (int end = rc_dw.dwarf_child(die - 1, die); !end; end = rc_dw.dwarf_siblingof(die, die)) {
-        const bool is_code = is_function(die) || has_tag(die, DW_TAG_lexical_block);
-        if (!is_code && !is_named_scope(die))
-            continue;
-        path->count = depth;
-        if (descend_to_address(path, address) || (is_code && rc_dw.dwarf_haspc(die, address) > 0))
-            return true;
-    }
-    path->count = depth - 1;
-    return false;
-}
-
-/* From the unit down to an entry. Entries are stored in order, each before its children. */
-static void descend_to_die(nesting *path, Dwarf_Die *target)
-{
-    const Dwarf_Off offset = rc_dw.dwarf_dieoffset(target);
-    path->count = rc_dw.dwarf_diecu(target, path->dies, NULL, NULL) ? 1 : 0;
-    for (Dwarf_Die *die = path->dies; path->count && path->count < DEPTH_MAX; path->count++) {
-        if (rc_dw.dwarf_dieoffset(die) >= offset || rc_dw.dwarf_child(die, die + 1) != 0)
-            break;
-        die++;
-        for (Dwarf_Die next; rc_dw.dwarf_dieoffset(die) < offset &&
-                             rc_dw.dwarf_siblingof(die, &next) == 0 &&
-                             rc_dw.dwarf_dieoffset(&next) <= offset;)
-            *die = next;
-    }
 }
 
 static bool follow(Dwarf_Die *die, unsigned name)
@@ -118,12 +63,16 @@ static const char *self_type(Dwarf_Die *function)
 }
 
 /* Compilers number what has no name, and the numbers change when something is added above. */
-static void put_scope(rc_buf *out, Dwarf_Die *scope, Dwarf_Die *function)
+static void put_scope(rc_buf *out, rc_scope *scope, Dwarf_Die *function)
 {
-    const char *name = rc_dw.dwarf_diename(scope);
+    if (scope->outer)
+        put_scope(out, scope->outer, function);
+    if (scope->tag == DW_TAG_lexical_block)
+        return;
+    const char *name = rc_dw.dwarf_diename(&scope->die);
     if (name && rc_starts_with(name, "{impl#"))
         name = self_type(function);
-    else if (name ? rc_starts_with(name, "<lambda") : !has_tag(scope, DW_TAG_namespace))
+    else if (name ? rc_starts_with(name, "<lambda") : scope->tag != DW_TAG_namespace)
         name = "{lambda}";
     if (!name || (rc_starts_with(name, "operator()") && rc_ends_with(rc_buf_text(out), "{lambda}")))
         return;
@@ -132,16 +81,13 @@ static void put_scope(rc_buf *out, Dwarf_Die *scope, Dwarf_Die *function)
                   name[length] == '#' ? "}" : "");
 }
 
-static char *function_name(const Dwarf_Die *function)
+static char *function_name(rc_map *units, const Dwarf_Die *function)
 {
-    nesting path;
     rc_buf name = RC_BUF(4 * RC_KIB);
     Dwarf_Die declaration = declaration_of(*function);
-    descend_to_die(&path, &declaration);
-    for (size_t i = 1; i < path.count; i++) {
-        if (is_named_scope(&path.dies[i]))
-            put_scope(&name, &path.dies[i], &declaration);
-    }
+    rc_scope *scope = rc_scope_of(units, &declaration);
+    if (scope)
+        put_scope(&name, scope, &declaration);
     return rc_buf_take(&name);
 }
 
@@ -161,10 +107,23 @@ static const char *file_of_call(Dwarf_Die *unit, Dwarf_Die *inlined)
     return rc_dw.dwarf_filesrc(files, number_of(inlined, DW_AT_call_file), NULL, NULL);
 }
 
-static rc_place *add_place(rc_vec *places, Dwarf_Die *unit, const char *file, int line)
+static const char *folder_of(Dwarf_Die *unit)
 {
     Dwarf_Attribute attribute;
-    const char *folder = rc_dw.dwarf_formstring(rc_dw.dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+    return rc_dw.dwarf_formstring(rc_dw.dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+}
+
+/* It has some of the largest units, and no frame that is shown. */
+static bool is_rust_standard_library(Dwarf_Die *unit)
+{
+    const char *folder = folder_of(unit);
+    return folder &&
+           (rc_starts_with(folder, "/rustc/") || rc_starts_with(folder, "/usr/src/rustc"));
+}
+
+static rc_place *add_place(rc_vec *places, Dwarf_Die *unit, const char *file, int line)
+{
+    const char *folder = folder_of(unit);
     const bool joins = file[0] != '/' && folder && !rc_starts_with(file, folder);
     rc_place *place = rc_alloc(sizeof *place);
     place->file = joins ? rc_format("%s/%s", folder, file) : rc_strdup(file);
@@ -173,12 +132,12 @@ static rc_place *add_place(rc_vec *places, Dwarf_Die *unit, const char *file, in
     return place;
 }
 
-void rc_dwarf_places(rc_vec *places, Dwfl_Module *module, Dwarf_Addr address)
+void rc_dwarf_places(rc_vec *places, rc_map *units, Dwfl_Module *module, Dwarf_Addr address)
 {
     Dwarf_Addr bias = 0;
     Dwarf_Die unit;
     Dwarf *dwarf = rc_dw.dwfl_module_getdwarf(module, &bias);
-    if (!dwarf || !find_unit(&unit, dwarf, address - bias))
+    if (!dwarf || !find_unit(&unit, dwarf, address - bias) || is_rust_standard_library(&unit))
         return;
     int line = 0;
     Dwarf_Line *row = rc_dw.dwarf_getsrc_die(&unit, address - bias);
@@ -187,19 +146,17 @@ void rc_dwarf_places(rc_vec *places, Dwfl_Module *module, Dwarf_Addr address)
         return;
 
     /* With split debug information, the functions are in a unit of their own. */
-    nesting path = {.count = 1};
-    if (rc_dw.dwarf_cu_info(unit.cu, NULL, NULL, NULL, path.dies, NULL, NULL, NULL) != 0 ||
-        !path.dies[0].addr)
-        path.dies[0] = unit;
-    descend_to_address(&path, address - bias);
-    for (Dwarf_Die *die = &path.dies[path.count - 1]; file && die > path.dies; die--) {
-        if (!is_function(die))
+    Dwarf_Die split = {0};
+    rc_dw.dwarf_cu_info(unit.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+    rc_scope *scope = rc_scope_at(units, split.addr ? &split : &unit, address - bias);
+    for (; scope && file; scope = scope->outer) {
+        if (scope->tag == DW_TAG_lexical_block)
             continue;
-        add_place(places, &unit, file, line)->function = function_name(die);
-        if (has_tag(die, DW_TAG_subprogram))
+        add_place(places, &unit, file, line)->function = function_name(units, &scope->die);
+        if (scope->tag == DW_TAG_subprogram)
             return;
-        file = file_of_call(&unit, die);
-        line = (int)number_of(die, DW_AT_call_line);
+        file = file_of_call(&unit, &scope->die);
+        line = (int)number_of(&scope->die, DW_AT_call_line);
     }
     const char *symbol = rc_dw.dwfl_module_addrname(module, address);
     if (file)

@@ -1,6 +1,7 @@
 /* From an address to the source lines and functions that it stands for. */
 #pragma once
 
+#include "base/map.h"
 #include "base/vec.h"
 #include "stack/libdw.h"
 
@@ -13,6 +14,7 @@ typedef struct rc_place {
 } rc_place;
 
 /* Appends an rc_place for the address's function and for each that is inlined there, innermost
- * first. Appends nothing if the module has no debug information for it. */
-void rc_dwarf_places(rc_vec *places, Dwfl_Module *module, Dwarf_Addr address);
+ * first. Appends nothing if the module has no debug information for it. `units` is as in
+ * stack/scopes.h. */
+void rc_dwarf_places(rc_vec *places, rc_map *units, Dwfl_Module *module, Dwarf_Addr address);
 void rc_place_free(void *place);

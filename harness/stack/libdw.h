@@ -13,7 +13,7 @@
     X(dwfl_getthread_frames) X(dwfl_frame_pc) X(dwfl_addrmodule) X(dwfl_module_info) \
     X(dwfl_module_getdwarf) X(dwfl_module_addrname) \
     X(dwarf_addrdie) X(dwarf_get_units) X(dwarf_cu_info) X(dwarf_diecu) X(dwarf_haspc) \
-    X(dwarf_child) X(dwarf_siblingof) X(dwarf_tag) X(dwarf_diename) X(dwarf_dieoffset) \
+    X(dwarf_child) X(dwarf_siblingof) X(dwarf_tag) X(dwarf_diename) \
     X(dwarf_attr) X(dwarf_attr_integrate) X(dwarf_formref_die) X(dwarf_formudata) \
     X(dwarf_formstring) X(dwarf_getsrc_die) X(dwarf_linesrc) X(dwarf_lineno) X(dwarf_getsrcfiles) \
     X(dwarf_filesrc)

@@ -6,6 +6,7 @@
 #include "base/processes.h"
 #include "scenario/names.h"
 #include "stack/dwarf.h"
+#include "stack/scopes.h"
 #include "stack/tracee.h"
 #include "stack/waiter.h"
 
@@ -76,6 +77,7 @@ typedef struct addresses {
 static struct {
     pid_t pid;
     Dwfl *dwfl;
+    rc_map units;
 } opened;
 
 static bool fits_any(const char *const *globs, const char *text)
@@ -99,7 +101,14 @@ static int find_debug_file(Dwfl_Module *module, void **data, const char *name, D
     return fd;
 }
 
-/* Only what is on disk, or in the process's memory. */
+static int on_module_gone(Dwfl_Module *module, void *data, const char *name, Dwarf_Addr base,
+                          void *arg)
+{
+    (void)module, (void)data, (void)name, (void)base, (void)arg;
+    rc_scopes_free(&opened.units);
+    return 0;
+}
+
 static Dwfl *open_process(pid_t pid)
 {
     static Dwfl_Callbacks callbacks = {.find_debuginfo = find_debug_file};
@@ -115,7 +124,7 @@ static Dwfl *open_process(pid_t pid)
     /* It may have loaded a library since. Those that it had already keep what was read. */
     rc_dw.dwfl_report_begin(opened.dwfl);
     if (rc_dw.dwfl_linux_proc_report(opened.dwfl, pid) != 0 ||
-        rc_dw.dwfl_report_end(opened.dwfl, NULL, NULL) != 0 ||
+        rc_dw.dwfl_report_end(opened.dwfl, on_module_gone, NULL) != 0 ||
         (is_new && rc_dw.dwfl_linux_proc_attach(opened.dwfl, pid, true) != 0))
         rc_native_forget();
     return opened.dwfl;
@@ -123,6 +132,7 @@ static Dwfl *open_process(pid_t pid)
 
 void rc_native_forget(void)
 {
+    rc_scopes_free(&opened.units);
     if (opened.dwfl)
         rc_dw.dwfl_end(opened.dwfl);
     opened.dwfl = NULL;
@@ -157,7 +167,7 @@ static void add_places(rc_vec *places, Dwfl *dwfl, Dwarf_Addr address)
     const char *object =
         module ? rc_dw.dwfl_module_info(module, NULL, NULL, NULL, NULL, NULL, NULL, NULL) : NULL;
     if (object && !fits_any(system_objects, object))
-        rc_dwarf_places(places, module, address);
+        rc_dwarf_places(places, &opened.units, module, address);
 }
 
 /* False if no frame outside the system's code has debug information. */
