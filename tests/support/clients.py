@@ -10,6 +10,7 @@ FOLDER = Path(os.environ.get("REAPCHECK_TEST_CLIENTS", "")).absolute()
 DOCKER = FOLDER / "tools" / "bin" / "docker"
 DOCKER_28 = FOLDER / "docker-28" / "bin" / "docker"
 COMPOSE = FOLDER / "tools" / "bin" / "docker-compose"
+ACT = FOLDER / "act" / "bin" / "act"
 # Has docker, aiodocker, testcontainers, redis, caido_sdk_client and pytest.
 PYTHON = FOLDER / "python" / "bin" / "python"
 STRIX_OLD = FOLDER / "strix-1.1.0" / "bin" / "python"
@@ -21,7 +22,7 @@ def need_clients() -> None:
     """Skips the calling file if no folder is named, and fails it if the folder lacks a client."""
     if not os.environ.get("REAPCHECK_TEST_CLIENTS"):
         suite.skip_file("REAPCHECK_TEST_CLIENTS names no folder; ci/clients makes one")
-    for program in (DOCKER, DOCKER_28, COMPOSE, PYTHON, STRIX_OLD, STRIX_NEW, LIBCURL_8_7):
+    for program in (DOCKER, DOCKER_28, COMPOSE, ACT, PYTHON, STRIX_OLD, STRIX_NEW, LIBCURL_8_7):
         if not program.exists():
             raise SystemExit(f"{program} is missing; run ci/clients")
 
@@ -34,5 +35,10 @@ def environment(home: Path) -> dict[str, str]:
         if not name.upper().startswith(("DOCKER_", "COMPOSE_", "STRIX_", "TESTCONTAINERS_"))
         and not name.upper().endswith("_PROXY")
     }
-    path = [str(PYTHON.parent), str(DOCKER.parent), os.environ.get("PATH", os.defpath)]
+    path = [
+        str(PYTHON.parent),
+        str(DOCKER.parent),
+        str(ACT.parent),
+        os.environ.get("PATH", os.defpath),
+    ]
     return {**variables, "HOME": str(home), "PATH": os.pathsep.join(path)}
