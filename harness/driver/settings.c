@@ -75,6 +75,13 @@ static void read_words(const char **out, const cJSON *list)
     }
 }
 
+static void give_window(void *data, uint16_t *rows, uint16_t *columns)
+{
+    (void)data;
+    *rows = 24;
+    *columns = 80;
+}
+
 void rc_settings_read(rc_settings *settings, const cJSON *driver)
 {
     const char *input = rc_json_string(driver, "input", NULL);
@@ -94,6 +101,8 @@ void rc_settings_read(rc_settings *settings, const cJSON *driver)
     read_manager(&settings->manager, driver);
     read_session(settings, driver);
     settings->exec.argv = settings->command;
+    settings->exec.terminal = rc_json_bool(driver, "terminal", false);
+    settings->exec.window = settings->exec.terminal ? give_window : NULL;
     settings->exec.input = input;
     settings->exec.input_length = input ? strlen(input) : 0;
 }

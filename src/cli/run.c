@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "cli/run_options.h"
+#include "cli/terminal.h"
 
 typedef struct run {
     cli_run_options options;
@@ -99,7 +100,14 @@ static int execute(const run *self, sandman_session *session)
     command.input_fd = STDIN_FILENO;
     command.output = forward;
     command.output_data = &write_error;
-    if (sandman_session_exec(&exit_code, session, &command, NULL, &error) == SANDMAN_OK)
+    if (command.terminal) {
+        command.use_input_fd = cli_input_is_ours();
+        command.window = cli_terminal_size;
+        cli_terminal_make_raw();
+    }
+    sandman_session_exec(&exit_code, session, &command, NULL, &error);
+    cli_terminal_restore();
+    if (error.code == SANDMAN_OK)
         return exit_code;
     if (write_error != 0 && write_error != EPIPE && !sandman_cancel_fired(self->ending))
         cli_message("cannot write the command's output: %s", strerror(write_error));

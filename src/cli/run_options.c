@@ -28,6 +28,7 @@ static const char help[] =
     "      --pids NUMBER\n"
     "  -w, --workdir DIR             where COMMAND runs\n"
     "  -u, --user USER               as whom it runs\n"
+    "  -t, --tty                     run it on a terminal, which gets every key, Ctrl-C too\n"
     "      --timeout TIME            end COMMAND after this long, such as 30s or 5m\n"
     "      --defer                   wait for input before bringing anything up; if it ends with\n"
     "                                none, exit 0 without running COMMAND\n"
@@ -75,6 +76,7 @@ static const struct option known[] = {
     {"pids", required_argument, NULL, PIDS},
     {"workdir", required_argument, NULL, 'w'},
     {"user", required_argument, NULL, 'u'},
+    {"tty", no_argument, NULL, 't'},
     {"timeout", required_argument, NULL, TIMEOUT},
     {"defer", no_argument, NULL, DEFER},
     {"no-guardian", no_argument, NULL, NO_GUARDIAN},
@@ -185,6 +187,9 @@ static int apply_option(cli_run_options *options, int key, const char *name, con
     case 'u':
         options->exec.user = optarg;
         break;
+    case 't':
+        options->exec.terminal = true;
+        break;
     case DEFER:
         session->defer = true;
         break;
@@ -234,15 +239,15 @@ int cli_run_options_parse(cli_run_options *options, int argc, char **argv)
     options->exec.timeout_ms = UINT32_MAX;
 
     for (int key, index = 0;
-         (key = getopt_long(argc, argv, "+:e:w:u:qvhV", known, &index)) != -1;) {
+         (key = getopt_long(argc, argv, "+:e:w:u:tqvhV", known, &index)) != -1;) {
         const int status = apply_option(options, key, known[index].name, argv[optind - 1]);
         if (status != CLI_CONTINUE)
             return status;
     }
     if (optind < argc)
         options->exec.argv = (const char *const *)argv + optind;
-    else if (options->session.defer)
-        return cli_usage("run", "--defer needs a COMMAND");
+    else if (options->session.defer || options->exec.terminal)
+        return cli_usage("run", "%s needs a COMMAND", options->session.defer ? "--defer" : "--tty");
     return CLI_CONTINUE;
 }
 

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
+#include "cli/terminal.h"
 
 static const int exit_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
 static sandman_cancel *token;
@@ -97,12 +98,14 @@ void cli_message(const char *format, ...)
     va_list arguments;
 
     va_start(arguments, format);
-    vsnprintf(line + length, sizeof line - length, format, arguments);
+    vsnprintf(line + length, sizeof line - length - 1, format, arguments);
     va_end(arguments);
     for (; line[length]; length++) {
         if ((unsigned char)line[length] < ' ' || line[length] == '\x7f')
             line[length] = '?';
     }
+    if (cli_terminal_needs_return())
+        line[length++] = '\r';
     line[length++] = '\n';
     cli_write(STDERR_FILENO, line, length);
 }

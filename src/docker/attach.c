@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "docker/frames.h"
+#include "docker/terminal.h"
 
 #define START_FAILED "cannot start the command"
 
@@ -21,6 +22,7 @@ typedef enum sending {
     SENDING_REQUEST,
     SENDING_INPUT,
     SENDING_END,
+    SENDING_CTRL_D, /* a terminal's way to end: a half-close would end its output too */
     SENDING_DONE
 } sending;
 
@@ -28,10 +30,12 @@ typedef struct stream {
     const sandman_exec_options *options;
     sm_connection connection;
     sm_frames frames;
+    sm_window window;
     bool ended;
 
     sending sending;
     bool sent_input;
+    bool in_mid_line;
     const char *unsent;
     size_t unsent_length;
     int input_fd;           /* -1 unless more may come from it */
@@ -40,12 +44,13 @@ typedef struct stream {
 
 bool sm_exec_has_input(const sandman_exec_options *options)
 {
-    return options->input_length > 0 || options->use_input_fd;
+    return options->input_length > 0 || options->use_input_fd || options->terminal;
 }
 
 static void write_request(stream *self, const sm_client *client, const char *exec_id)
 {
-    static const char body[] = "{\"Detach\":false,\"Tty\":false}";
+    const char *body = self->options->terminal ? "{\"Detach\":false,\"Tty\":true}"
+                                               : "{\"Detach\":false,\"Tty\":false}";
 
     sm_format(self->chunk, sizeof self->chunk,
               "POST /v1.%d/exec/%s/start HTTP/1.1\r\nHost: %s\r\nUser-Agent: sandman/" SM_VERSION
@@ -80,6 +85,16 @@ static void read_input(stream *self, sandman_error *error)
         sm_fail_errno(error, SANDMAN_E_EXEC, "cannot read the command's input", errno);
 }
 
+/* After part of a line, the first Ctrl-D only hands that part over. */
+static void end_input(stream *self)
+{
+    self->sending = self->options->terminal ? SENDING_CTRL_D : SENDING_END;
+    if (self->options->terminal) {
+        self->unsent = self->in_mid_line ? "\4\4" : "\4";
+        self->unsent_length = strlen(self->unsent);
+    }
+}
+
 /* Returns whether anything was sent. A command need not read its input, so a failure only ends the
  * sending; what is received tells whether the stream broke. */
 static bool send_some(stream *self)
@@ -90,7 +105,8 @@ static bool send_some(stream *self)
         sent = sm_connection_send(&self->connection, self->unsent,
                                   MIN(self->unsent_length, CHUNK_SIZE));
     if (sent > 0) {
-        self->sent_input = self->sending == SENDING_INPUT;
+        self->sent_input = self->sending != SENDING_REQUEST;
+        self->in_mid_line = self->sent_input && self->unsent[sent - 1] != '\n';
         self->unsent += sent;
         self->unsent_length -= (size_t)sent;
     } else if (sent == SM_IO_FAILED) {
@@ -98,7 +114,7 @@ static bool send_some(stream *self)
         self->input_fd = -1;
     }
     if (self->sending == SENDING_INPUT && self->unsent_length == 0 && self->input_fd < 0)
-        self->sending = SENDING_END;
+        end_input(self);
     if (self->sending == SENDING_END && sm_connection_end_sending(&self->connection))
         self->sending = SENDING_DONE;
     return sent > 0;
@@ -145,7 +161,8 @@ static void transfer_some(stream *self, const sm_limit *limit, sandman_error *er
     const bool received = receive_some(self, error);
     const bool wants_input = self->unsent_length == 0 && self->input_fd >= 0;
     const bool wants_room = self->unsent_length > 0 || self->sending == SENDING_END;
-    const sm_limit wait = sent || received ? sm_limit_within(limit, 0) : *limit;
+    const sm_limit wait =
+        sent || received ? sm_limit_within(limit, 0) : sm_window_next_look(&self->window, limit);
     struct pollfd fds[] = {
         {.fd = self->connection.fd, .events = wants_room ? POLLIN | POLLOUT : POLLIN},
         {.fd = wants_input ? self->input_fd : -1, .events = POLLIN},
@@ -156,6 +173,8 @@ static void transfer_some(stream *self, const sm_limit *limit, sandman_error *er
     sm_limit_poll(&wait, fds, SM_COUNT(fds));
     if (fds[1].revents)
         read_input(self, error);
+    if (self->frames.state == SM_FRAMES_OUTPUT)
+        sm_window_follow(&self->window, limit);
 }
 
 static void report_limit(const sm_limit *limit, sandman_error *error)
@@ -174,7 +193,10 @@ sandman_code sm_attach(sm_start *start, const sm_client *client, const char *exe
 {
     const sm_limit answer = sm_limit_within(limit, client->settings->request_timeout_ms);
     stream self = {.options = options,
-                   .frames = {.output = options->output, .output_data = options->output_data},
+                   .frames = {.output = options->output,
+                              .output_data = options->output_data,
+                              .unframed = options->terminal},
+                   .window = {.client = client, .exec_id = exec_id, .options = options},
                    .input_fd = -1};
     sm_reply connecting;
 

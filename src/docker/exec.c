@@ -8,6 +8,7 @@
 #include "base/json.h"
 #include "docker/attach.h"
 #include "docker/stop_script.h"
+#include "docker/terminal.h"
 
 #define MARKER_PREFIX SM_MARKER_NAME "="
 
@@ -47,6 +48,7 @@ static char *create_body(const command *self)
     sm_json_add_bool(&json, json.root, "AttachStdin", sm_exec_has_input(options));
     sm_json_add_bool(&json, json.root, "AttachStdout", true);
     sm_json_add_bool(&json, json.root, "AttachStderr", true);
+    sm_terminal_describe(&json, options);
     if (options->directory)
         sm_json_add_string(&json, json.root, "WorkingDir", options->directory);
     if (options->user)

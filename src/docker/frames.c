@@ -83,6 +83,13 @@ static size_t read_output(sm_frames *frames, const char *bytes, size_t length)
     return taken;
 }
 
+static size_t read_unframed(sm_frames *frames, const char *bytes, size_t length)
+{
+    frames->header[0] = SANDMAN_STDOUT;
+    frames->remaining = length;
+    return read_output(frames, bytes, length);
+}
+
 bool sm_frames_feed(sm_frames *frames, const void *bytes, size_t length)
 {
     const char *at = bytes;
@@ -93,6 +100,8 @@ bool sm_frames_feed(sm_frames *frames, const void *bytes, size_t length)
             taken = read_head(frames, at);
         else if (frames->state == SM_FRAMES_REFUSAL)
             taken = read_error_body(frames, at, length);
+        else if (frames->unframed)
+            taken = read_unframed(frames, at, length);
         else if (frames->remaining == 0)
             taken = read_frame_header(frames, at, length);
         else

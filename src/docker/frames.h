@@ -18,6 +18,7 @@ typedef enum sm_frames_state {
 typedef struct sm_frames {
     sandman_output_fn *output;
     void *output_data;
+    bool unframed; /* as a terminal's output is */
 
     sm_frames_state state;
     int status;

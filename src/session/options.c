@@ -90,6 +90,8 @@ sandman_code sm_copy_exec_options(sandman_exec_options *options, const sandman_e
         sm_fail(error, SANDMAN_E_INVALID, "there is no command");
     if (!options->input && options->input_length > 0)
         sm_fail(error, SANDMAN_E_INVALID, "the input has a length but no bytes");
+    if (options->window && !options->terminal)
+        sm_fail(error, SANDMAN_E_INVALID, "there is a window, but no terminal");
     if (options->input)
         options->use_input_fd = false;
     if (options->use_input_fd && fcntl(options->input_fd, F_GETFD) < 0)

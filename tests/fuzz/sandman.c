@@ -27,11 +27,12 @@ static void feed_frames(sm_frames *frames, const input *in, size_t piece)
 }
 
 /* A stream gives the same output however the network cuts it up. */
-bool fuzz_frames(const input *in)
+static bool read_stream(const input *in, bool unframed)
 {
     uint64_t digests[2] = {0};
-    sm_frames at_once = {.output = digest_output, .output_data = &digests[0]};
-    sm_frames in_pieces = {.output = digest_output, .output_data = &digests[1]};
+    sm_frames at_once = {.output = digest_output, .output_data = &digests[0], .unframed = unframed};
+    sm_frames in_pieces = {
+        .output = digest_output, .output_data = &digests[1], .unframed = unframed};
 
     feed_frames(&at_once, in, in->length);
     feed_frames(&in_pieces, in, fuzz_piece_size(in));
@@ -39,6 +40,12 @@ bool fuzz_frames(const input *in)
     REQUIRE(at_once.state == in_pieces.state);
     REQUIRE(sm_frames_complete(&at_once) == sm_frames_complete(&in_pieces));
     return sm_frames_complete(&at_once) || at_once.state == SM_FRAMES_REFUSED;
+}
+
+bool fuzz_frames(const input *in)
+{
+    read_stream(in, true);
+    return read_stream(in, false);
 }
 
 static void check_status(void *lines, const sandman_status *status)

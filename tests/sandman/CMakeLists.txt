@@ -42,6 +42,7 @@ set_target_properties(stalled-lookup PROPERTIES PREFIX ""
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 add_python_test(sandman-look-ups test_transports.py LookUps LABELS plain)
 add_python_test(sandman-libcurl-8.7 test_transports.py OnLibcurl87 LABELS clients plain)
+add_python_test(sandman-terminal test_terminal.py)
 add_python_test(sandman-kills test_kills.py)
 add_python_test(sandman-signals test_signals.py)
 

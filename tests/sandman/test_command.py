@@ -175,6 +175,7 @@ class Usage(unittest.TestCase):
             "run --device tun": "such as /dev/net/tun",
             "run --defer": "needs a COMMAND",
             "run --defer --source /nonexistent true": "No such file",
+            "run -t": "--tty needs a COMMAND",
             "ps --dry-run": "'--dry-run'",
             "reap all": "'all'",
         }.items():

@@ -180,6 +180,10 @@ typedef enum sandman_stream {
  * clean-up waits for it to return, so it must not block for long. */
 typedef bool sandman_output_fn(void *data, sandman_stream stream, const void *bytes, size_t length);
 
+/* Gives a terminal's size, or leaves it 0 if that is unknown. Runs on the thread that called exec:
+ * before the command starts, before input is passed on, and every poll_interval_ms. */
+typedef void sandman_window_fn(void *data, uint16_t *rows, uint16_t *columns);
+
 typedef struct sandman_exec_options {
     size_t size;
     const char *const *argv;        /* required */
@@ -197,6 +201,11 @@ typedef struct sandman_exec_options {
     sandman_output_fn *output; /* [output is dropped] */
     void *output_data;
     uint32_t timeout_ms; /* [the manager's exec_timeout_ms] */
+
+    sandman_window_fn *window; /* the terminal follows it [the engine's size] */
+    void *window_data;
+    /* Run it on a terminal. All output is then SANDMAN_STDOUT, and the input ends with Ctrl-D. */
+    bool terminal;
 } sandman_exec_options;
 
 #define SANDMAN_EXEC_OPTIONS_INIT                                                                  \
