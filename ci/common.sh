@@ -29,7 +29,7 @@ lint_packages=(
 )
 # For the tests of stacks in those languages, which are skipped without them.
 compiler_packages=('g++=c++' rustc=rustc golang-go=go)
-long_test_packages=(busybox-static=busybox dpkg-dev=dpkg-shlibdeps file=file)
+long_test_packages=(busybox-static=busybox dpkg-dev=dpkg-shlibdeps file=file ncat=ncat)
 
 present() {
     case $1 in

@@ -54,6 +54,7 @@ add_executable(sandman-sudo sudo.c)
 add_executable(sandman-real-engine real_engine.c)
 target_link_libraries(sandman-real-engine PRIVATE sandman_fixture)
 add_python_test(sandman-engine test_engine.py LABELS engine plain)
+add_python_test(sandman-engine-features test_engine_features.py LABELS engine plain)
 
 add_executable(bench-sandman bench.c bench_bare.c)
 target_link_libraries(bench-sandman PRIVATE sandman_fixture)
