@@ -1,6 +1,7 @@
 /* Options: what reaches the engine, what is refused, and backends other than Docker. */
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include <sandman/backend.h>
@@ -257,6 +258,34 @@ static void a_struct_from_a_later_release_works_unless_it_uses_what_is_new(void 
         f, sandman_create_or_reuse(&f->session, manager(f), SCAN, &later.known, NULL, &f->error));
 }
 
+/* What follows its last field may be anything, and so may its padding. */
+static void a_struct_from_the_first_release_sets_nothing_new(void **state)
+{
+    fixture *f = *state;
+    sandman_exec_options exec = {.size = offsetof(sandman_exec_options, timeout_ms),
+                                 .argv = LIST("sh", "-c", "echo err >&2"),
+                                 .output = keep_output};
+    const size_t exec_end = exec.size + sizeof exec.timeout_ms;
+    output kept = {0};
+
+    f->options.size = offsetof(sandman_session_options, pids) + sizeof f->options.pids;
+    memset((char *)&f->options + f->options.size, 1, sizeof f->options - f->options.size);
+    assert_ok(f, bring_up(f, SCAN));
+    assert_int_equal(count_containers(f), 1);
+
+    exec.size = roundup(exec_end, _Alignof(sandman_exec_options));
+    exec.output_data = &kept;
+    memset((char *)&exec + exec_end, 1, sizeof exec - exec_end);
+    assert_ok(f, sandman_session_exec(NULL, f->session, &exec, NULL, &f->error));
+    assert_string_equal(kept.text[SANDMAN_STDERR], "err\n");
+
+    exec.size = sizeof exec;
+    exec.terminal = false;
+    assert_fails(f, sandman_session_exec(NULL, f->session, &exec, NULL, &f->error),
+                 SANDMAN_E_INVALID);
+    assert_contains(f->error.message, "no terminal");
+}
+
 static void null_arguments_are_refused(void **state)
 {
     fixture *f = *state;
@@ -389,6 +418,7 @@ int main(void)
         FIXTURE_TEST(extra_files_go_up_as_one_archive),
         FIXTURE_TEST(bad_options_are_refused_before_any_call),
         FIXTURE_TEST(a_struct_from_a_later_release_works_unless_it_uses_what_is_new),
+        FIXTURE_TEST(a_struct_from_the_first_release_sets_nothing_new),
         FIXTURE_TEST(null_arguments_are_refused),
         FIXTURE_TEST(another_backend_is_chosen_by_name),
     };
