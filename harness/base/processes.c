@@ -21,6 +21,13 @@ enum {
     LONGEST_COMMAND = 512
 };
 
+static pid_t adopted_from;
+
+void rc_processes_adopt(pid_t keeper)
+{
+    adopted_from = keeper;
+}
+
 /* Reads the start of a file as a string, which is empty if the file has gone. */
 RC_PRINTF(3, 4) static size_t read_start(char *text, size_t size, const char *format, ...)
 {
@@ -86,6 +93,8 @@ bool rc_process_read(rc_process *process, pid_t pid)
     snprintf(process->name, sizeof process->name, "%.*s", (int)(rest - name - 1), name + 1);
     const bool zombie = rest[2] == 'Z' || rest[2] == 'X';
     process->parent = (pid_t)strtol(rest + 3, &rest, 10);
+    if (adopted_from && process->parent == adopted_from)
+        process->parent = getpid();
     uint64_t ticks = 0;
     for (int field = 5; field < 20; field++) {
         const uint64_t value = strtoull(rest, &rest, 10);
@@ -196,6 +205,8 @@ void rc_processes_below(rc_vec *found, pid_t root)
     for (int pid; (pid = next_number(everyone)) >= 0;)
         add_process(&all, pid);
     size_t next = found->count;
+    if (listed && adopted_from && root == getpid())
+        add_listed_children(found, adopted_from);
     for (pid_t parent = root; parent > 0;) {
         if (listed)
             add_listed_children(found, parent);

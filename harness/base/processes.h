@@ -20,6 +20,10 @@ typedef struct rc_process {
     char name[RC_NAME_SIZE];
 } rc_process;
 
+/* From now on, the children of `keeper` pass for this process's own here, though it cannot wait for
+ * them. 0 ends that. For the command alone. */
+void rc_processes_adopt(pid_t keeper);
+
 /* False, with all zeroes, if it has gone. */
 bool rc_process_read(rc_process *process, pid_t pid);
 /* 0 if the thread has gone. */

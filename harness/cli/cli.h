@@ -29,6 +29,7 @@ typedef struct rc_args {
     const char *confirm; /* an engine, or NULL */
     bool no_prune;
     bool no_redirect;
+    bool cold;
 } rc_args;
 
 /* Each returns the exit status, or 128 + N to die of signal N. By then the options have been

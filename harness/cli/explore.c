@@ -6,6 +6,7 @@
 #include "explore/save.h"
 #include "explore/search.h"
 #include "explore/tell.h"
+#include "explore/warming.h"
 #include "explore/way_in.h"
 #include "report/words.h"
 
@@ -24,6 +25,8 @@ typedef struct explorer {
     bool running;
     rc_console console;
     rc_search *search;
+    const rc_search_options *options;
+    rc_warming *warming;
     uint64_t start_us;
 } explorer;
 
@@ -46,7 +49,8 @@ static rc_job next(void *arg)
 {
     explorer *self = arg;
     if (self->is_in)
-        return has_time(self) && has_runs(self) ? rc_search_next(self->search) : (rc_job){0};
+        return has_time(self) ? rc_warming_next(self->warming, self->search, has_runs(self))
+                              : (rc_job){0};
     if (self->running || !has_time(self))
         return (rc_job){0};
     if (!self->fault_free.scenario)
@@ -55,16 +59,31 @@ static rc_job next(void *arg)
     return self->fault_free;
 }
 
+/* Throws the search away if there is a fault-free run to begin another with. */
+static void search_again(explorer *self, rc_result *fault_free)
+{
+    if (!fault_free)
+        return;
+    rc_search_free(self->search);
+    self->search = rc_search_new(self->options);
+    rc_search_done(self->search, rc_search_next(self->search).tag, fault_free);
+}
+
 static void done(void *arg, void *tag, rc_result *result)
 {
     explorer *self = arg;
-    if (!self->is_in) {
+    if (self->is_in) {
+        rc_warming_done(self->warming, self->search, tag, result);
+        search_again(self, rc_warming_restart(self->warming));
+    } else {
         self->running = false;
         result = rc_way_in_next(self->way_in, result);
         self->is_in = result != NULL;
+        if (result) {
+            rc_warming_begin(self->warming, result);
+            rc_search_done(self->search, tag, result);
+        }
     }
-    if (result)
-        rc_search_done(self->search, tag, result);
     self->args->run.fault_free = rc_search_fault_free(self->search);
 }
 
@@ -124,11 +143,13 @@ static bool save_findings(const rc_args *args, cJSON *report, rc_error *error)
 static int conclude(explorer *self, rc_pool_end *end, bool ran)
 {
     const rc_args *args = self->args;
+    search_again(self, rc_warming_stop(self->warming));
     cJSON *report = rc_search_report(self->search);
     cJSON *facts = cJSON_GetObjectItem(report, "search");
     int status = rc_search_exit_status(self->search, args->strict);
     rc_error error;
     rc_way_in_report(self->way_in, facts);
+    rc_warming_report(self->warming, facts);
     cJSON_AddNumberToObject(facts, "duration_ms", elapsed_ms(self));
     if (!rc_search_look(self->search).finished)
         cJSON_AddStringToObject(facts, "stopped",
@@ -165,9 +186,12 @@ int rc_command_explore(rc_args *args)
         (args->save && !rc_save_prepare(args->save, &error)))
         return rc_complain("%s", error.text);
     self.search = rc_search_new(&options);
+    self.options = &options;
     self.way_in = rc_way_in_new(&args->run);
+    self.warming = rc_warming_new(&args->run, args->cold, args->max_runs);
     const bool ran = rc_pool_run(&end, &args->run, &(rc_work){next, done, tick, &self}, &error);
     const int status = conclude(&self, &end, ran);
+    rc_warming_free(self.warming);
     rc_search_free(self.search);
     rc_way_in_free(self.way_in);
     return ran ? status : rc_complain("%s", error.text);

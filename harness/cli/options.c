@@ -44,6 +44,7 @@ static const option options[] = {
     {"--budget", "TIME", RC_FOR_EXPLORE, TIME, FIELD(budget_ms), 1, 0, "stop after this long"},
     {"--max-runs", "N", RC_FOR_EXPLORE, NUMBER, FIELD(max_runs), 1, 100000000, "stop after this many runs"},
     {"--no-prune", NULL, RC_FOR_EXPLORE, FLAG, FIELD(no_prune), 0, 0, "also try plans that repeat others"},
+    {"--cold", NULL, PROGRAMS, FLAG, FIELD(cold), 0, 0, "start a Python program afresh for each run"},
     {"--world", "FILE", FAKES, TEXT, FIELD(run.world_reference), 0, 0, "what exists beforehand: a file or a shipped name"},
     {"--assume", "JSON", FAKES, TEXT, FIELD(run.assumed), 0, 0, "a world, written out, that is laid over --world"},
     {"--redirect", NULL, PROGRAMS | RC_FOR_RECORD, FLAG, FIELD(run.needs_redirect), 0, 0, "default socket paths lead to the run too"},

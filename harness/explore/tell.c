@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "explore/faults.h"
 #include "explore/plan.h"
+#include "explore/warming.h"
 
 #include "report/words.h"
 
@@ -243,6 +244,7 @@ void rc_tell_search(rc_console *console, const cJSON *report, bool verbose)
     if (verbose)
         put_plans(&out, rc_json_get(report, "tried"), console->colour);
     put_way_in(&out, search);
+    rc_warming_tell(&out, search, verbose);
     if (rc_json_get(first, "would_be"))
         rc_buf_puts(&out, "The fake lacks what the program needs, so nothing was explored.\n");
     else if (standing == RC_FAILS && !rc_json_bool(search, "beyond_fault_free", false))

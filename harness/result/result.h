@@ -75,6 +75,12 @@ typedef struct rc_replay {
     rc_vec argv;   /* strings: the program, as it was given */
 } rc_replay;
 
+typedef enum rc_start {
+    RC_START_COLD,
+    RC_START_WARM,
+    RC_START_SPOILED, /* it was to be warm, but could not be the same program: it means nothing */
+} rc_start;
+
 typedef struct rc_result {
     char *name;
     char *about; /* this and the next two may be NULL */
@@ -100,6 +106,7 @@ typedef struct rc_result {
     rc_vec record_remarks; /* strings: what it cannot replay */
     rc_program_result program;
     rc_program_result then;
+    rc_start start;
     uint64_t duration_us;
     uint64_t timeout_ms;
     bool fired;         /* some rule did */

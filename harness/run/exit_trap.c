@@ -14,7 +14,7 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 
-#include "base/alloc.h"
+#include "base/descriptors.h"
 
 #ifndef SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
 #define SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV (1UL << 5)
@@ -39,28 +39,38 @@ typedef union descriptor_room {
     char bytes[CMSG_SPACE(sizeof(int))];
 } descriptor_room;
 
+/* TSYNC_ESRCH does nothing here, but a kernel that knows it can also let a held call go on. */
+#define FLAGS                                                                                      \
+    (SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_SPEC_ALLOW |                           \
+     SECCOMP_FILTER_FLAG_TSYNC_ESRCH)
+
+static struct sock_filter steps[] = {
+    LOAD(arch),
+    SKIP_IF(ARCHITECTURE, 0, 6),
+    LOAD(nr),
+    SKIP_IF(SYS_exit_group, 3, 0),
+    SKIP_IF(SYS_getpgid, 0, 3),
+    LOAD(args),
+    SKIP_IF(RC_EXIT_MARK, 0, 1),
+    BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF),
+    BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+};
+
 static int add_filter(void)
 {
-    struct sock_filter steps[] = {
-        LOAD(arch),
-        SKIP_IF(ARCHITECTURE, 0, 6),
-        LOAD(nr),
-        SKIP_IF(SYS_exit_group, 3, 0),
-        SKIP_IF(SYS_getpgid, 0, 3),
-        LOAD(args),
-        SKIP_IF(RC_EXIT_MARK, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-    };
     const struct sock_fprog filter = {RC_COUNT(steps), steps};
-    /* TSYNC_ESRCH does nothing here, but a kernel that knows it can also let a held call go on. */
-    const unsigned long flags = SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_SPEC_ALLOW |
-                                SECCOMP_FILTER_FLAG_TSYNC_ESRCH;
     long fd = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
-                      flags | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, &filter);
+                      FLAGS | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, &filter);
     if (fd < 0 && errno == EINVAL)
-        fd = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &filter);
+        fd = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, FLAGS, &filter);
     return (int)fd;
+}
+
+void rc_exit_trap_spell(rc_buf *out)
+{
+    rc_buf_printf(out, "%d,%lu,%lu,", SYS_seccomp, FLAGS, SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV);
+    for (size_t i = 0; i < sizeof steps; i++)
+        rc_buf_printf(out, "%02x", ((const unsigned char *)steps)[i]);
 }
 
 void rc_exit_trap_set(int channel)
@@ -70,16 +80,7 @@ void rc_exit_trap_set(int channel)
     if (fd < 0 && errno == EACCES && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0)
         fd = add_filter();
     int refusal = fd < 0 ? errno : 0;
-    descriptor_room room = {.bytes = {0}};
-    struct msghdr message = {.msg_iov = &(struct iovec){&refusal, sizeof refusal}, .msg_iovlen = 1};
-    if (fd >= 0) {
-        room.header = (struct cmsghdr){
-            .cmsg_len = CMSG_LEN(sizeof fd), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
-        memcpy(CMSG_DATA(&room.header), &fd, sizeof fd);
-        message.msg_control = &room;
-        message.msg_controllen = sizeof room;
-    }
-    sendmsg(channel, &message, MSG_NOSIGNAL);
+    rc_descriptor_send(channel, &refusal, sizeof refusal, fd);
 }
 
 rc_exit_trap rc_exit_trap_receive(int channel)

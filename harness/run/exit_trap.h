@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "base/buf.h"
+
 /* getpgid of this number is held too. An interpreter's hook says with it that its exit begins. */
 #define RC_EXIT_MARK 0x72656170
 
@@ -24,6 +26,9 @@ typedef struct rc_trapped {
  * Unix socket. The parent receives it. */
 void rc_exit_trap_set(int channel);
 rc_exit_trap rc_exit_trap_receive(int channel);
+/* For a process that sets the trap in another language: the system call's number, its flags, a flag
+ * that older kernels refuse, and the filter in hex, with commas between them. */
+void rc_exit_trap_spell(rc_buf *out);
 
 /* Takes a thread that waits, or returns false at once. Each must be released. */
 bool rc_exit_trap_next(const rc_exit_trap *trap, rc_trapped *trapped);

@@ -12,6 +12,7 @@
 #include "base/files.h"
 
 #define PYTHON (RC_HOOK_EXITS | RC_HOOK_STACKS)
+#define WARM (1U << 16)
 
 static const struct {
     const char *name;
@@ -24,6 +25,13 @@ static const struct {
     {"exits.py", python_exits_py, sizeof python_exits_py, RC_HOOK_EXITS},
     {"frames.py", python_frames_py, sizeof python_frames_py, RC_HOOK_STACKS},
     {"stacks.py", python_stacks_py, sizeof python_stacks_py, RC_HOOK_STACKS},
+    {"sitecustomize.py", python_warm_entry_py, sizeof python_warm_entry_py, WARM},
+    {"warm_watch.py", python_warm_watch_py, sizeof python_warm_watch_py, WARM},
+    {"warm_learn.py", python_warm_learn_py, sizeof python_warm_learn_py, WARM},
+    {"warm_preload.py", python_warm_preload_py, sizeof python_warm_preload_py, WARM},
+    {"warm_exit.py", python_warm_exit_py, sizeof python_warm_exit_py, WARM},
+    {"warm_server.py", python_warm_server_py, sizeof python_warm_server_py, WARM},
+    {"warm_takeover.py", python_warm_takeover_py, sizeof python_warm_takeover_py, WARM},
 };
 
 static bool write_files(const char *home, unsigned wanted, rc_error *error)
@@ -65,4 +73,16 @@ bool rc_hooks_install(const char *folder, unsigned wanted, rc_error *error)
     free(home);
     /* Only a verdict on sockets depends on them. */
     return good || !(wanted & RC_HOOK_EXITS);
+}
+
+bool rc_hooks_install_warm(const char *folder, const char *task)
+{
+    char *home = rc_format("%s/warm", folder);
+    const bool good = write_files(home, WARM, &(rc_error){""});
+    if (good)
+        put_first("PYTHONPATH", home, ':');
+    if (good && setenv("REAPCHECK_WARM", task, true) != 0)
+        rc_out_of_memory();
+    free(home);
+    return good;
 }

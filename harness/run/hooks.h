@@ -12,3 +12,6 @@ enum {
 /* Writes those that are wanted into a new folder under `folder`, and has this process's environment
  * lead to them, ahead of the user's own. */
 bool rc_hooks_install(const char *folder, unsigned wanted, rc_error *error);
+/* The same for python/warm_entry.py, which will perform `task`. Call this first, so that it is
+ * loaded last. */
+bool rc_hooks_install_warm(const char *folder, const char *task);

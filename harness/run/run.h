@@ -30,6 +30,7 @@ typedef struct rc_run_options {
     bool needs_redirect;         /* so replay lines must ask for it */
     bool ends_at_stall;          /* a run that is stuck on a guess ends early, as a hang */
     const rc_result *fault_free; /* what survived in it may survive again; may be NULL */
+    const struct rc_warm *warm;  /* NULL: all runs are cold */
     const char *then;
     const char *engine;
     const char *world_reference;

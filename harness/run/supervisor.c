@@ -19,6 +19,7 @@
 #include "run/hooks.h"
 #include "run/redirect.h"
 #include "run/valgrind.h"
+#include "run/warm_run.h"
 
 enum {
     IDLE_WAIT_MS = 1000,
@@ -33,7 +34,9 @@ typedef struct supervisor {
     int signal_fd;
     int pool_fd;
     rc_stage *stage;
-    rc_program *current; /* NULL while no process is left */
+    rc_warm_run *warm;
+    rc_exits *launchers_exits; /* from before a warm run took over */
+    rc_program *current;       /* NULL while no process is left */
     rc_timer *limit;
     rc_activity activity;
     rc_timer *stall_look;
@@ -198,12 +201,24 @@ static void on_ended(supervisor *self, int status)
     rc_timer_start(&self->limit, &self->loop, self->watch.options->grace_ms, on_limit, self);
 }
 
+static void on_stand_in_stopped(supervisor *self)
+{
+    rc_watch *watch = &self->watch;
+    if (!rc_warm_run_replace(self->warm, &watch->program) || !watch->exits)
+        return;
+    rc_exits_stop(watch->exits);
+    self->launchers_exits = watch->exits;
+    watch->exits = rc_exits_watch(&self->loop, self->stage, &watch->program, NULL);
+}
+
 static void reap(supervisor *self)
 {
     int status;
     pid_t pid;
-    while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
-        if (pid == self->current->pid)
+    while ((pid = rc_warm_run_wait(self->warm, &status)) > 0) {
+        if (pid == self->current->pid && WIFSTOPPED(status))
+            on_stand_in_stopped(self);
+        else if (pid == self->current->pid)
             on_ended(self, status);
     }
     if (pid < 0 && errno == ECHILD) {
@@ -262,7 +277,7 @@ static char *driver_argument(const rc_run_options *options, const rc_scenario *s
 }
 
 /* Fills `words`, NULL-terminated, and returns the program's own part of them. */
-static char *const *compose_command(rc_vec *words, const rc_watch *watch)
+static char *const *compose_command(rc_vec *words, const rc_watch *watch, const rc_warm_run *warm)
 {
     const rc_run_options *options = watch->options;
     if (watch->default_socket) {
@@ -272,6 +287,7 @@ static char *const *compose_command(rc_vec *words, const rc_watch *watch)
     }
     if (options->valgrind)
         rc_valgrind_command(words, watch->valgrind_log);
+    rc_warm_run_command(warm, words);
     const size_t own = words->count;
     for (char *const *word = options->argv; word && *word; word++)
         rc_vec_push(words, rc_strdup(*word));
@@ -372,7 +388,8 @@ void rc_supervise(const rc_run_options *options, const rc_job *job, const char *
     };
     self.watch.stragglers = rc_result_new("");
     self.watch.recording = options->records ? rc_recording_new() : NULL;
-    self.watch.argv = compose_command(&command, &self.watch);
+    self.warm = rc_warm_run_open(options, job, folder);
+    self.watch.argv = compose_command(&command, &self.watch, self.warm);
     self.watch.program.wants_trap =
         (options->checks | scenario->checks) & RC_CHECK(RC_RESOURCE_SOCKET);
     rc_program_set_environment(socket, tmpdir, options->valgrind);
@@ -388,6 +405,7 @@ void rc_supervise(const rc_run_options *options, const rc_job *job, const char *
     if (!ready || !rc_hooks_install(folder, hooks, &error) ||
         !perform(&self, socket, (char *const *)command.items, &error))
         self.result = rc_run_failed(options, scenario, error.text);
+    rc_warm_run_close(self.warm, self.result);
     rc_folder_remove(folder);
 
     if (self.result)
@@ -396,6 +414,7 @@ void rc_supervise(const rc_run_options *options, const rc_job *job, const char *
     rc_result_free(self.watch.stragglers);
     rc_recording_free(self.watch.recording);
     rc_exits_free(self.watch.exits);
+    rc_exits_free(self.launchers_exits);
     rc_tracker_free(self.watch.tracker);
     rc_buf_free(&self.watch.program.output);
     rc_buf_free(&self.watch.then.output);
