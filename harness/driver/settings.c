@@ -47,6 +47,8 @@ static void read_session(rc_settings *settings, const cJSON *driver)
     static const char *const tun[] = {"/dev/net/tun", NULL};
     sandman_session_options *session = &settings->session;
     const char *caido = rc_json_string(driver, "caido", "wait");
+    /* Unasked, the wait would add calls to those that a stored scenario counts. */
+    const char *wait = rc_json_string(driver, "entrypoint_wait", "skip");
 
     *session = (sandman_session_options)SANDMAN_SESSION_OPTIONS_INIT;
     session->image = rc_json_string(driver, "image", DEFAULT_IMAGE);
@@ -58,6 +60,10 @@ static void read_session(rc_settings *settings, const cJSON *driver)
         session->caido = SANDMAN_CAIDO_BACKGROUND;
     else if (strcmp(caido, "none") == 0)
         session->caido = SANDMAN_CAIDO_NONE;
+    if (strcmp(wait, "skip") == 0)
+        session->entrypoint_wait = SANDMAN_ENTRYPOINT_SKIP;
+    else if (strcmp(wait, "require") == 0)
+        session->entrypoint_wait = SANDMAN_ENTRYPOINT_REQUIRE;
     session->files = settings->files;
     RC_JSON_EACH (path, rc_json_get(driver, "files")) {
         settings->files[session->file_count++] = (sandman_file){

@@ -23,6 +23,7 @@ static const rc_field fields[] = {
     {"defer", RC_JSON_BOOL, false},
     {"pass_through", RC_JSON_BOOL, false},
     {"credentials", RC_JSON_STRING, false},
+    {"entrypoint_wait", RC_JSON_STRING, false},
     {NULL, 0, false},
 };
 
@@ -34,6 +35,7 @@ static const char *const action_words[] = {RC_DRIVER_ACTIONS(ACTION_WORD) NULL};
 static const char *const caido_words[] = {"wait", "background", "none", NULL};
 static const char *const credentials_words[] = {"file", "helper", "helper-fails", "helper-hangs",
                                                 NULL};
+static const char *const entrypoint_words[] = {"skip", "try", "require", NULL};
 static const char *const signal_words[] = {"cancel", "cleanup", NULL};
 
 static bool check_word(const rc_doc *doc, const cJSON *value, const char *const *words,
@@ -83,6 +85,7 @@ bool rc_driver_check(const rc_doc *doc, const cJSON *node, rc_error *error)
            check_length(doc, rc_json_get(node, "files"), error) &&
            check_length(doc, rc_json_get(node, "command"), error) &&
            check_word(doc, rc_json_get(node, "caido"), caido_words, error) &&
+           check_word(doc, rc_json_get(node, "entrypoint_wait"), entrypoint_words, error) &&
            check_word(doc, rc_json_get(node, "credentials"), credentials_words, error) &&
            check_word(doc, rc_json_get(node, "on_signal"), signal_words, error);
 }

@@ -19,6 +19,7 @@
     X("credentials", credentials_timeout_ms, 4000)                                                 \
     X("create", create_timeout_ms, 4000)                                                           \
     X("settle", create_settle_ms, 2500)                                                            \
+    X("entrypoint", entrypoint_timeout_ms, 4000)                                                   \
     X("port", port_timeout_ms, 1000)                                                               \
     X("health", health_timeout_ms, 1000)                                                           \
     X("login", login_timeout_ms, 700)                                                              \

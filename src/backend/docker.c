@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "docker/config.h"
+#include "docker/entrypoint.h"
 #include "docker/exec.h"
 #include "docker/locate.h"
 #include "docker/pull.h"
@@ -34,6 +35,7 @@ typedef struct sandbox {
     const sm_client *client;
     sm_progress progress;
     sm_spec spec;
+    sm_image_config config;
     creation creation;
     char name[SM_NAME_SIZE]; /* random, so whatever has it is ours */
     char id[SM_ID_SIZE];     /* "" until the engine has told us */
@@ -90,14 +92,16 @@ static void reap_if_due(sm_docker *docker, const sandman_cancel *cancel)
         sm_log(docker->client.settings, SANDMAN_LOG_WARNING, "reaping: %s", error.message);
 }
 
-static sandman_code ensure_image(const sandbox *self, const char *image,
-                                 const sandman_cancel *cancel, sandman_error *error)
+static sandman_code ensure_image(sandbox *self, const char *image, const sandman_cancel *cancel,
+                                 sandman_error *error)
 {
     const sm_limit limit = sm_client_limit(self->client, cancel);
     sm_reply reply;
 
     sm_client_request(&reply, self->client, SM_METHOD("GET"), &limit, "/images/%s/json", image);
-    if (reply.status == 404)
+    if (sm_reply_ok(&reply))
+        sm_read_image_config(&self->config, reply.body.bytes, reply.body.length);
+    else if (reply.status == 404)
         sm_pull_image(self->client, image, self->docker->config_folder, &self->progress, cancel,
                       error);
     return sm_client_finish(&reply, sm_reply_ok(&reply) || reply.status == 404, SANDMAN_E_IMAGE,
@@ -175,6 +179,21 @@ static sandman_code start(const sandbox *self, const sandman_cancel *cancel, san
                             "cannot start the container", error);
 }
 
+/* Not every image and engine allows this step, so by default its own failure is only a warning. */
+static void finish_set_up(sandbox *self, const sandman_session_options *options,
+                          const sandman_cancel *cancel, sandman_error *error)
+{
+    if (options->entrypoint_wait == SANDMAN_ENTRYPOINT_SKIP)
+        return;
+    if (sm_await_entrypoint(&self->config, self->client, self->id, sm_spec_command(options),
+                            &self->progress, cancel, error) == SANDMAN_E_START &&
+        options->entrypoint_wait == SANDMAN_ENTRYPOINT_TRY) {
+        sm_log(self->client->settings, SANDMAN_LOG_WARNING, "scan %s: %s; going on",
+               self->progress.scan_id, error->message);
+        *error = (sandman_error){0};
+    }
+}
+
 static sandman_code sandbox_start(void *record, const sandman_session_options *options,
                                   const sandman_cancel *cancel, sandman_error *error)
 {
@@ -185,8 +204,9 @@ static sandman_code sandbox_start(void *record, const sandman_session_options *o
         return error->code;
     reap_if_due(self->docker, cancel);
     if (ensure_image(self, sm_spec_image(options), cancel, error) == SANDMAN_OK &&
-        create(self, cancel, error) == SANDMAN_OK && upload(self, cancel, error) == SANDMAN_OK)
-        start(self, cancel, error);
+        create(self, cancel, error) == SANDMAN_OK && upload(self, cancel, error) == SANDMAN_OK &&
+        start(self, cancel, error) == SANDMAN_OK)
+        finish_set_up(self, options, cancel, error);
     sm_spec_free(&self->spec);
     return error->code;
 }

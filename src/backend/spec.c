@@ -26,6 +26,13 @@ const char *sm_spec_image(const sandman_session_options *options)
     return options->image ? options->image : SANDMAN_DEFAULT_IMAGE;
 }
 
+const char *const *sm_spec_command(const sandman_session_options *options)
+{
+    static const char *const idle[] = {"tail", "-f", "/dev/null", NULL};
+
+    return options->command ? options->command : idle;
+}
+
 static bool is_image(const char *image)
 {
     return strspn(image, SM_ALNUM) > 0 && sm_text_is_made_of(image, SM_ALNUM "._-/:@") &&
@@ -209,8 +216,6 @@ sandman_code sm_spec_build(sm_spec *spec, const sandman_session_options *options
                            const sm_owner *owner, const char *name, const char *scan_id,
                            sandman_error *error)
 {
-    static const char *const idle[] = {"tail", "-f", "/dev/null", NULL};
-
     *spec = (sm_spec){.files = SM_BUF(SM_ARCHIVE_CEILING)};
     if (check(options, error) != SANDMAN_OK)
         return error->code;
@@ -221,7 +226,7 @@ sandman_code sm_spec_build(sm_spec *spec, const sandman_session_options *options
 
     sm_json_add_string(&json, json.root, "Image", sm_spec_image(options));
     sm_json_add_strings(&json, sm_json_add_array(&json, json.root, "Cmd"),
-                        options->command ? options->command : idle);
+                        sm_spec_command(options));
     add_environment(&json, options);
     add_labels(&json, labels, options->labels);
     sm_owner_label(&json, labels, owner, name, scan_id);

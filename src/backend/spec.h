@@ -14,6 +14,7 @@ typedef struct sm_spec {
 } sm_spec;
 
 const char *sm_spec_image(const sandman_session_options *options);
+const char *const *sm_spec_command(const sandman_session_options *options);
 
 /* Refuses bad options with SANDMAN_E_INVALID. The image's name is then fit for a URL. Free the spec
  * either way. */

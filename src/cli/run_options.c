@@ -18,6 +18,8 @@ static const char help[] =
     "      --pass-through[=HOST:PORT]\n"
     "                                if Caido fails to come up, go on with a plain proxy in its\n"
     "                                place, which hands all traffic to HOST:PORT if that is given\n"
+    "      --entrypoint-wait HOW     try: wait up to 60 s for the image's entrypoint to finish,\n"
+    "                                then warn and go on; require: fail instead; or skip [try]\n"
     "      --network NAME            join this network, and publish nothing\n"
     "      --device PATH[:PATH][:rwm]\n"
     "                                pass a host device in, such as /dev/net/tun; may be repeated\n"
@@ -50,6 +52,7 @@ enum {
     SOURCE,
     NO_CAIDO,
     PASS_THROUGH,
+    ENTRYPOINT_WAIT,
     NETWORK,
     DEVICE,
     LABEL,
@@ -67,6 +70,7 @@ static const struct option known[] = {
     {"source", required_argument, NULL, SOURCE},
     {"no-caido", no_argument, NULL, NO_CAIDO},
     {"pass-through", optional_argument, NULL, PASS_THROUGH},
+    {"entrypoint-wait", required_argument, NULL, ENTRYPOINT_WAIT},
     {"network", required_argument, NULL, NETWORK},
     {"device", required_argument, NULL, DEVICE},
     {"env", required_argument, NULL, 'e'},
@@ -128,6 +132,19 @@ static void parse_source(sandman_source *source, char *text)
     }
 }
 
+static bool parse_entrypoint_wait(sandman_entrypoint_wait *wait, const char *text)
+{
+    static const char *const words[] = {[SANDMAN_ENTRYPOINT_TRY] = "try",
+                                        [SANDMAN_ENTRYPOINT_REQUIRE] = "require",
+                                        [SANDMAN_ENTRYPOINT_SKIP] = "skip"};
+
+    for (*wait = 0; *wait <= SANDMAN_ENTRYPOINT_SKIP; ++*wait) {
+        if (strcmp(text, words[*wait]) == 0)
+            return true;
+    }
+    return false;
+}
+
 /* `word` is the argument that getopt_long() last went past. */
 static int apply_option(cli_run_options *options, int key, const char *name, const char *word)
 {
@@ -150,6 +167,9 @@ static int apply_option(cli_run_options *options, int key, const char *name, con
     case PASS_THROUGH:
         session->pass_through = true;
         session->pass_through_upstream = optarg;
+        break;
+    case ENTRYPOINT_WAIT:
+        valid = parse_entrypoint_wait(&session->entrypoint_wait, optarg);
         break;
     case NETWORK:
         session->network = optarg;

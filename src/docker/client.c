@@ -116,3 +116,20 @@ sandman_code sm_client_check(sm_container_state *state, const sm_client *client,
     return sm_client_finish(&reply, usable, SANDMAN_E_ENGINE, "cannot inspect the container",
                             error);
 }
+
+sandman_code sm_client_learn_config(sm_image_config *config, const sm_client *client,
+                                    const char *container, const sandman_cancel *cancel,
+                                    sandman_error *error)
+{
+    const sm_limit limit = sm_client_limit(client, cancel);
+    sm_reply reply;
+
+    if (config->known)
+        return SANDMAN_OK;
+    sm_client_request(&reply, client, SM_METHOD("GET"), &limit, "/containers/%s/json", container);
+
+    const bool usable =
+        sm_reply_ok(&reply) && sm_read_image_config(config, reply.body.bytes, reply.body.length);
+    return sm_client_finish(&reply, usable, SANDMAN_E_ENGINE, "cannot inspect the container",
+                            error);
+}

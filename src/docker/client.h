@@ -41,3 +41,9 @@ sandman_code sm_client_finish(sm_reply *reply, bool usable, sandman_code code, c
 sandman_code sm_client_check(sm_container_state *state, const sm_client *client,
                              const char *container, const char *network, const sm_limit *limit,
                              sandman_error *error);
+
+/* Fills `config` in from a container, unless it is known. SANDMAN_E_ENGINE if the engine does not
+ * say. */
+sandman_code sm_client_learn_config(sm_image_config *config, const sm_client *client,
+                                    const char *container, const sandman_cancel *cancel,
+                                    sandman_error *error);

@@ -137,6 +137,41 @@ bool sm_read_container(sm_container_state *state, const char *network, const voi
     return valid;
 }
 
+static const char *word_at(const cJSON *words, int index)
+{
+    const char *word = cJSON_GetStringValue(cJSON_GetArrayItem(words, index));
+
+    return word ? word : "";
+}
+
+/* A Dockerfile's shell form gives a shell line, which rarely looks at its arguments. */
+static bool ignores_arguments(const cJSON *entrypoint)
+{
+    const char *line = word_at(entrypoint, 2);
+
+    return strcmp(word_at(entrypoint, 1), "-c") == 0 &&
+           strcmp(word_at(entrypoint, 0), "/bin/sh") == 0 && !strpbrk(line, "@*") &&
+           !strstr(line, "$0");
+}
+
+bool sm_read_image_config(sm_image_config *config, const void *bytes, size_t length)
+{
+    cJSON *reply = sm_json_parse(bytes, length);
+    const cJSON *settings = sm_json_get(reply, "Config");
+    const cJSON *entrypoint = sm_json_get(settings, "Entrypoint");
+    const char *user = sm_json_string(settings, "User");
+
+    *config = (sm_image_config){.known = cJSON_IsObject(settings)};
+    if (!ignores_arguments(entrypoint))
+        sm_format(config->entrypoint, sizeof config->entrypoint, "%s", word_at(entrypoint, 0));
+    sm_format(config->user, sizeof config->user, "%.*s", (int)strcspn(user, ":"), user);
+    if (strcmp(config->user, "root") == 0 || strcmp(config->user, "0") == 0 ||
+        !sm_text_is_printable(user) || !sm_format(config->user, sizeof config->user, "%s", user))
+        config->user[0] = '\0';
+    cJSON_Delete(reply);
+    return config->known;
+}
+
 bool sm_read_exec(sm_exec_state *state, const void *bytes, size_t length)
 {
     cJSON *reply = sm_json_parse(bytes, length);

@@ -30,6 +30,15 @@ typedef struct sm_container_state {
 bool sm_read_container(sm_container_state *state, const char *network, const void *bytes,
                        size_t length);
 
+typedef struct sm_image_config {
+    bool known;
+    char entrypoint[256]; /* its program; "" if it has none, or one that cannot see the command */
+    char user[256];       /* NAME or NAME:GROUP, by name or number; "" for root */
+} sm_image_config;
+
+/* From the inspection of an image or of a container. */
+bool sm_read_image_config(sm_image_config *config, const void *bytes, size_t length);
+
 typedef enum sm_exec_phase {
     SM_EXEC_UNSTARTED,
     SM_EXEC_RUNNING,

@@ -64,6 +64,7 @@ sandman_code sm_copy_manager_options(sandman_manager_options *options,
     set_default(&options->exec_stop_timeout_ms, 5000);
     set_default(&options->credentials_timeout_ms, 30000);
     set_default(&options->pass_through_timeout_ms, 60000);
+    set_default(&options->entrypoint_timeout_ms, 60000);
     options->delete_tries = MAX(options->delete_tries, FEWEST_DELETE_TRIES);
     return error->code;
 }
@@ -77,6 +78,9 @@ sandman_code sm_copy_session_options(sandman_session_options *options,
         options->backend = "docker";
     if ((unsigned)options->caido > SANDMAN_CAIDO_NONE)
         sm_fail(error, SANDMAN_E_INVALID, "%d is no Caido mode", (int)options->caido);
+    if ((unsigned)options->entrypoint_wait > SANDMAN_ENTRYPOINT_SKIP)
+        sm_fail(error, SANDMAN_E_INVALID, "%d is no way to wait for the entrypoint",
+                (int)options->entrypoint_wait);
     return sm_pass_through_check(options, error);
 }
 

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "caido/replies.h"
+#include "docker/entrypoint.h"
 #include "docker/frames.h"
 #include "docker/pull.h"
 #include "docker/replies.h"
@@ -94,6 +95,18 @@ static bool read_token(const input *in)
     return taken;
 }
 
+static bool read_set_up(const input *in)
+{
+    static const char *const command[] = {"/job", "1", NULL};
+    sm_image_config config;
+    const bool known = sm_read_image_config(&config, in->bytes, in->length);
+
+    REQUIRE(fuzz_is_printable(config.user));
+    return sm_read_set_up(command, config.entrypoint, in->bytes, in->length) !=
+               SM_SET_UP_UNREADABLE ||
+           known;
+}
+
 bool fuzz_replies(const input *in)
 {
     /* With no namespaces it never looks at a process. */
@@ -113,7 +126,7 @@ bool fuzz_replies(const input *in)
     }
     taken += sm_read_version(&oldest, &newest, in->bytes, in->length);
     taken += read_container(in, "") + read_container(in, "scans");
-    taken += sm_read_exec(&exec, in->bytes, in->length);
+    taken += sm_read_exec(&exec, in->bytes, in->length) + read_set_up(in);
     taken += sm_read_listing(&self, check_listed, NULL, in->bytes, in->length);
     taken += read_pull(in) + read_token(in) + sm_read_ready(in->bytes, in->length);
     return taken > 0;

@@ -2,7 +2,7 @@ add_library(sandman_fixture STATIC fixture.c scratch.c)
 target_include_directories(sandman_fixture PUBLIC ..)
 target_link_libraries(sandman_fixture PUBLIC sandman_archive reapcheck PkgConfig::CMOCKA)
 
-foreach(suite locate options orphans replies)
+foreach(suite entrypoint locate options orphans replies)
   add_cmocka_test(sandman-${suite} SOURCES test_${suite}.c LIBRARIES sandman_fixture)
 endforeach()
 foreach(suite bring_up deferred pass_through exec teardown)

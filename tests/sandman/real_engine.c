@@ -1,5 +1,8 @@
-/* The library on a real engine. test_engine.py builds the image and names it in the arguments. */
+/* The library on a real engine. test_engine.py builds the image and names it in the arguments.
+ * SANDMAN_TEST_FILTER is a glob for the cases to run. */
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "sandman/fixture.h"
 #include "sandman/scratch.h"
@@ -186,6 +189,26 @@ static void a_process_that_may_be_the_commands_is_spared_and_reported(void **sta
     assert_string_equal(run(SLEEPERS), "sleep 600\n");
 }
 
+static void no_command_runs_before_the_entrypoint_has_finished(void **state)
+{
+    (void)state;
+    options.image = strix_like_image;
+    options.environment = LIST("SETUP_SECONDS=1", "STRIX_HOST_UID=1234", "STRIX_HOST_GID=1235");
+    expect_up(SANDMAN_OK);
+    assert_string_equal(run("id -u; cat ~/ca; ls /etc/profile.d"), "1234\ntrusted\nproxy.sh\n");
+}
+
+static void an_entrypoint_that_fails_late_fails_the_bring_up(void **state)
+{
+    (void)state;
+    options.image = strix_like_image;
+    options.caido = SANDMAN_CAIDO_NONE;
+    options.environment = LIST("SETUP_SECONDS=1", "STRIX_HOST_UID=0", "START=exit");
+    expect_up(SANDMAN_E_EXITED);
+    assert_contains(error.message, "code 3");
+    assert_int_equal(containers(), 0);
+}
+
 static void the_engine_takes_every_option(void **state)
 {
     const sandman_source source = {.path = "app", .flags = SANDMAN_SOURCE_PROTECT_METADATA};
@@ -225,6 +248,8 @@ int main(int argc, char **argv)
         TEST(a_command_that_is_given_up_is_killed_with_its_children),
         TEST(a_process_that_hides_its_environment_is_killed_too),
         TEST(a_process_that_may_be_the_commands_is_spared_and_reported),
+        TEST(no_command_runs_before_the_entrypoint_has_finished),
+        TEST(an_entrypoint_that_fails_late_fails_the_bring_up),
         TEST(the_engine_takes_every_option),
     };
 
@@ -232,6 +257,7 @@ int main(int argc, char **argv)
         fputs("usage: sandman-real-engine ENGINE IMAGE NETWORK STRIX-LIKE-IMAGE\n", stderr);
         return EXIT_FAILURE;
     }
+    cmocka_set_test_filter(getenv("SANDMAN_TEST_FILTER"));
     settings.engine = argv[1];
     image = argv[2];
     network = argv[3];

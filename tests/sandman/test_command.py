@@ -16,7 +16,7 @@ from waiting import read_line, until
 
 NOWHERE = "unix:///nonexistent/docker.sock"
 WORLD = {
-    "images": [{"name": "absent", "missing": True}],
+    "images": [{"name": "absent", "missing": True}, {"name": "set-up", "entrypoint": ["/set-up"]}],
     "execs": [{"argv": ["sh", "-c", "*", "sandman-stop", "*"], "kills": "{{-1}}"}],
 }
 
@@ -82,6 +82,13 @@ class Run(Served):
         self.assertEqual(container["Config"]["Labels"]["team"], "red")
         done = self.run_sandman("run", *options.split(), "--scan", "s", "sh", "-c", "echo $A")
         self.assertEqual((done.returncode, done.stdout), (0, "1\n"), done.stderr)
+
+    def test_the_wait_for_the_entrypoint_can_be_required_or_skipped(self):
+        self.start_engine("container.top: fail 403")
+        for how, status, warns in (("try", 0, True), ("require", 125, True), ("skip", 0, False)):
+            done = self.run_sandman("run", "--image", "set-up", "--entrypoint-wait", how, "true")
+            self.assertEqual((done.returncode, "HTTP 403" in done.stderr), (status, warns), how)
+        self.assert_nothing_left()
 
     def test_a_time_out_gives_124(self):
         self.start_engine()
@@ -168,6 +175,7 @@ class Usage(unittest.TestCase):
             "run --memory lots": "'lots' is no value for --memory",
             "run --timeout -1": "'-1' is no value for --timeout",
             "run --pids 1.5": "--pids",
+            "run --entrypoint-wait long": "'long' is no value for --entrypoint-wait",
             "run --cpus 0": "--cpus",
             "run -w here": "absolute",
             "run --source /nonexistent": "source '/nonexistent': No such file",

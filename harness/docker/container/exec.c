@@ -142,7 +142,7 @@ void dk_execs_put_processes(rc_buf *out, const dk_container *container)
 {
     RC_LIST_EACH (const exec, each, &container->execs, link) {
         if (each->process)
-            dk_put_process(out, each->pid, dk_get(each->config, "Cmd"));
+            dk_put_process(out, each->pid, dk_get(each->config, "Cmd")->child);
     }
 }
 

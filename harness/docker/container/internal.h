@@ -67,8 +67,8 @@ void dk_execs_free(dk_container *container);
 void dk_execs_put_ids(rc_buf *out, const dk_container *container);
 void dk_execs_put_processes(rc_buf *out, const dk_container *container);
 
-/* usage.c. Writes a row of a `top`. */
-void dk_put_process(rc_buf *out, int pid, const cJSON *argv);
+/* usage.c. Writes a row of a `top`, for the command that starts at `word`. */
+void dk_put_process(rc_buf *out, int pid, const cJSON *word);
 
 /* mounts.c */
 typedef struct dk_mount {

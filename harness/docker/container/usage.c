@@ -9,11 +9,13 @@
 #define MEMORY_USED INT64_C(4194304)
 #define MEMORY_TOTAL INT64_C(8589934592)
 
-void dk_put_process(rc_buf *out, int pid, const cJSON *argv)
+void dk_put_process(rc_buf *out, int pid, const cJSON *word)
 {
-    char *line = dk_join(argv);
-    dk_put(out, "%,['root','%d','1','0','00:00','?','00:00:00',%q]", pid, line);
-    free(line);
+    rc_buf line = DK_TEXT;
+    for (; word; word = word->next)
+        rc_buf_printf(&line, "%s%s", word->valuestring, word->next ? " " : "");
+    dk_put(out, "%,['root','%d','1','0','00:00','?','00:00:00',%q]", pid, rc_buf_text(&line));
+    rc_buf_free(&line);
 }
 
 void dk_serve_top(dk_container *container, rc_call *call)
@@ -22,7 +24,8 @@ void dk_serve_top(dk_container *container, rc_call *call)
         return;
     rc_buf out = DK_TEXT;
     dk_put(&out, "{'Titles':['UID','PID','PPID','C','STIME','TTY','TIME','CMD'],'Processes':[");
-    dk_put_process(&out, container->pid, container->argv);
+    dk_put_process(&out, container->pid,
+                   container->command ? container->command : container->argv->child);
     dk_execs_put_processes(&out, container);
     dk_put(&out, "]}");
     dk_send(call, 200, &out);

@@ -88,6 +88,7 @@ typedef struct sandman_manager_options {
 
     uint32_t credentials_timeout_ms;  /* a credential helper, before a pull [30000] */
     uint32_t pass_through_timeout_ms; /* replacing Caido with a pass-through proxy [60000] */
+    uint32_t entrypoint_timeout_ms;   /* until the image's entrypoint runs the command [60000] */
 } sandman_manager_options;
 
 #define SANDMAN_MANAGER_OPTIONS_INIT                                                               \
@@ -121,6 +122,13 @@ typedef enum sandman_caido_mode {
     SANDMAN_CAIDO_BACKGROUND, /* they run on a thread; sandman_session_caido() waits for it */
     SANDMAN_CAIDO_NONE        /* no port and no login; STRIX_DISABLE_PROXY=1 tells the image */
 } sandman_caido_mode;
+
+/* An image's entrypoint sets the container up, and then runs `command`. */
+typedef enum sandman_entrypoint_wait {
+    SANDMAN_ENTRYPOINT_TRY,     /* bring-up waits for that; if in vain, it warns and goes on */
+    SANDMAN_ENTRYPOINT_REQUIRE, /* it then fails with SANDMAN_E_START instead */
+    SANDMAN_ENTRYPOINT_SKIP     /* it does not wait */
+} sandman_entrypoint_wait;
 
 typedef struct sandman_session_options {
     size_t size;
@@ -164,6 +172,8 @@ typedef struct sandman_session_options {
     /* Only check and copy these options now, and bring the sandbox up when the session is first
      * used. Until then it has no thread, and the engine hears nothing. */
     bool defer;
+
+    sandman_entrypoint_wait entrypoint_wait;
 } sandman_session_options;
 
 #define SANDMAN_SESSION_OPTIONS_INIT                                                               \

@@ -1,0 +1,143 @@
+/* Waiting for the image's entrypoint, and what follows it. */
+#include "docker/entrypoint.h"
+#include "sandman/fixture.h"
+
+#define IDLE "tail -f /dev/null"
+#define ROW(line) "[\"root\", \"1\", \"" line "\"]"
+#define TOP(rows) "{\"Processes\": [" rows "]}"
+#define BUSY "patch " TOP(ROW("/bin/sh /entrypoint " IDLE))
+#define IMAGE(keys) "{\"images\": [{\"name\": \"*\", " keys "}]}"
+#define ENTRYPOINT "\"entrypoint\": [\"/entrypoint\"]"
+#define PULLED "\"missing\": true"
+
+static void prepare(fixture *f, const char *world, const char *rule)
+{
+    fixture_reset(f, world);
+    f->options.caido = SANDMAN_CAIDO_NONE;
+    if (rule)
+        add_rule(f, rule);
+}
+
+static void the_processes_tell_how_far_it_is(void **state)
+{
+    const char *const *idle = LIST("tail", "-f", "/dev/null");
+    const struct {
+        const char *const *command;
+        const char *reply;
+        sm_set_up set_up;
+    } cases[] = {
+        {idle, TOP(ROW(IDLE)), SM_SET_UP_DONE},
+        {idle, TOP(ROW("sudo -E /entrypoint " IDLE) "," ROW(IDLE) "," ROW("x")), SM_SET_UP_DONE},
+        {idle, TOP(ROW("/bin/coreutils --prog=tail /bin/" IDLE)), SM_SET_UP_DONE},
+        {idle, TOP(ROW("/bin/sh /entrypoint " IDLE) "," ROW("sleep 2")), SM_SET_UP_BUSY},
+        {idle, TOP(ROW("setup " IDLE)), SM_SET_UP_BUSY},
+        {idle, TOP(ROW("runc init")), SM_SET_UP_BUSY},
+        {idle, TOP(ROW("re" IDLE) "," ROW("[sh]") "," ROW("")), SM_SET_UP_UNCLEAR},
+        {idle, TOP(""), SM_SET_UP_UNCLEAR},
+        {idle, TOP("[]"), SM_SET_UP_UNREADABLE},
+        {idle, "{}", SM_SET_UP_UNREADABLE},
+        {LIST("/job", "1"), TOP(ROW("/bin/sh /job 1")), SM_SET_UP_DONE},
+        {LIST("/job", "1"), TOP(ROW("/entrypoint /job 1")), SM_SET_UP_BUSY},
+        {LIST("/job", "1"), TOP(ROW("/bin/sh /entrypoint /job 1")), SM_SET_UP_BUSY},
+        {LIST("sh", "-c", "a  b\ncaf\xc3\xa9", ""), TOP(ROW("sh -c a b?caf??")), SM_SET_UP_DONE},
+    };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        const char *reply = cases[i].reply;
+        if (sm_read_set_up(cases[i].command, "/entrypoint", reply, strlen(reply)) !=
+            cases[i].set_up)
+            fail_msg("%s", reply);
+    }
+}
+
+static void it_looks_only_as_often_as_the_image_needs(void **state)
+{
+    static const struct {
+        const char *world;
+        const char *rule;
+        long looks;
+        long inspects;
+    } cases[] = {
+        {NULL, NULL, 0, 0},
+        {IMAGE("\"entrypoint\": [\"/bin/sh\", \"-c\", \"serve $PORT\"]"), NULL, 0, 0},
+        {IMAGE("\"entrypoint\": [\"/bin/sh\", \"-c\", \"up; exec $@\", \"-\"]"), NULL, 1, 0},
+        {IMAGE(ENTRYPOINT), NULL, 1, 0},
+        {IMAGE(ENTRYPOINT), "container.top@1..5: " BUSY, 6, 0},
+        {IMAGE(ENTRYPOINT), "container.top@1..2: fail 500", 3, 2},
+        {IMAGE(ENTRYPOINT), "container.top: patch " TOP(ROW("server")), 3, 0},
+        {IMAGE(PULLED), NULL, 1, 0},
+        {IMAGE(PULLED), "container.top: " BUSY, 1, 1},
+        {IMAGE(PULLED ", " ENTRYPOINT), "container.top@1..5: " BUSY, 6, 1},
+    };
+    fixture *f = *state;
+
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        print_message("case %zu\n", i);
+        prepare(f, cases[i].world, cases[i].rule);
+        f->options.entrypoint_wait = SANDMAN_ENTRYPOINT_REQUIRE;
+        assert_ok(f, bring_up(f, SCAN));
+        assert_int_equal(calls(f, "container.top"), cases[i].looks);
+        assert_int_equal(calls(f, "container.inspect"), cases[i].inspects);
+    }
+}
+
+static void a_wait_that_fails_is_a_warning_unless_it_is_required(void **state)
+{
+    static const char *const cases[][2] = {
+        {"container.top: " BUSY, "did not run 'tail' within 200 ms"},
+        {"container.top: fail 403 'not allowed'", "has finished: HTTP 403 not allowed"},
+    };
+    fixture *f = *state;
+
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        prepare(f, IMAGE(ENTRYPOINT), cases[i][0]);
+        f->settings.entrypoint_timeout_ms = i == 0 ? BRIEF_MS : DEADLINE_MS;
+        f->options.entrypoint_wait = SANDMAN_ENTRYPOINT_SKIP;
+        assert_ok(f, bring_up(f, "skips"));
+        assert_int_equal(calls(f, "container.top"), 0);
+
+        f->options.entrypoint_wait = SANDMAN_ENTRYPOINT_TRY;
+        assert_ok(f, bring_up(f, "tries"));
+        assert_contains(f->log, cases[i][1]);
+
+        f->options.entrypoint_wait = SANDMAN_ENTRYPOINT_REQUIRE;
+        assert_fails(f, bring_up(f, "requires"), SANDMAN_E_START);
+        assert_contains(f->error.message, cases[i][1]);
+        assert_int_equal(count_containers(f), 2);
+    }
+    f->options.entrypoint_wait = 3;
+    assert_fails(f, bring_up(f, SCAN), SANDMAN_E_INVALID);
+}
+
+static void a_cancel_or_an_exit_ends_the_wait(void **state)
+{
+    static const struct {
+        const char *rule;
+        sandman_code code;
+    } cases[] = {
+        {"container.top@3: cancel, hang", SANDMAN_E_CANCELLED},
+        {"container.top@3: container exit 3", SANDMAN_E_EXITED},
+        {"container.top@3: container vanish", SANDMAN_E_EXITED},
+    };
+    fixture *f = *state;
+
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        prepare(f, IMAGE(ENTRYPOINT), "container.top@1..2: " BUSY);
+        add_rule(f, cases[i].rule);
+        assert_fails(f, bring_up(f, SCAN), cases[i].code);
+        reapcheck_assert_clean(f->fake);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_processes_tell_how_far_it_is),
+        FIXTURE_TEST(it_looks_only_as_often_as_the_image_needs),
+        FIXTURE_TEST(a_wait_that_fails_is_a_warning_unless_it_is_required),
+        FIXTURE_TEST(a_cancel_or_an_exit_ends_the_wait),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
