@@ -74,3 +74,9 @@ rc_route rc_route_request(const rc_request *request)
         route.type = RC_CALL_IMAGE_SAVE;
     return route;
 }
+
+bool rc_call_tears_down(rc_call_type call)
+{
+    return rc_call_is(call, RC_REMOVES) || call == RC_CALL_CONTAINER_STOP ||
+           call == RC_CALL_CONTAINER_KILL || call == RC_CALL_NETWORK_DISCONNECT;
+}

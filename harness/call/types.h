@@ -121,6 +121,8 @@ extern const rc_call_info rc_calls[RC_CALL_TYPE_COUNT];
 /* Looks a name up, ignoring case. RC_CALL_TYPE_COUNT if there is none. */
 rc_call_type rc_call_named(const char *name);
 bool rc_call_is(rc_call_type type, unsigned flag);
+/* Whether it removes something, or is a usual step towards that. */
+bool rc_call_tears_down(rc_call_type call);
 
 typedef struct rc_route {
     rc_call_type type; /* RC_CALL_SYSTEM_OTHER if no row fits */

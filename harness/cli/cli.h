@@ -21,12 +21,15 @@ typedef struct rc_args {
     bool caido;
     const char *socket;
     /* explore */
-    unsigned depth;      /* 2 by default */
+    unsigned depth;      /* 0 if it was not given */
     const char *kinds;   /* as given, or NULL */
     const char *save;    /* a folder, or for record a file; or NULL */
     uint64_t budget_ms;  /* --budget, or 0 */
     unsigned max_runs;   /* --max-runs, or 0 */
     const char *confirm; /* an engine, or NULL */
+    rc_vec only;         /* strings, as given: this and the next two */
+    rc_vec skip;
+    rc_vec ignore;
     bool no_prune;
     bool no_redirect;
     bool cold;

@@ -2,19 +2,15 @@
 
 #include "base/timer.h"
 #include "cli/cli.h"
+#include "cli/search_options.h"
 #include "explore/confirm.h"
+#include "explore/progress.h"
 #include "explore/save.h"
 #include "explore/search.h"
 #include "explore/tell.h"
 #include "explore/warming.h"
 #include "explore/way_in.h"
 #include "report/words.h"
-
-enum {
-    /* A few runs say little of the pace. */
-    RUNS_BEFORE_ESTIMATE = 10,
-    LONGEST_IN_SECONDS = 120,
-};
 
 typedef struct explorer {
     rc_args *args;
@@ -27,30 +23,20 @@ typedef struct explorer {
     rc_search *search;
     const rc_search_options *options;
     rc_warming *warming;
-    uint64_t start_us;
+    rc_progress progress;
 } explorer;
-
-static double elapsed_ms(const explorer *self)
-{
-    return (double)(rc_now_us() - self->start_us) / 1000;
-}
 
 static bool has_time(const explorer *self)
 {
-    return !self->args->budget_ms || elapsed_ms(self) < (double)self->args->budget_ms;
-}
-
-static bool has_runs(const explorer *self)
-{
-    return !self->args->max_runs || rc_search_look(self->search).started < self->args->max_runs;
+    return !self->args->budget_ms ||
+           rc_progress_elapsed_ms(&self->progress) < (double)self->args->budget_ms;
 }
 
 static rc_job next(void *arg)
 {
     explorer *self = arg;
     if (self->is_in)
-        return has_time(self) ? rc_warming_next(self->warming, self->search, has_runs(self))
-                              : (rc_job){0};
+        return has_time(self) ? rc_warming_next(self->warming, self->search) : (rc_job){0};
     if (self->running || !has_time(self))
         return (rc_job){0};
     if (!self->fault_free.scenario)
@@ -85,38 +71,13 @@ static void done(void *arg, void *tag, rc_result *result)
         }
     }
     self->args->run.fault_free = rc_search_fault_free(self->search);
-}
-
-static void put_time_left(rc_buf *line, const explorer *self, const rc_search_progress *seen)
-{
-    const double spent = elapsed_ms(self);
-    const double budget = (double)self->args->budget_ms;
-    double left = spent * (double)(seen->expected - seen->done) / (double)seen->done;
-    if (budget > 0 && left > budget - spent)
-        left = budget > spent ? budget - spent : 0;
-    const unsigned long seconds = (unsigned long)(left / 1000) + 1;
-    if (seconds > LONGEST_IN_SECONDS)
-        rc_buf_printf(line, ", about %lu min left", (seconds + 30) / 60);
-    else
-        rc_buf_printf(line, ", about %lu s left", seconds);
+    rc_progress_tell(&self->progress, self->search);
 }
 
 static bool tick(void *arg)
 {
     explorer *self = arg;
-    rc_search_progress seen = rc_search_look(self->search);
-    rc_buf line = RC_BUF(RC_KIB);
-    if (self->args->max_runs && seen.expected > self->args->max_runs)
-        seen.expected = self->args->max_runs;
-    if (seen.done == 0)
-        rc_buf_puts(&line, "Running the program with no fault");
-    else
-        rc_buf_printf(&line, "%zu of about %zu runs, %zu finding%s", seen.done, seen.expected,
-                      seen.causes, rc_plural(seen.causes));
-    if (seen.done >= RUNS_BEFORE_ESTIMATE)
-        put_time_left(&line, self, &seen);
-    rc_console_progress(&self->console, rc_buf_text(&line));
-    rc_buf_free(&line);
+    rc_progress_show(&self->progress, self->search);
     return has_time(self);
 }
 
@@ -148,9 +109,10 @@ static int conclude(explorer *self, rc_pool_end *end, bool ran)
     cJSON *facts = cJSON_GetObjectItem(report, "search");
     int status = rc_search_exit_status(self->search, args->strict);
     rc_error error;
+    rc_search_options_report(args, facts);
     rc_way_in_report(self->way_in, facts);
     rc_warming_report(self->warming, facts);
-    cJSON_AddNumberToObject(facts, "duration_ms", elapsed_ms(self));
+    cJSON_AddNumberToObject(facts, "duration_ms", rc_progress_elapsed_ms(&self->progress));
     if (!rc_search_look(self->search).finished)
         cJSON_AddStringToObject(facts, "stopped",
                                 why_stopped(self, end, !ran || status == RC_EXIT_USAGE));
@@ -168,23 +130,25 @@ static int conclude(explorer *self, rc_pool_end *end, bool ran)
 
 int rc_command_explore(rc_args *args)
 {
-    explorer self = {.args = args, .console = rc_args_console(args), .start_us = rc_now_us()};
-    rc_search_options options = {
-        .depth = args->depth,
-        .reruns = args->repeat,
-        .shard = args->shard,
-        .shards = args->shards,
-        .prune = !args->no_prune,
-        .relayed = args->run.engine != NULL,
-    };
+    explorer self = {.args = args, .console = rc_args_console(args)};
+    rc_search_options options;
     rc_pool_end end;
     rc_error error;
     if (args->operands.count > 0)
         return rc_complain("explore takes no scenario, but got \"%s\"; a program goes after \"--\"",
                            (const char *)args->operands.items[0]);
-    if (!rc_families_parse(&options.families, args->kinds, &error) ||
-        (args->save && !rc_save_prepare(args->save, &error)))
+    if (!rc_search_options_read(&options, args, &error))
         return rc_complain("%s", error.text);
+    if (args->save && !rc_save_prepare(args->save, &error)) {
+        rc_search_options_free(&options);
+        return rc_complain("%s", error.text);
+    }
+    self.progress = (rc_progress){.console = &self.console,
+                                  .start_us = rc_now_us(),
+                                  .budget_ms = args->budget_ms,
+                                  .max_runs = args->max_runs,
+                                  .owes_cost = !args->depth && !args->budget_ms && !args->max_runs};
+    args->run.faults_may_miss = true;
     self.search = rc_search_new(&options);
     self.options = &options;
     self.way_in = rc_way_in_new(&args->run);
@@ -193,6 +157,7 @@ int rc_command_explore(rc_args *args)
     const int status = conclude(&self, &end, ran);
     rc_warming_free(self.warming);
     rc_search_free(self.search);
+    rc_search_options_free(&options);
     rc_way_in_free(self.way_in);
     return ran ? status : rc_complain("%s", error.text);
 }

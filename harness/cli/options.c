@@ -12,6 +12,7 @@
 typedef enum value_type {
     FLAG,
     TEXT,
+    TEXTS,
     NUMBER,
     TIME,
     RULE,
@@ -34,10 +35,13 @@ typedef struct option {
 
 /* clang-format off */
 static const option options[] = {
-    {"--fault", "RULE", RC_FOR_RUN | RC_FOR_SERVE, RULE, FIELD(run.faults), 0, 0, "add a rule; can be repeated"},
+    {"--fault", "RULE", FAKES, RULE, FIELD(run.faults), 0, 0, "add a rule to every run; can be repeated"},
     {"--socket", "PATH", RC_FOR_SERVE, TEXT, FIELD(socket), 0, 0, "where to listen (a temporary folder by default)"},
     {"--depth", "N", RC_FOR_EXPLORE, NUMBER, FIELD(depth), 1, 8, "how many faults a run may have (2)"},
     {"--kinds", "LIST", RC_FOR_EXPLORE, TEXT, FIELD(kinds), 0, 0, "the kinds of fault, separated by commas"},
+    {"--only", "CALLS", RC_FOR_EXPLORE, TEXTS, FIELD(only), 0, 0, "put faults at these calls alone, such as container.*"},
+    {"--skip", "CALLS", RC_FOR_EXPLORE, TEXTS, FIELD(skip), 0, 0, "put no fault at these calls"},
+    {"--ignore", "CAUSE", RC_FOR_EXPLORE, TEXTS, FIELD(ignore), 0, 0, "drop the findings of a cause, such as leak/gives-up"},
     {"--save", "FOLDER", RC_FOR_EXPLORE, TEXT, FIELD(save), 0, 0, "write each finding as a scenario file"},
     {"--save", "FILE", RC_FOR_RECORD, TEXT, FIELD(save), 0, 0, "where to write the world"},
     {"--confirm", "unix:///PATH", RC_FOR_EXPLORE, TEXT, FIELD(confirm), 0, 0, "replay each finding on this real engine"},
@@ -106,6 +110,9 @@ static bool store(rc_args *args, const option *known, const char *text, rc_error
             return rc_fail(error, "it can be given only once");
         *(const char **)field = text;
         return *text || rc_fail(error, "its value is empty");
+    case TEXTS:
+        rc_vec_push(field, (void *)text);
+        return true;
     case NUMBER:
         return read_number(field, known, text, error);
     case TIME:
@@ -178,7 +185,6 @@ static bool read_option(rc_args *args, const rc_command *command, char *const **
 bool rc_args_parse(rc_args *args, const rc_command *command, char *const *words, rc_error *error)
 {
     args->shard = args->shards = args->repeat = 1;
-    args->depth = 2;
     args->run.grace_ms = RC_DEFAULT_GRACE_MS;
     for (; *words && strcmp(*words, "--") != 0; words++) {
         if (**words != '-')
@@ -202,6 +208,9 @@ bool rc_args_parse(rc_args *args, const rc_command *command, char *const *words,
 void rc_args_free(rc_args *args)
 {
     rc_vec_free(&args->operands, NULL);
+    rc_vec_free(&args->only, NULL);
+    rc_vec_free(&args->skip, NULL);
+    rc_vec_free(&args->ignore, NULL);
     rc_vec_free(&args->run.allow, NULL);
     rc_vec_free(&args->run.forwards, NULL);
     rc_vec_free(&args->run.faults, rc_rule_free);

@@ -12,12 +12,15 @@
 #define SET(field, ...) snprintf(field, sizeof(field), __VA_ARGS__)
 
 #define BY_SIGNAL 128
+#define MOST_CAUSES 64
 
 /* What the trace shows of the way in which the run went wrong. */
 typedef struct failure {
     const rc_result *result;
     const rc_entry *failed;  /* the last call that met a fault or an error before any clean-up */
     const rc_entry *faulted; /* the last call that met a fault */
+    const rc_entry *last;    /* of all calls */
+    uint64_t first_create;   /* its seq */
     bool cleaned_up;         /* a removal was sent after the first fault */
     uint64_t last_teardown;  /* the seq of the last stop, kill or removal */
     size_t calls_after_signal;
@@ -31,25 +34,29 @@ static bool is_good_start(const rc_entry *entry)
     return entry && entry->call.type == RC_CALL_CONTAINER_START && entry->call.status == 204;
 }
 
-static bool tears_down(rc_call_type call)
+static bool is_fault(const rc_entry *entry)
 {
-    return rc_call_is(call, RC_REMOVES) || call == RC_CALL_CONTAINER_STOP ||
-           call == RC_CALL_CONTAINER_KILL || call == RC_CALL_NETWORK_DISCONNECT;
+    return entry->type == RC_ENTRY_STEP && entry->step.type != RC_STEP_DELAY &&
+           entry->step.type != RC_STEP_WAIT && entry->step.type != RC_STEP_OPEN;
 }
 
 static failure read_failure(const rc_result *result)
 {
     failure seen = {.result = result};
     RC_EACH (i, const rc_entry *, entry, &result->trace) {
-        const rc_entry *call =
-            entry->type == RC_ENTRY_STEP ? rc_result_entry(result, entry->step.of) : NULL;
+        const rc_entry *call = is_fault(entry) ? rc_result_entry(result, entry->step.of) : NULL;
+        if (entry->type == RC_ENTRY_CALL)
+            seen.last = entry;
+        if (entry->type == RC_ENTRY_CALL && !seen.first_create &&
+            rc_call_is(entry->call.type, RC_CREATES))
+            seen.first_create = entry->seq;
         if (entry->type == RC_ENTRY_STEP && entry->step.type == RC_STEP_CANCEL) {
             seen.cancels++;
             seen.last_cancel = entry->seq;
         }
         if (entry->type == RC_ENTRY_CALL && seen.cancels > 0)
             seen.calls_after_signal++;
-        if (entry->type == RC_ENTRY_CALL && tears_down(entry->call.type))
+        if (entry->type == RC_ENTRY_CALL && rc_call_tears_down(entry->call.type))
             seen.last_teardown = entry->seq;
         if (call)
             seen.faulted = call;
@@ -63,6 +70,26 @@ static failure read_failure(const rc_result *result)
             seen.failed = call;
     }
     return seen;
+}
+
+/* A program that ends on an error ends because of it, even one that only follows from a fault. */
+static uint64_t fault_of(const failure *seen)
+{
+    if (!seen->faulted)
+        return 0;
+    if (seen->last->call.status >= 400)
+        return seen->last->seq;
+    return seen->cleaned_up ? seen->faulted->seq : seen->failed->seq;
+}
+
+/* `detail` may be NULL. */
+static void name(rc_cause *cause, rc_cause_code code, const char *detail)
+{
+    cause->code = code;
+    cause->general = code == RC_CAUSE_UNKNOWN_OUTCOME || code == RC_CAUSE_IMAGE_UNKNOWN_OUTCOME ||
+                     code == RC_CAUSE_GIVES_UP || code == RC_CAUSE_IMAGE_GIVES_UP ||
+                     code == RC_CAUSE_ENDS_ON_SIGKILL;
+    SET(cause->key, "%s%s%s", rc_cause_stem(code), detail ? "/" : "", detail ? detail : "");
 }
 
 /* Calls that a program mostly makes from one place count as one step of it. */
@@ -81,12 +108,12 @@ static const char *step_of(const rc_entry *entry)
         {"volume.inspect", "look-up"},
         {"system.*", "look-up"},
     };
-    const char *name = entry ? rc_calls[entry->call.type].name : "none";
+    const char *call = entry ? rc_calls[entry->call.type].name : "none";
     for (size_t i = 0; i < RC_COUNT(steps); i++) {
-        if (fnmatch(steps[i][0], name, 0) == 0)
+        if (fnmatch(steps[i][0], call, 0) == 0)
             return steps[i][1];
     }
-    return name;
+    return call;
 }
 
 /* Shells, and programs that imitate them, report a signal in their exit status. */
@@ -100,23 +127,23 @@ static void blame_attempt(rc_cause *cause, const failure *seen, const rc_survivo
                           size_t at)
 {
     const rc_entry *attempt = survivor->attempts.items[at];
-    const char *key = "gives-up";
     const char *why = "it gives up when the removal fails";
     /* A repeated cancel runs beside the clean-up that its first signal set off, so it may come just
      * before a removal arrives as well as just after. */
     const bool cancelled = seen->cancels > 1 || seen->last_cancel > attempt->seq;
+    name(cause, RC_CAUSE_GIVES_UP, NULL);
     if (at < survivor->early_attempts) {
-        key = "too-early";
+        name(cause, RC_CAUSE_TOO_EARLY, NULL);
         why = "it tries to remove it only before it exists";
     } else if (cancelled || attempt->call.outcome == RC_OUTCOME_ABANDONED) {
-        key = "interrupted";
+        name(cause, RC_CAUSE_INTERRUPTED, NULL);
         why = attempt->call.status >= 400 && !attempt->call.left
                   ? "its removal is refused while it is being cancelled, and it does not try again"
                   : "it lets the removal be interrupted";
     } else if (attempt->call.outcome == RC_OUTCOME_ANSWERED && attempt->call.status < 300) {
+        cause->general = false;
         why = "its removal is answered as done, but does not take this along";
     }
-    SET(cause->key, "leak/%s", key);
     SET(cause->effect, "the program leaves a %s: %s", rc_resource_names[survivor->kind], why);
 }
 
@@ -134,18 +161,19 @@ static void blame_neglect(rc_cause *cause, const failure *seen, const rc_survivo
     const char *kind = rc_resource_names[survivor->kind];
     const bool began = seen->last_teardown > survivor->made_seq;
     if (never_heard_of(seen->faulted, survivor)) {
-        SET(cause->key, "leak/unknown-outcome");
+        name(cause, RC_CAUSE_UNKNOWN_OUTCOME, NULL);
         SET(cause->effect, "the program leaves a %s: it never learns that it made one", kind);
     } else if (!seen->faulted || seen->cleaned_up) {
-        SET(cause->key, "leak/left-out/%s", kind);
+        name(cause, RC_CAUSE_LEFT_OUT, kind);
         SET(cause->effect, "the program leaves a %s that it %s", kind,
             survivor->attempts.count > 0 ? "only tries to stop" : "never tries to remove");
     } else if (ended_by(seen->result, SIGINT)) {
-        SET(cause->key, "leak/ends-on-SIGINT");
+        name(cause, RC_CAUSE_ENDS_ON_SIGINT, NULL);
+        cause->sudden = seen->calls_after_signal == 0;
         SET(cause->effect, "the program ends %s, and leaves a %s",
             began ? "before its clean-up is done" : "with no clean-up", kind);
     } else {
-        SET(cause->key, "leak/no-clean-up/%s", step_of(seen->failed));
+        name(cause, RC_CAUSE_NO_CLEAN_UP, step_of(seen->failed));
         SET(cause->effect, "the program %s its clean-up, and leaves a %s",
             began ? "breaks off" : "skips", kind);
     }
@@ -168,24 +196,51 @@ static const rc_entry *last_attempt(size_t *at, const rc_survivor *survivor)
 
 static void blame_image(rc_cause *cause, const failure *seen, const rc_survivor *survivor)
 {
-    const char *key = "left-out";
+    rc_cause_code code = RC_CAUSE_IMAGE_LEFT_OUT;
     const char *why = " that it never tries to remove";
     if (survivor->attempts.count > 0) {
-        key = "gives-up";
+        code = RC_CAUSE_IMAGE_GIVES_UP;
         why = ": it gives up when the removal fails";
     } else if (never_heard_of(seen->faulted, survivor)) {
-        key = "unknown-outcome";
+        code = RC_CAUSE_IMAGE_UNKNOWN_OUTCOME;
         why = ": it never learns that it made one";
     }
-    SET(cause->key, "leak/image/%s", key);
+    name(cause, code, NULL);
     SET(cause->effect, "the program leaves an image%s", why);
 }
 
 /* Valgrind names a socket by its address, which differs from run to run. */
 static const char *service_of(const rc_survivor *socket)
 {
-    const char *name = socket->name ? socket->name : "";
-    return strcmp(name, "caido") == 0 ? "caido" : rc_starts_with(name, "port ") ? "port" : "docker";
+    const char *peer = socket->name ? socket->name : "";
+    return strcmp(peer, "caido") == 0 ? "caido" : rc_starts_with(peer, "port ") ? "port" : "docker";
+}
+
+/* For what is not on the engine, and is neither a socket nor an exec. */
+static rc_cause_code code_for(rc_resource_kind kind)
+{
+    switch (kind) {
+    case RC_RESOURCE_PROCESS:
+        return RC_CAUSE_PROCESS;
+    case RC_RESOURCE_MEMORY:
+        return RC_CAUSE_MEMORY;
+    case RC_RESOURCE_DESCRIPTOR:
+        return RC_CAUSE_DESCRIPTOR;
+    default:
+        assert(kind == RC_RESOURCE_FILE);
+        return RC_CAUSE_FILE;
+    }
+}
+
+static void blame_signal(rc_cause *cause, const failure *seen)
+{
+    const bool killed = seen->result->program.signal == SIGKILL;
+    name(cause, killed ? RC_CAUSE_ENDS_ON_SIGKILL : RC_CAUSE_ENDS_ON_SIGTERM, NULL);
+    cause->sudden = seen->calls_after_signal == 0;
+    cause->general = killed || cause->sudden;
+    SET(cause->effect, "the program %s, and leaves a %s",
+        cause->sudden ? "ends at once" : "makes more calls, but ends before it has removed all",
+        rc_resource_names[cause->kind]);
 }
 
 static rc_cause blame_leak(const failure *seen, const rc_survivor *survivor)
@@ -196,26 +251,28 @@ static rc_cause blame_leak(const failure *seen, const rc_survivor *survivor)
     const rc_entry *last = last_attempt(&at, survivor);
     /* A reaper that outlived the kill has attempts of its own. */
     const bool killed = signal == SIGKILL && (!last || last->call.outcome == RC_OUTCOME_ABANDONED);
-    rc_cause cause;
+    rc_cause cause = {.kind = survivor->kind,
+                      .made_by = survivor->made_by,
+                      .made = survivor->made_seq,
+                      .fault = fault_of(seen),
+                      .removal = last ? last->seq : 0};
+    if (!last && !seen->faulted && seen->last && seen->last->seq != cause.made)
+        cause.removal = seen->last->seq;
     if (survivor->kind == RC_RESOURCE_SOCKET) {
         const char *service = service_of(survivor);
-        SET(cause.key, "leak/socket/%s", service);
+        name(&cause, RC_CAUSE_SOCKET, service);
         SET(cause.effect, "the program keeps a %s connection after its clean-up", service);
     } else if (survivor->kind == RC_RESOURCE_IMAGE) {
         blame_image(&cause, seen, survivor);
     } else if (survivor->kind == RC_RESOURCE_EXEC) {
-        SET(cause.key, "leak/exec");
+        name(&cause, RC_CAUSE_EXEC, NULL);
         SET(cause.effect, "the program gives up an exec, and leaves it running");
     } else if (survivor->kind >= RC_ENGINE_KINDS) {
-        SET(cause.key, "leak/%s", kind);
+        name(&cause, code_for(survivor->kind), NULL);
         SET(cause.effect, "the program leaks %s%s",
             survivor->kind == RC_RESOURCE_MEMORY ? "" : "a ", kind);
     } else if (signal == SIGTERM || killed || (!last && ended_by(seen->result, SIGTERM))) {
-        SET(cause.key, "leak/ends-on-%s", signal == SIGKILL ? "SIGKILL" : "SIGTERM");
-        SET(cause.effect, "the program %s, and leaves a %s",
-            seen->calls_after_signal > 0 ? "makes more calls, but ends before it has removed all"
-                                         : "ends at once",
-            kind);
+        blame_signal(&cause, seen);
     } else if (last) {
         blame_attempt(&cause, seen, survivor, at);
     } else {
@@ -227,34 +284,41 @@ static rc_cause blame_leak(const failure *seen, const rc_survivor *survivor)
 static rc_cause blame_ending(const failure *seen)
 {
     const rc_result *result = seen->result;
-    rc_cause cause;
+    rc_cause cause = {.made = seen->first_create, .fault = seen->faulted ? seen->faulted->seq : 0};
     const bool wrong = result->verdict == RC_VERDICT_WRONG;
     if (result->verdict == RC_VERDICT_UNREACHED) {
-        SET(cause.key, "unreached/gap");
+        name(&cause, RC_CAUSE_GAP, NULL);
         SET(cause.effect, "the program needs what the fake lacks, and then fails");
     } else if (wrong && rc_result_reason(result, RC_REASON_TOUCHED)) {
-        SET(cause.key, "wrong/bystander");
+        name(&cause, RC_CAUSE_BYSTANDER, NULL);
+        cause.fault = rc_result_reason(result, RC_REASON_TOUCHED)->seq;
         SET(cause.effect, "the program touches what is not its own");
     } else if (wrong && rc_result_reason(result, RC_REASON_FAILURE_UNREPORTED)) {
-        SET(cause.key, "wrong/unreported");
-        const rc_resource_kind kind = rc_result_survivor(result, RC_FATE_BLOCKED)->kind;
+        const rc_survivor *blocked = rc_result_survivor(result, RC_FATE_BLOCKED);
+        const rc_resource_kind kind = blocked->kind;
+        const rc_entry *last = last_attempt(&(size_t){0}, blocked);
+        name(&cause, RC_CAUSE_UNREPORTED, NULL);
+        cause.made = blocked->made_seq;
+        cause.removal = last ? last->seq : 0;
         SET(cause.effect, "the program exits 0, though it could not remove %s %s",
             kind == RC_RESOURCE_IMAGE ? "an" : "a", rc_resource_names[kind]);
     } else if (wrong) {
-        SET(cause.key, "wrong/fails");
+        name(&cause, RC_CAUSE_FAILS, NULL);
         SET(cause.effect, "the program exits %d", result->program.exit);
     } else {
-        SET(cause.key, "%s/%s", rc_verdict_names[result->verdict], step_of(seen->faulted));
-        SET(cause.effect, "the program %s",
-            result->verdict == RC_VERDICT_HANG ? "does not end in time" : "crashes");
+        const bool hangs = result->verdict == RC_VERDICT_HANG;
+        name(&cause, hangs ? RC_CAUSE_HANG : RC_CAUSE_CRASH, step_of(seen->faulted));
+        SET(cause.effect, "the program %s", hangs ? "does not end in time" : "crashes");
     }
     return cause;
 }
 
+/* Past the limit, only a cause of a new key counts. */
 static void add_cause(rc_vec *causes, rc_cause cause)
 {
     RC_EACH (i, const rc_cause *, known, causes) {
-        if (strcmp(known->key, cause.key) == 0)
+        if (strcmp(known->key, cause.key) == 0 &&
+            (known->made == cause.made || causes->count >= MOST_CAUSES))
             return;
     }
     rc_vec_push(causes, memcpy(rc_alloc(sizeof cause), &cause, sizeof cause));

@@ -178,6 +178,7 @@ bool rc_confirm_findings(cJSON *report, const char *engine, const rc_run_options
     self.options.jobs = 1;
     self.options.ends_at_stall = false;
     self.options.fault_free = NULL;
+    self.options.faults = (rc_vec){0}; /* each finding lists them among its own */
     self.options.world = NULL;
     self.options.world_reference = self.options.assumed = NULL;
     rc_json_add_text(cJSON_GetObjectItem(report, "search"), "confirmed_on", engine);

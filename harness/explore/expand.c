@@ -1,7 +1,13 @@
+#include <assert.h>
 #include <stdlib.h>
 
 #include "explore/internal.h"
 #include "stage/stage.h"
+
+enum {
+    IDLE_ROUNDS = 3, /* how much later a fault comes where nothing can be left behind */
+    ROUNDS = 10,
+};
 
 static const rc_fault *last_fault(const rc_plan *plan)
 {
@@ -36,12 +42,31 @@ static bool can_be_relayed(const rc_fault *fault)
     return accepted;
 }
 
-static void add_child(rc_search *search, rc_siblings *siblings, const rc_faults *faults)
+/* The plans that follow from one, while they are being made. */
+typedef struct expansion {
+    rc_search *search;
+    const rc_plan *parent;
+    unsigned turns[ROUNDS][RC_FAMILY_COUNT]; /* how many each has had */
+} expansion;
+
+/* Most leaks come at the calls that make and remove things, and none before or after all those. */
+static unsigned round_of(const rc_site *site, const rc_fault_row *row)
 {
+    if (rc_call_is(site->call, RC_CREATES) || rc_call_tears_down(site->call))
+        return row->round[0];
+    return row->round[1] + (site->place != RC_PLACE_NEW) + (site->at_stake ? 0 : IDLE_ROUNDS);
+}
+
+static void add_child(expansion *self, rc_siblings *siblings, const rc_faults *faults)
+{
+    rc_search *search = self->search;
     const rc_search_options *options = &search->options;
+    const rc_fault *fault = &faults->at[faults->count - 1];
     const bool is_last = faults->count == options->depth;
     const bool ours = rc_faults_hash(faults) % options->shards == options->shard - 1;
-    if (options->relayed && !can_be_relayed(&faults->at[faults->count - 1])) {
+    const unsigned round = round_of(&self->parent->sequence->sites[siblings->site], fault->row);
+    assert(round < ROUNDS);
+    if (options->relayed && !can_be_relayed(fault)) {
         search->omitted[RC_OMITTED_RELAYED]++;
         return;
     }
@@ -56,6 +81,8 @@ static void add_child(rc_search *search, rc_siblings *siblings, const rc_faults 
         return;
     rc_plan *child = rc_search_add(search, faults);
     child->ours = ours;
+    child->round = self->parent->round + round;
+    child->turn = self->turns[round][fault->row->family]++;
     rc_search_queue(search, child);
     if (!is_last) {
         child->siblings = siblings;
@@ -64,25 +91,38 @@ static void add_child(rc_search *search, rc_siblings *siblings, const rc_faults 
     }
 }
 
-/* `omission` is RC_OMISSION_COUNT to add the plans, or else where to count them. */
-static void visit(rc_search *search, const rc_plan *parent, size_t at, rc_omission omission)
+/* RC_OMISSION_COUNT if the row is to be tried at the site. */
+static rc_omission prune_row(const rc_plan *parent, const rc_site *site, const rc_fault_row *row)
 {
-    const rc_site *site = &parent->sequence->sites[at];
+    const unsigned needless =
+        RC_ONCE_A_PLACE | (site->place == RC_PLACE_SAME_QUESTION ? RC_LASTING : 0);
+    if (site->place == RC_PLACE_MID_POLL || (site->place != RC_PLACE_NEW && row->traits & needless))
+        return RC_OMITTED_SAME_PLACE;
+    if (parent->faults.count > 0 && row->traits & RC_VARIANT && !rc_call_is(site->call, RC_CREATES))
+        return RC_OMITTED_VARIANT;
+    return RC_OMISSION_COUNT;
+}
+
+/* `omission` is RC_OMISSION_COUNT to add the plans, or else where to count them. */
+static void visit(expansion *self, size_t at, rc_omission omission)
+{
+    rc_search *search = self->search;
+    const rc_site *site = &self->parent->sequence->sites[at];
     rc_siblings *siblings = rc_alloc(sizeof *siblings);
-    rc_faults faults = parent->faults;
+    rc_faults faults = self->parent->faults;
     rc_fault *added = &faults.at[faults.count++];
-    *siblings = (rc_siblings){.parent = parent, .site = at};
+    *siblings = (rc_siblings){.parent = self->parent, .site = at};
     for (size_t i = 0; i < rc_fault_row_count; i++) {
         *added = (rc_fault){&rc_fault_rows[i], site->call, site->nth, site->where};
-        if (!fits(search, parent, site, added->row))
+        if (!fits(search, self->parent, site, added->row))
             continue;
-        if (omission != RC_OMISSION_COUNT)
-            search->omitted[omission]++;
-        else if (search->options.prune && faults.count > 1 && added->row->traits & RC_VARIANT &&
-                 !rc_call_is(site->call, RC_CREATES))
-            search->omitted[RC_OMITTED_VARIANT]++;
+        const rc_omission why = omission == RC_OMISSION_COUNT && search->options.prune
+                                    ? prune_row(self->parent, site, added->row)
+                                    : omission;
+        if (why == RC_OMISSION_COUNT)
+            add_child(self, siblings, &faults);
         else
-            add_child(search, siblings, &faults);
+            search->omitted[why]++;
     }
     if (siblings->pending > 0)
         rc_vec_push(&search->sibling_groups, siblings);
@@ -145,6 +185,8 @@ static void add_children(rc_search *search, const rc_plan *plan)
         return;
     const bool alike = plan->siblings && has_like_earlier_sibling(plan);
     const size_t detour = detour_of(plan);
+    expansion self = {.search = search, .parent = plan};
+    rc_sequence_mark_places(plan->sequence);
     for (size_t at = 0; at < plan->sequence->count; at++) {
         rc_omission omission = RC_OMISSION_COUNT;
         if (alike)
@@ -153,7 +195,10 @@ static void add_children(rc_search *search, const rc_plan *plan)
             omission = RC_OMITTED_RECOVERED;
         else if (plan->sequence->sites[at].repeats)
             omission = RC_OMITTED_LOOP;
-        visit(search, plan, at, search->options.prune ? omission : RC_OMISSION_COUNT);
+        if (search->options.unwanted.has[plan->sequence->sites[at].call])
+            visit(&self, at, RC_OMITTED_UNWANTED);
+        else
+            visit(&self, at, search->options.prune ? omission : RC_OMISSION_COUNT);
     }
 }
 

@@ -110,37 +110,37 @@ static bool streams(rc_call_type call)
 
 /* Where two rows come to the same thing at one call, the search goes on from the earlier. */
 /* clang-format off */
-#define CANCELS(sig, step, rarity, thrice) \
-    {any, step, RC_FAMILY_CANCELS, 0, RC_MARK_##sig, (rarity), "SIG" #sig " comes during ", ""}, \
-    {changes, "apply, " step, RC_FAMILY_CANCELS, RC_VARIANT, RC_MARK_##sig, (rarity) + 1, "SIG" #sig " comes before ", " is answered"}, \
-    {changes, step ", abandon", RC_FAMILY_CANCELS, 0, RC_MARK_##sig, (rarity) + 1, "SIG" #sig " comes while ", " is on its way"}, \
-    {creates, step ", wait *.delete|exit|2s", RC_FAMILY_CANCELS, 0, RC_MARK_##sig, (rarity) + 2, "SIG" #sig " comes during ", ", which lands late"}, \
-    {reads, step ", " step ", " step, RC_FAMILY_CANCELS, thrice, RC_MARK_##sig, (rarity) + 3, "SIG" #sig " comes three times during ", ""}, \
-    {changes, step ", " step ", " step ", abandon", RC_FAMILY_CANCELS, thrice, RC_MARK_##sig, (rarity) + 3, "SIG" #sig " comes three times while ", " is on its way"}
+#define CANCELS(sig, step, rarity, later, once, thrice) \
+    {any, step, RC_FAMILY_CANCELS, once, RC_MARK_##sig, (rarity), {(later), (later) + 1}, "SIG" #sig " comes during ", ""}, \
+    {changes, "apply, " step, RC_FAMILY_CANCELS, RC_VARIANT, RC_MARK_##sig, (rarity) + 1, {(later) + 2, (later) + 3}, "SIG" #sig " comes before ", " is answered"}, \
+    {changes, step ", abandon", RC_FAMILY_CANCELS, 0, RC_MARK_##sig, (rarity) + 1, {(later) + 1, (later) + 3}, "SIG" #sig " comes while ", " is on its way"}, \
+    {creates, step ", wait *.delete|exit|2s", RC_FAMILY_CANCELS, 0, RC_MARK_##sig, (rarity) + 2, {(later) + 1, (later) + 1}, "SIG" #sig " comes during ", ", which lands late"}, \
+    {reads, step ", " step ", " step, RC_FAMILY_CANCELS, RC_ONCE_A_PLACE | (thrice), RC_MARK_##sig, (rarity) + 3, {(later) + 3, (later) + 3}, "SIG" #sig " comes three times during ", ""}, \
+    {changes, step ", " step ", " step ", abandon", RC_FAMILY_CANCELS, thrice, RC_MARK_##sig, (rarity) + 3, {(later) + 2, (later) + 3}, "SIG" #sig " comes three times while ", " is on its way"}
 
 const rc_fault_row rc_fault_rows[] = {
-    {any, "fail 500", RC_FAMILY_ERRORS, RC_PLAIN_ONLY, RC_MARK_NONE, 1, "", " is refused once"},
-    {conflicts, "fail 409", RC_FAMILY_ERRORS, 0, RC_MARK_NONE, 1, "", " is refused once with 409"},
-    {any, "fail 500", RC_FAMILY_ERRORS, RC_PLAIN_ONLY | RC_LASTING, RC_MARK_NONE, 2, "", " is refused from then on"},
-    {starts, "container vanish, fail 500", RC_FAMILY_ERRORS, RC_AUTO_REMOVE_ONLY, RC_MARK_VANISHED, 1, "", " is refused once"},
-    {starts, "container vanish, fail 500", RC_FAMILY_ERRORS, RC_AUTO_REMOVE_ONLY | RC_LASTING, RC_MARK_VANISHED, 2, "", " is refused from then on"},
-    {builds, "build fail", RC_FAMILY_ERRORS, 0, RC_MARK_NONE, 1, "a step of ", " fails on the classic builder"},
-    {replies, "apply, drop", RC_FAMILY_LOST_REPLIES, 0, RC_MARK_NONE, 5, "the reply to ", " is lost"},
-    {changes, "apply, fail 500", RC_FAMILY_LOST_REPLIES, RC_VARIANT, RC_MARK_NONE, 6, "", " takes effect but reports an error"},
-    CANCELS(INT, "cancel", 3, 0),
-    CANCELS(TERM, "cancel TERM", 4, RC_VARIANT),
-    {ports, "ports none", RC_FAMILY_SURPRISES, 0, RC_MARK_NONE, 1, "", " shows no ports yet"},
-    {ports, "ports none", RC_FAMILY_SURPRISES, RC_LASTING, RC_MARK_NONE, 2, "", " never shows ports"},
-    {starts, "apply, container exit 1", RC_FAMILY_SURPRISES, 0, RC_MARK_EXITED, 3, "the container exits straight after ", ""},
-    {finds_running, "container exit 1", RC_FAMILY_SURPRISES, 0, RC_MARK_EXITED, 4, "the container exits before ", ""},
-    {finds, "container vanish", RC_FAMILY_SURPRISES, 0, RC_MARK_VANISHED, 5, "the container is gone before ", ""},
-    {deletes, "container removing", RC_FAMILY_SURPRISES, 0, RC_MARK_REMOVING, 5, "", " finds a removal in progress"},
-    {any, "hang", RC_FAMILY_HANGS, 0, RC_MARK_NONE, 7, "", " is never answered"},
-    {changes, "apply, hang", RC_FAMILY_HANGS, RC_VARIANT, RC_MARK_NONE, 8, "", " takes effect but is never answered"},
-    {streams, "stream open", RC_FAMILY_HANGS, 0, RC_MARK_NONE, 7, "the stream of ", " never ends"},
-    {any, "kill", RC_FAMILY_KILLS, 0, RC_MARK_KILL, 7, "SIGKILL comes during ", ""},
-    {changes, "kill, abandon", RC_FAMILY_KILLS, 0, RC_MARK_KILL, 8, "SIGKILL comes while ", " is on its way"},
-    {creates, "kill, wait *.delete|2s", RC_FAMILY_KILLS, 0, RC_MARK_KILL, 8, "SIGKILL comes during ", ", which lands late"},
+    {any, "fail 500", RC_FAMILY_ERRORS, RC_PLAIN_ONLY, RC_MARK_NONE, 1, {0, 1}, "", " is refused once"},
+    {conflicts, "fail 409", RC_FAMILY_ERRORS, 0, RC_MARK_NONE, 1, {1, 1}, "", " is refused once with 409"},
+    {any, "fail 500", RC_FAMILY_ERRORS, RC_PLAIN_ONLY | RC_LASTING, RC_MARK_NONE, 2, {1, 2}, "", " is refused from then on"},
+    {starts, "container vanish, fail 500", RC_FAMILY_ERRORS, RC_AUTO_REMOVE_ONLY, RC_MARK_VANISHED, 1, {0, 1}, "", " is refused once"},
+    {starts, "container vanish, fail 500", RC_FAMILY_ERRORS, RC_AUTO_REMOVE_ONLY | RC_LASTING, RC_MARK_VANISHED, 2, {1, 2}, "", " is refused from then on"},
+    {builds, "build fail", RC_FAMILY_ERRORS, 0, RC_MARK_NONE, 1, {0, 1}, "a step of ", " fails on the classic builder"},
+    {replies, "apply, drop", RC_FAMILY_LOST_REPLIES, 0, RC_MARK_NONE, 5, {0, 2}, "the reply to ", " is lost"},
+    {changes, "apply, fail 500", RC_FAMILY_LOST_REPLIES, RC_VARIANT, RC_MARK_NONE, 6, {2, 3}, "", " takes effect but reports an error"},
+    CANCELS(INT, "cancel", 3, 0, 0, 0),
+    CANCELS(TERM, "cancel TERM", 4, 1, RC_ONCE_A_PLACE, RC_VARIANT),
+    {ports, "ports none", RC_FAMILY_SURPRISES, 0, RC_MARK_NONE, 1, {2, 2}, "", " shows no ports yet"},
+    {ports, "ports none", RC_FAMILY_SURPRISES, RC_LASTING, RC_MARK_NONE, 2, {1, 1}, "", " never shows ports"},
+    {starts, "apply, container exit 1", RC_FAMILY_SURPRISES, 0, RC_MARK_EXITED, 3, {1, 1}, "the container exits straight after ", ""},
+    {finds_running, "container exit 1", RC_FAMILY_SURPRISES, 0, RC_MARK_EXITED, 4, {2, 2}, "the container exits before ", ""},
+    {finds, "container vanish", RC_FAMILY_SURPRISES, 0, RC_MARK_VANISHED, 5, {0, 3}, "the container is gone before ", ""},
+    {deletes, "container removing", RC_FAMILY_SURPRISES, 0, RC_MARK_REMOVING, 5, {1, 1}, "", " finds a removal in progress"},
+    {any, "hang", RC_FAMILY_HANGS, 0, RC_MARK_NONE, 7, {0, 1}, "", " is never answered"},
+    {changes, "apply, hang", RC_FAMILY_HANGS, RC_VARIANT, RC_MARK_NONE, 8, {2, 3}, "", " takes effect but is never answered"},
+    {streams, "stream open", RC_FAMILY_HANGS, 0, RC_MARK_NONE, 7, {1, 1}, "the stream of ", " never ends"},
+    {any, "kill", RC_FAMILY_KILLS, 0, RC_MARK_KILL, 7, {0, 1}, "SIGKILL comes during ", ""},
+    {changes, "kill, abandon", RC_FAMILY_KILLS, 0, RC_MARK_KILL, 8, {1, 3}, "SIGKILL comes while ", " is on its way"},
+    {creates, "kill, wait *.delete|2s", RC_FAMILY_KILLS, 0, RC_MARK_KILL, 8, {1, 1}, "SIGKILL comes during ", ", which lands late"},
 };
 /* clang-format on */
 

@@ -49,6 +49,7 @@ enum {
     /* An engine that cannot start an AutoRemove container removes it, and clients count on that. */
     RC_AUTO_REMOVE_ONLY = 1 << 2, /* only at such a start */
     RC_PLAIN_ONLY = 1 << 3,       /* not at such a start */
+    RC_ONCE_A_PLACE = 1 << 4,     /* pruned at a read from the same place as an earlier one */
 };
 
 typedef struct rc_fault_row {
@@ -57,7 +58,10 @@ typedef struct rc_fault_row {
     rc_family family;
     unsigned traits;
     rc_mark mark;
-    unsigned rarity;    /* how unlikely it is, from 1 */
+    unsigned rarity; /* how unlikely it is, from 1 */
+    /* In which round of a search it is tried, from 0: at a call that makes or removes something,
+     * and at any other. */
+    unsigned round[2];
     const char *before; /* a clause that says it: these words, the call, and `after` */
     const char *after;
 } rc_fault_row;

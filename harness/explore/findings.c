@@ -1,13 +1,11 @@
+/* Files each failed plan under its findings, shrinks it, and chooses what to confirm and show. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "explore/internal.h"
 
-/* Past this, only the first run of each cause is kept. */
-#define KEPT_LIMIT (128 * RC_MIB)
-
 enum {
-    /* How many plans of one cause are rerun in the hope of one that is not flaky. */
+    /* How many plans of one finding are rerun in the hope of one that is not flaky. */
     MOST_CANDIDATES = 3,
     /* How far back a fault is looked for once the fault before it is gone. */
     MOST_SHIFT = 16,
@@ -16,22 +14,18 @@ enum {
 void rc_finding_free(void *finding)
 {
     rc_finding *each = finding;
-
     rc_vec_free(&each->plans, NULL);
     rc_vec_free(&each->covered, NULL);
     free(each);
 }
 
-static rc_finding *finding_for(rc_search *search, const rc_cause *cause)
+const rc_blame *rc_finding_blame(const rc_finding *finding, const rc_plan *plan)
 {
-    RC_EACH (i, rc_finding *, finding, &search->findings) {
-        if (strcmp(finding->cause.key, cause->key) == 0)
-            return finding;
+    RC_EACH (i, const rc_blame *, blame, &plan->blames) {
+        if (blame->finding == finding)
+            return blame;
     }
-    rc_finding *finding = rc_alloc(sizeof *finding);
-    finding->cause = *cause;
-    rc_vec_push(&search->findings, finding);
-    return finding;
+    return NULL;
 }
 
 static void confirm(rc_search *search, rc_plan *plan)
@@ -41,24 +35,68 @@ static void confirm(rc_search *search, rc_plan *plan)
     plan->rerun_asked = true;
 }
 
-void rc_findings_add(rc_search *search, rc_plan *plan, const rc_result *result)
+static bool has_cause(const rc_finding *finding, const char *key)
 {
-    rc_vec causes = rc_causes_of(result);
-    bool is_first = false;
-    RC_EACH (i, const rc_cause *, cause, &causes) {
-        rc_finding *finding = finding_for(search, cause);
-        is_first = is_first || finding->plans.count == 0;
-        rc_vec_push(&finding->plans, plan);
-        rc_vec_push(&plan->findings, finding);
+    RC_EACH (i, const rc_plan *, plan, &finding->plans) {
+        if (strcmp(rc_finding_blame(finding, plan)->cause.key, key) == 0)
+            return true;
     }
-    rc_vec_free(&causes, free);
-    plan->kept = RC_BUF(SIZE_MAX / 2);
-    if (is_first || search->kept_bytes < KEPT_LIMIT)
-        rc_result_encode(&plan->kept, result);
-    search->kept_bytes += plan->kept.capacity;
-    /* It has nothing to shrink and is most likely to be shown, and a budget may end soon. */
+    return false;
+}
+
+/* A search that stops early leaves some stacks unknown. Those failures join a finding of their
+ * cause, if there is one. */
+static rc_finding *finding_for(rc_search *search, const rc_plan *plan, const rc_blame *blame)
+{
+    const bool fault_free = plan->faults.count == 0;
+    RC_EACH (i, rc_finding *, finding, &search->findings) {
+        if (finding->fault_free != fault_free)
+            continue;
+        if (strcmp(finding->fingerprint, blame->print.text) == 0 ||
+            (rc_blame_is_pending(blame) && has_cause(finding, blame->cause.key)))
+            return finding;
+    }
+    rc_finding *finding = rc_alloc(sizeof *finding);
+    memcpy(finding->fingerprint, blame->print.text, sizeof finding->fingerprint);
+    finding->fault_free = fault_free;
+    rc_vec_push(&search->findings, finding);
+    return finding;
+}
+
+static void file(rc_search *search, rc_plan *plan)
+{
+    bool is_first = false;
+    RC_EACH (i, rc_blame *, blame, &plan->blames) {
+        rc_blame_resolve(search, blame);
+        if (blame->ignored)
+            continue;
+        rc_finding *finding = finding_for(search, plan, blame);
+        is_first = is_first || finding->plans.count == 0;
+        if (!rc_finding_blame(finding, plan))
+            rc_vec_push(&finding->plans, plan);
+        blame->finding = finding;
+    }
+    if (!is_first && search->kept_bytes > RC_KEPT_LIMIT) {
+        search->kept_bytes -= plan->kept.capacity;
+        rc_buf_free(&plan->kept);
+    }
+    /* It has nothing to shrink and is likely to be shown, and a budget may end soon. */
     if (is_first && plan->faults.count == 1 && plan->ours)
         confirm(search, plan);
+}
+
+void rc_findings_file(rc_search *search, bool at_once)
+{
+    size_t waiting = 0;
+    RC_EACH (i, rc_plan *, plan, &search->unfiled) {
+        if (rc_plan_is_located(plan))
+            file(search, plan);
+        else
+            search->unfiled.items[waiting++] = plan;
+    }
+    search->unfiled.count = at_once ? 0 : waiting;
+    for (size_t i = 0; at_once && i < waiting; i++)
+        file(search, search->unfiled.items[i]);
 }
 
 bool rc_plan_is_flaky(const rc_plan *plan)
@@ -66,26 +104,36 @@ bool rc_plan_is_flaky(const rc_plan *plan)
     return plan->reruns_alike < plan->reruns;
 }
 
-static rc_faults without(const rc_faults *faults, size_t dropped)
+static bool same_function(const rc_frame *one, const rc_frame *other)
 {
-    rc_faults rest = {0};
-    for (size_t i = 0; i < faults->count; i++) {
-        if (i != dropped)
-            rest.at[rest.count++] = faults->at[i];
+    return strcmp(one->function, other->function) == 0 && strcmp(one->file, other->file) == 0;
+}
+
+/* A fault that is needless for the verdict may still have led the program to another bug. */
+static bool stands_for(const rc_plan *smaller, const rc_plan *plan)
+{
+    RC_EACH (i, const rc_blame *, blame, &plan->blames) {
+        bool is_known = !blame->print.at;
+        RC_EACH (j, const rc_blame *, other, &smaller->blames)
+            is_known =
+                is_known || (other->print.at && same_function(other->print.at, blame->print.at));
+        if (!is_known && !blame->ignored)
+            return false;
     }
-    return rest;
+    return true;
 }
 
 /* A fault that is taken away takes the retries that it caused along, so the last fault may have to
  * come at an earlier call of its kind. */
-static rc_plan *find_failing(const rc_search *search, rc_faults faults, rc_verdict verdict,
-                             bool may_shift)
+static rc_plan *find_failing(const rc_search *search, const rc_plan *plan, size_t dropped)
 {
+    rc_faults faults = rc_faults_without(&plan->faults, dropped);
+    const unsigned most = dropped + 1 < plan->faults.count ? MOST_SHIFT : 0;
     uint32_t *nth = &faults.at[faults.count - 1].nth;
-    for (unsigned shift = 0; *nth > 0 && shift <= (may_shift ? MOST_SHIFT : 0); shift++, --*nth) {
+    for (unsigned shift = 0; *nth > 0 && shift <= most; shift++, --*nth) {
         rc_plan *known = rc_search_find(search, &faults);
-        if (known && known->ran && known->verdict == verdict && !known->met_gap &&
-            !rc_plan_is_flaky(known))
+        if (known && known->ran && known->verdict == plan->verdict && !known->met_gap &&
+            !rc_plan_is_flaky(known) && stands_for(known, plan))
             return known;
     }
     return NULL;
@@ -96,10 +144,9 @@ static void shrink(rc_search *search, rc_plan *plan, bool may_run)
     const size_t count = plan->faults.count;
     plan->shrunk = NULL;
     for (size_t i = 0; count > 1 && i < count && !plan->shrunk; i++)
-        plan->shrunk =
-            find_failing(search, without(&plan->faults, i), plan->verdict, i + 1 < count);
+        plan->shrunk = find_failing(search, plan, i);
     for (size_t i = 0; count > 1 && i < count && !plan->shrunk && may_run; i++) {
-        const rc_faults rest = without(&plan->faults, i);
+        const rc_faults rest = rc_faults_without(&plan->faults, i);
         if (rc_search_find(search, &rest))
             continue;
         rc_plan *smaller = rc_search_add(search, &rest);
@@ -129,29 +176,33 @@ static rc_plan *choose(const rc_finding *finding)
     return first ? first : any;
 }
 
+static void cover(rc_plan *plan)
+{
+    const rc_plan *least = rc_plan_least(plan);
+    RC_EACH (i, const rc_blame *, blame, &least->blames) {
+        if (blame->finding && rc_finding_blame(blame->finding, least) == blame)
+            rc_vec_push(&blame->finding->covered, plan);
+    }
+}
+
 void rc_findings_review(rc_search *search, size_t depth, bool may_run)
 {
     RC_EACH (i, rc_finding *, finding, &search->findings)
         rc_vec_free(&finding->covered, NULL);
     RC_EACH (i, rc_plan *, plan, &search->plans) {
-        if (plan->findings.count > 0 && plan->faults.count <= depth)
+        if (plan->blames.count > 0 && plan->faults.count <= depth && !rc_plan_is_ignored(plan))
             shrink(search, plan, may_run);
     }
     if (may_run && search->urgent_pending > 0)
         return;
     RC_EACH (i, rc_plan *, plan, &search->plans) {
-        const rc_plan *least = plan;
-        while (least->shrunk)
-            least = least->shrunk;
-        if (!plan->ours || plan->faults.count > depth)
-            continue;
-        RC_EACH (j, rc_finding *, finding, &least->findings)
-            rc_vec_push(&finding->covered, plan);
+        if (plan->ours && plan->faults.count <= depth)
+            cover(plan);
     }
     RC_EACH (i, rc_finding *, finding, &search->findings) {
         qsort((void *)finding->plans.items, finding->plans.count, sizeof(void *), rc_plans_compare);
         finding->shown = finding->covered.count > 0 ? choose(finding) : NULL;
-        if (finding->shown && may_run)
+        if (finding->shown && may_run && !finding->fault_free)
             confirm(search, finding->shown);
     }
 }

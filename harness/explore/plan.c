@@ -13,7 +13,8 @@ void rc_plan_free(void *plan)
 {
     rc_plan *each = plan;
     free(each->sequence);
-    rc_vec_free(&each->findings, NULL);
+    rc_vec_free(&each->blames, free);
+    rc_vec_free(&each->located, free);
     rc_buf_free(&each->kept);
     free(each);
 }
@@ -21,6 +22,13 @@ void rc_plan_free(void *plan)
 bool rc_plan_failed(const rc_plan *plan)
 {
     return plan->ran && rc_verdict_standing(plan->verdict) == RC_FAILS;
+}
+
+const rc_plan *rc_plan_least(const rc_plan *plan)
+{
+    while (plan->shrunk)
+        plan = plan->shrunk;
+    return plan;
 }
 
 static int rarity(const rc_faults *faults)
@@ -40,6 +48,26 @@ int rc_plans_compare(const void *one, const void *other)
     for (size_t i = 0; !order && i < left->count; i++)
         order = rc_fault_compare(&left->at[i], &right->at[i]);
     return order;
+}
+
+int rc_plans_compare_turns(const void *one, const void *other)
+{
+    const rc_plan *left = *(rc_plan *const *)one;
+    const rc_plan *right = *(rc_plan *const *)other;
+    int order = (int)left->faults.count - (int)right->faults.count;
+    order = order ? order : (int)left->round - (int)right->round;
+    order = order ? order : (int)left->turn - (int)right->turn;
+    return order ? order : rc_plans_compare(one, other);
+}
+
+rc_faults rc_faults_without(const rc_faults *faults, size_t dropped)
+{
+    rc_faults rest = {0};
+    for (size_t i = 0; i < faults->count; i++) {
+        if (i != dropped)
+            rest.at[rest.count++] = faults->at[i];
+    }
+    return rest;
 }
 
 static char *spell(const rc_faults *faults)

@@ -69,7 +69,7 @@ static bool is_free_for(const char *path, const char *text)
 /* The command needs only the options that a scenario file cannot hold. */
 static void add_replay(cJSON *run, char *path, rc_run_options options)
 {
-    options.allow = (rc_vec){0};
+    options.allow = options.faults = (rc_vec){0};
     options.world_reference = options.assumed = NULL;
     options.best_effort = false;
     options.checks = 0;

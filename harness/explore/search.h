@@ -19,6 +19,10 @@ typedef struct rc_search_options {
     unsigned reruns; /* to confirm a finding, from 1 */
     unsigned shard;  /* from 1 */
     unsigned shards;
+    size_t max_runs;       /* 0 for no limit; locating runs do not count */
+    rc_call_mask unwanted; /* calls that get no fault */
+    rc_vec ignored;        /* strings, which stay the caller's: the causes that are no finding */
+    bool stacks;
     bool prune;
     bool relayed; /* a real engine stands in the fake's place */
 } rc_search_options;
@@ -28,6 +32,7 @@ typedef struct rc_search_progress {
     size_t done;
     size_t expected; /* an estimate of all the runs, done or not */
     size_t causes;
+    size_t single; /* how many plans have one fault */
     bool finished;
 } rc_search_progress;
 
@@ -41,6 +46,10 @@ rc_job rc_search_next(rc_search *search);
 void rc_search_done(rc_search *search, void *tag, rc_result *result);
 /* The fault-free run, if it leaked and the search goes on beyond that. Otherwise NULL. */
 const rc_result *rc_search_fault_free(const rc_search *search);
+
+/* The run of a finding that has been confirmed since this was last asked, as in the report, for the
+ * caller to delete. NULL if there is none. */
+cJSON *rc_search_news(rc_search *search);
 
 rc_search_progress rc_search_look(const rc_search *search);
 

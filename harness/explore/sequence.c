@@ -77,6 +77,23 @@ static bool is_auto_remove(const rc_result *result, const char *target)
     return false;
 }
 
+static void mark_lives(rc_sequence *sequence, const rc_result *result)
+{
+    uint64_t first = UINT64_MAX;
+    uint64_t last = 0;
+    RC_EACH (i, const rc_lifetime *, life, &result->lifetimes) {
+        const rc_entry *made = rc_result_entry(result, life->made_seq);
+        const uint64_t end = life->removal_seq ? life->removal_seq : UINT64_MAX;
+        rc_site *removal = find_site(sequence, life->removal_seq);
+        if (made && removal)
+            removal->removes = (rc_call_id){made->call.type, made->call.nth};
+        first = life->made_seq < first ? life->made_seq : first;
+        last = end > last ? end : last;
+    }
+    for (rc_site *site = sequence->sites; site < sequence->sites + sequence->count; site++)
+        site->at_stake = site->seq >= first && site->seq <= last;
+}
+
 rc_sequence *rc_sequence_read(const rc_result *result, size_t rules)
 {
     rc_sequence *sequence =
@@ -95,13 +112,16 @@ rc_sequence *rc_sequence_read(const rc_result *result, size_t rules)
                 .call = entry->call.type,
                 .nth = (uint32_t)entry->call.nth,
                 .status = entry->call.status,
+                .target = rc_hash(RC_HASH_START, entry->call.target),
                 .auto_remove = entry->call.type == RC_CALL_CONTAINER_START &&
                                is_auto_remove(result, entry->call.target),
             };
-        rc_site *site = entry->type == RC_ENTRY_STEP ? find_site(sequence, entry->step.of) : NULL;
+        const bool is_planned = entry->type == RC_ENTRY_STEP && entry->step.rule < rules;
+        rc_site *site = is_planned ? find_site(sequence, entry->step.of) : NULL;
         if (site)
             site->taken = true;
     }
+    mark_lives(sequence, result);
     mark_repeats(sequence, rules > 0);
     rc_sequence_place_ports(sequence, result, rules > 0);
     return sequence;

@@ -4,91 +4,37 @@
 #include "explore/internal.h"
 #include "report/report.h"
 
-/* The run of a failed plan, told with one of its causes: that of this key, or with NULL the first.
- */
-static cJSON *failure_json(const rc_result *result, const rc_faults *faults, const char *key)
+/* What is particular to the program comes first, and of that a Ctrl-C in the clean-up last. */
+static int standing_of(const rc_finding *finding)
 {
-    cJSON *run = rc_report_run(result);
-    rc_vec causes = rc_causes_of(result);
-    rc_buf text = RC_BUF(4 * RC_KIB);
-    rc_buf_puts(&text, faults->count ? "If " : "With no fault");
-    for (size_t i = 0; i < faults->count; i++) {
-        rc_buf_puts(&text, i ? " and then " : "");
-        rc_fault_put_clause(&text, &faults->at[i]);
-    }
-    RC_EACH (i, const rc_cause *, cause, &causes) {
-        if (!key || strcmp(cause->key, key) == 0) {
-            rc_json_add_format(run, "about", "%s, %s.", text.data, cause->effect);
-            break;
-        }
-    }
-    rc_vec_free(&causes, free);
-    rc_buf_free(&text);
-    return run;
-}
-
-static const char *status_of(const rc_plan *plan)
-{
-    if (rc_plan_is_flaky(plan))
-        return "flaky";
-    return plan->reruns > 0 ? "confirmed" : "unconfirmed";
-}
-
-static void add_calls(cJSON *object, const bool *has)
-{
-    cJSON *calls = cJSON_AddArrayToObject(object, "calls");
-    for (rc_call_type call = 0; call < RC_CALL_TYPE_COUNT; call++) {
-        if (has[call])
-            rc_json_add_text(calls, NULL, rc_calls[call].name);
-    }
-}
-
-static cJSON *finding_json(const rc_finding *finding)
-{
-    const rc_plan *shown = finding->shown;
-    bool calls[RC_CALL_TYPE_COUNT] = {false};
-    rc_result *result = rc_result_decode(shown->kept.data, shown->kept.length);
-    cJSON *run = failure_json(result, &shown->faults, finding->cause.key);
-    rc_result_free(result);
-    cJSON *facts = cJSON_AddObjectToObject(run, "finding");
-    cJSON_AddStringToObject(facts, "cause", finding->cause.key);
-    cJSON_AddStringToObject(facts, "status", status_of(shown));
-    cJSON_AddBoolToObject(facts, "flaky", rc_plan_is_flaky(shown));
-    cJSON_AddNumberToObject(facts, "reruns", shown->reruns);
-    cJSON_AddNumberToObject(facts, "reruns_alike", shown->reruns_alike);
-    cJSON_AddNumberToObject(facts, "plans", (double)finding->covered.count);
-    RC_EACH (i, const rc_plan *, plan, &finding->plans)
-        calls[plan->faults.at[plan->faults.count - 1].call] |= !plan->shrunk;
-    add_calls(facts, calls);
-    return run;
+    const rc_cause_code code = rc_finding_blame(finding, finding->shown)->cause.code;
+    return 4 * rc_finding_is_general(finding) + 2 * rc_plan_is_flaky(finding->shown) +
+           (code == RC_CAUSE_INTERRUPTED);
 }
 
 static int compare_findings(const void *one, const void *other)
 {
     const rc_finding *left = *(rc_finding *const *)one;
     const rc_finding *right = *(rc_finding *const *)other;
-    const int order = rc_plan_is_flaky(left->shown) - rc_plan_is_flaky(right->shown);
-    if (order == 0 && left->shown == right->shown)
-        return strcmp(left->cause.key, right->cause.key);
-    return order ? order
-                 : rc_plans_compare((const void *)&left->shown, (const void *)&right->shown);
+    int order = standing_of(left) - standing_of(right);
+    order =
+        order ? order : rc_plans_compare((const void *)&left->shown, (const void *)&right->shown);
+    return order ? order : strcmp(left->fingerprint, right->fingerprint);
 }
 
 static void add_runs(cJSON *runs, rc_search *search)
 {
     rc_vec shown = {0};
-    if (rc_plan_failed(search->plans.items[0]))
-        cJSON_AddItemToArray(runs, failure_json(search->fault_free, &(rc_faults){0}, NULL));
-    else if (search->fault_free)
-        cJSON_AddItemToArray(runs, rc_report_run(search->fault_free));
+    if (search->fault_free)
+        cJSON_AddItemToArray(runs, rc_describe_fault_free(search));
     RC_EACH (i, rc_finding *, finding, &search->findings) {
-        if (finding->shown)
+        if (finding->shown && !finding->fault_free)
             rc_vec_push(&shown, finding);
     }
     if (shown.count > 0)
         qsort((void *)shown.items, shown.count, sizeof(void *), compare_findings);
     RC_EACH (i, rc_finding *, finding, &shown)
-        cJSON_AddItemToArray(runs, finding_json(finding));
+        cJSON_AddItemToArray(runs, rc_describe_finding(finding, finding->shown));
     if (search->broken)
         cJSON_AddItemToArray(runs, rc_report_run(search->broken));
     rc_vec_free(&shown, NULL);
@@ -103,11 +49,25 @@ static void add_kinds(cJSON *object, const char *key, unsigned bits)
     }
 }
 
+static void add_failure(cJSON *item, const rc_plan *plan)
+{
+    const rc_plan *least = rc_plan_least(plan);
+    const rc_blame *first = least->blames.items[0];
+    RC_EACH (i, const rc_blame *, blame, &least->blames)
+        first = first->ignored ? blame : first;
+    rc_json_add_text(item, "cause", first->cause.key);
+    if (first->ignored)
+        cJSON_AddTrueToObject(item, "ignored");
+    else
+        rc_json_add_text(item, "fingerprint", first->finding->fingerprint);
+}
+
 static void add_tried(cJSON *tried, const rc_plan *plan)
 {
     cJSON *item = rc_json_append_object(tried);
     char *name = rc_faults_name(&plan->faults);
-    const rc_plan *least = plan;
+    const rc_fault *last = &plan->faults.at[plan->faults.count - 1];
+    unsigned leaked = 0;
     cJSON_AddStringToObject(item, "name", name);
     free(name);
     cJSON_AddItemToObject(item, "faults", rc_faults_json(&plan->faults));
@@ -115,11 +75,15 @@ static void add_tried(cJSON *tried, const rc_plan *plan)
                             rc_verdict_names[plan->met_gap ? RC_VERDICT_UNREACHED : plan->verdict]);
     if (plan->met_gap)
         cJSON_AddStringToObject(item, "would_be", rc_verdict_names[plan->verdict]);
-    while (least->shrunk)
-        least = least->shrunk;
-    if (least->findings.count > 0)
-        rc_json_add_text(item, "cause", ((const rc_finding *)least->findings.items[0])->cause.key);
-    add_kinds(item, "leaked", plan->leaked);
+    cJSON_AddStringToObject(item, "call", rc_calls[last->call].name);
+    cJSON_AddStringToObject(item, "kind", rc_family_words[last->row->family]);
+    if (plan->blames.count > 0)
+        add_failure(item, plan);
+    for (unsigned kind = 0; kind < RC_RESOURCE_KIND_COUNT; kind++)
+        leaked |= plan->leaked[kind] ? 1U << kind : 0;
+    add_kinds(item, "leaked", leaked);
+    if (leaked)
+        rc_add_counts(item, "survivors", plan->leaked);
     add_kinds(item, "unchecked", plan->unchecked);
     if (plan->for_shrinking)
         cJSON_AddTrueToObject(item, "shrinking");
@@ -134,6 +98,10 @@ static void add_settings(cJSON *facts, const rc_search_options *options)
             rc_json_add_text(kinds, NULL, rc_family_words[family]);
     }
     cJSON_AddBoolToObject(facts, "pruned", options->prune);
+    cJSON_AddBoolToObject(facts, "stacks", options->stacks);
+    cJSON *ignored = cJSON_AddArrayToObject(facts, "ignored");
+    RC_EACH (i, const char *, cause, &options->ignored)
+        rc_json_add_text(ignored, NULL, cause);
     rc_json_add_format(facts, "shard", "%u/%u", options->shard, options->shards);
 }
 
@@ -158,8 +126,9 @@ cJSON *rc_search_report(rc_search *search)
     cJSON *tried = cJSON_AddArrayToObject(report, "tried");
     bool calls[RC_CALL_TYPE_COUNT] = {false};
     size_t not_run = 0;
+    rc_findings_file(search, true);
     rc_findings_review(search, search->options.depth, false);
-    qsort((void *)search->plans.items, search->plans.count, sizeof(void *), rc_plans_compare);
+    qsort((void *)search->plans.items, search->plans.count, sizeof(void *), rc_plans_compare_turns);
     RC_EACH (i, const rc_plan *, plan, &search->plans) {
         if (!plan->ours || plan->faults.count == 0)
             continue;
@@ -172,7 +141,8 @@ cJSON *rc_search_report(rc_search *search)
     cJSON_AddBoolToObject(facts, "complete", rc_search_look(search).finished);
     cJSON_AddBoolToObject(facts, "beyond_fault_free", rc_search_fault_free(search) != NULL);
     cJSON_AddNumberToObject(facts, "runs", (double)search->done);
-    add_calls(facts, calls);
+    cJSON_AddNumberToObject(facts, "locating_runs", (double)search->located);
+    rc_add_calls(facts, "calls", calls);
     add_omissions(facts, search, not_run);
     add_runs(cJSON_GetObjectItem(report, "runs"), search);
     return report;
@@ -188,7 +158,11 @@ int rc_search_exit_status(const rc_search *search, bool strict)
         if (!plan->ran || !plan->ours)
             continue;
         any_tried = any_tried || plan->faults.count > 0;
-        rc_standings_add(plan->faults.count > 0 ? &tried : &fault_free, plan->verdict, false);
+        /* A fault-free failure that leaves nothing to search cannot be ignored. */
+        const bool ignored =
+            rc_plan_is_ignored(rc_plan_least(plan)) && (plan->faults.count > 0 || plan->sequence);
+        rc_standings_add(plan->faults.count > 0 ? &tried : &fault_free,
+                         ignored ? RC_VERDICT_CLEAN : plan->verdict, false);
     }
     const int status = rc_exit_status(&fault_free, strict);
     if (status != RC_EXIT_USAGE && tried.seen[RC_FAILS])

@@ -6,8 +6,8 @@
 #include "base/text.h"
 #include "explore/faults.h"
 #include "explore/plan.h"
+#include "explore/tell_findings.h"
 #include "explore/warming.h"
-
 #include "report/words.h"
 
 #define INDENT "            "
@@ -16,53 +16,6 @@
 static size_t count_at(const cJSON *object, const char *key)
 {
     return (size_t)rc_json_number(object, key, 0);
-}
-
-static void put_saved(rc_buf *out, const cJSON *run)
-{
-    if (!rc_json_get(run, "saved"))
-        return;
-    rc_buf_puts(out, "\n  Saved as a regression test\n    ");
-    rc_put_printable(out, rc_json_string(run, "saved_replay", ""));
-    rc_buf_puts(out, "\n");
-}
-
-static void put_standing(rc_buf *out, const cJSON *finding)
-{
-    const size_t plans = count_at(finding, "plans");
-    const size_t reruns = count_at(finding, "reruns");
-    if (rc_json_bool(finding, "flaky", false))
-        rc_buf_printf(out, "Flaky: %zu of %zu rerun%s failed alike.",
-                      count_at(finding, "reruns_alike"), reruns, rc_plural(reruns));
-    else if (reruns > 0)
-        rc_buf_printf(out, "Confirmed by %zu rerun%s.", reruns, rc_plural(reruns));
-    else
-        rc_buf_puts(out, "Not confirmed: the search stopped first.");
-    if (plans > 1) {
-        rc_buf_printf(out, " %zu plans fail for this cause, with a fault at ", plans);
-        rc_put_joined(out, rc_json_get(finding, "calls"), ", ");
-        rc_buf_puts(out, ".");
-    }
-    rc_buf_puts(out, "\n");
-}
-
-static void put_accounts(rc_buf *out, const cJSON *runs, bool colour, bool verbose)
-{
-    size_t number = 0;
-    RC_JSON_EACH (run, runs) {
-        const cJSON *finding = rc_json_get(run, "finding");
-        if (!verbose && rc_standing_of(run) == RC_PASSES)
-            continue;
-        if (finding) {
-            rc_put_ink(out, colour, RC_BOLD);
-            rc_buf_printf(out, "Finding %zu. ", ++number);
-            rc_put_ink(out, colour, RC_PLAIN);
-            put_standing(out, finding);
-        }
-        rc_report_explain(out, run, colour);
-        put_saved(out, run);
-        rc_buf_puts(out, "\n");
-    }
 }
 
 static void put_plans(rc_buf *out, const cJSON *tried, bool colour)
@@ -122,9 +75,11 @@ static void put_left_out(rc_buf *out, const cJSON *search, size_t findings)
 {
     static const char *const omissions[][2] = {
         {"loops", "in the middle of a loop (--no-prune)"},
+        {"same_place", "at a read that the program had already made from that place (--no-prune)"},
         {"alike", "after a fault that came to the same as another (--no-prune)"},
         {"recovered", "after the program was back on course (--no-prune)"},
         {"variants", "whose later fault is a close variant of one that was tried (--no-prune)"},
+        {"skipped", "at calls that --only or --skip leave out"},
         {"fake_only", "that cannot be injected in front of a real engine"},
         {"other_shards", "for the other shards"},
         {"not_run", "not yet run when the search stopped, and any that follow from them"},
@@ -147,25 +102,16 @@ static void put_left_out(rc_buf *out, const cJSON *search, size_t findings)
     }
 }
 
-static void put_causes(rc_buf *out, const cJSON *runs, bool colour)
+static void put_ignored(rc_buf *out, const cJSON *report)
 {
-    size_t number = 0;
-    RC_JSON_EACH (run, runs) {
-        const cJSON *finding = rc_json_get(run, "finding");
-        if (!finding)
-            continue;
-        rc_buf_printf(out, "%3zu. ", ++number);
-        rc_put_verdict(out, run, (int)strlen("crash "), colour);
-        rc_buf_puts(out, " ");
-        rc_put_printable(out, rc_json_string(run, "about", ""));
-        if (!rc_field_is(finding, "status", "confirmed"))
-            rc_buf_printf(out, " (%s)", rc_json_string(finding, "status", ""));
-        if (rc_json_get(finding, "engine"))
-            rc_buf_printf(
-                out, " (%sconfirmed on the engine)",
-                rc_json_bool(rc_json_get(finding, "engine"), "confirmed", false) ? "" : "not ");
-        rc_buf_puts(out, "\n");
-    }
+    size_t count = 0;
+    RC_JSON_EACH (plan, rc_json_get(report, "tried"))
+        count += rc_json_bool(plan, "ignored", false);
+    if (count == 0)
+        return;
+    rc_buf_printf(out, "Ignored     %zu failing plan%s: ", count, rc_plural(count));
+    rc_put_joined(out, rc_json_get(rc_json_get(report, "search"), "ignored"), ", ");
+    rc_buf_puts(out, "\n");
 }
 
 static void put_total(rc_buf *out, const cJSON *report, size_t findings, bool colour)
@@ -173,7 +119,8 @@ static void put_total(rc_buf *out, const cJSON *report, size_t findings, bool co
     const cJSON *search = rc_json_get(report, "search");
     const size_t runs = count_at(search, "runs");
     const bool complete = rc_json_bool(search, "complete", false);
-    const bool leaks_anyway = rc_json_bool(search, "beyond_fault_free", false);
+    const bool leaks_anyway =
+        rc_count(rc_json_get(report, "runs")->child, "fault_free_findings") > 0;
     const char *ink = complete ? RC_GREEN : RC_YELLOW;
     rc_put_ink(out, colour, findings || leaks_anyway ? RC_RED : ink);
     if (findings > 0)
@@ -203,15 +150,14 @@ static void put_search(rc_buf *out, const cJSON *report, bool colour)
         rc_put_assumed(out, runs->child, "");
         rc_put_unchecked(out, runs->child, "");
     }
+    if (rc_json_bool(search, "beyond_fault_free", false))
+        rc_buf_puts(out, "The search counted only what was left beyond the fault-free run's leaks. "
+                         "--allow names what is meant to stay.\n");
+    put_ignored(out, report);
     rc_buf_puts(out, "\n");
     put_total(out, report, findings, colour);
-    put_causes(out, runs, colour);
-    if (rc_json_bool(search, "beyond_fault_free", false)) {
-        rc_buf_puts(out, "Besides: ");
-        rc_put_printable(out, rc_json_string(runs->child, "about", ""));
-        rc_buf_puts(out, " The search counted only what was left beyond that; --allow names what "
-                         "is meant to stay.\n");
-    }
+    if (runs->child)
+        rc_put_finding_list(out, runs, colour);
 }
 
 static void put_way_in(rc_buf *out, const cJSON *search)
@@ -240,7 +186,7 @@ void rc_tell_search(rc_console *console, const cJSON *report, bool verbose)
     const cJSON *first = runs->child;
     const rc_standing standing = first ? rc_standing_of(first) : RC_UNTESTED;
     rc_buf out = RC_BUF(TEXT_LIMIT);
-    put_accounts(&out, runs, console->colour, verbose);
+    rc_put_findings(&out, report, console->colour, verbose);
     if (verbose)
         put_plans(&out, rc_json_get(report, "tried"), console->colour);
     put_way_in(&out, search);
@@ -254,8 +200,5 @@ void rc_tell_search(rc_console *console, const cJSON *report, bool verbose)
         rc_buf_puts(&out, "The fault-free run tested nothing, so nothing was explored.\n");
     else
         put_search(&out, report, console->colour);
-    rc_console_progress(console, NULL);
-    fputs(rc_buf_text(&out), console->out);
-    fflush(console->out);
-    rc_buf_free(&out);
+    rc_console_show(console, &out);
 }

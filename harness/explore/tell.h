@@ -3,6 +3,6 @@
 
 #include "report/report.h"
 
-/* Prints each finding with its account, what was covered and left out, and the list of causes.
- * With `verbose`, also the fault-free run's account and a line for each plan. */
+/* Prints the first findings in brief, what was covered and left out, and the list of findings.
+ * With `verbose`, the whole account of each and of the fault-free run, and a line for each plan. */
 void rc_tell_search(rc_console *console, const cJSON *report, bool verbose);

@@ -176,9 +176,9 @@ static void take_job(rc_warming *self, rc_search *search)
     queue(self, fresh, job.cold);
 }
 
-rc_job rc_warming_next(rc_warming *self, rc_search *search, bool may_ask)
+rc_job rc_warming_next(rc_warming *self, rc_search *search)
 {
-    if (self->ready.count == 0 && may_ask && self->phase != DRAINING)
+    if (self->ready.count == 0 && self->phase != DRAINING)
         take_job(self, search);
     const bool alone = self->phase == LEARNING || self->phase == CHECKING;
     if (self->ready.count == 0 || (alone && self->running > 0))

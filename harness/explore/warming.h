@@ -17,8 +17,8 @@ rc_warming *rc_warming_new(rc_run_options *options, bool cold, size_t most_runs)
 void rc_warming_free(rc_warming *self);
 
 void rc_warming_begin(rc_warming *self, const rc_result *fault_free);
-/* A job of its own, or else with `may_ask` one of the search's. */
-rc_job rc_warming_next(rc_warming *self, rc_search *search, bool may_ask);
+/* A job of its own, or else one of the search's. */
+rc_job rc_warming_next(rc_warming *self, rc_search *search);
 /* Takes the result over, and hands it or a better one to the search, now or later. */
 void rc_warming_done(rc_warming *self, rc_search *search, void *tag, rc_result *result);
 /* Once warm runs have proved wrong and none is under way, it gives a copy of the fault-free run:

@@ -27,6 +27,7 @@ struct rc_resource {
     rc_call_type made_by;
     uint64_t made_us;
     uint64_t gone_us;
+    uint64_t removal_seq;  /* of the last attempt */
     rc_vec attempts;       /* rc_entry */
     size_t early_attempts; /* how many of the first came before it existed */
     rc_vec uses;           /* rc_resource */

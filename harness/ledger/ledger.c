@@ -115,6 +115,7 @@ void rc_resource_add_attempt(rc_resource *resource, rc_entry *entry)
     if (resource->attempts.count == MAX_ATTEMPTS)
         rc_entry_unref(resource->attempts.items[--resource->attempts.count]);
     rc_vec_push(&resource->attempts, rc_entry_ref(entry));
+    resource->removal_seq = entry->seq;
 }
 
 /* The kind of thing that a call could remove, or RC_RESOURCE_KIND_COUNT. */

@@ -175,7 +175,8 @@ static void add_lifetimes(rc_result *result, const rc_link *resources)
         if (each->origin != RC_BYSTANDER || each->touched)
             rc_result_add_lifetime(result, &(rc_lifetime){each->kind, each->id, each->name,
                                                           each->auto_remove, each->gone,
-                                                          each->made_us, each->gone_us});
+                                                          each->made_us, each->gone_us,
+                                                          each->made_seq, each->removal_seq});
     }
 }
 

@@ -28,9 +28,9 @@ rc_console rc_console_open(FILE *out, int fd)
     };
 }
 
-/* Frees the text. A console that has gone away must not stop the runs, so errors are left to
- * the owner of the stream. */
-static void show(rc_console *console, rc_buf *text)
+/* A console that has gone away must not stop the runs, so errors are left to the owner of the
+ * stream. */
+void rc_console_show(rc_console *console, rc_buf *text)
 {
     if (console->progress_shown)
         fputs(ERASE_LINE, console->out);
@@ -55,7 +55,7 @@ void rc_console_progress(rc_console *console, const char *line)
     rc_buf text = RC_BUF(RC_ACCOUNT_LIMIT);
     if (line)
         rc_put_clipped(&text, line, columns(console) - 1); /* a wrapped line cannot be erased */
-    show(console, &text);
+    rc_console_show(console, &text);
     console->progress_shown = line != NULL;
 }
 
@@ -102,7 +102,7 @@ void rc_console_run(rc_console *console, const cJSON *run, bool verbose)
     } else {
         put_remarks(&text, run);
     }
-    show(console, &text);
+    rc_console_show(console, &text);
 }
 
 /* A line for each failing verdict among the repeats of a run, which stand together from `first`.
@@ -169,5 +169,5 @@ void rc_console_summary(rc_console *console, const cJSON *runs, double seconds)
         rc_put_assumed(&text, runs, "");
         rc_put_unchecked(&text, runs, "");
     }
-    show(console, &text);
+    rc_console_show(console, &text);
 }

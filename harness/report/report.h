@@ -27,6 +27,9 @@ void rc_report_add_stack(cJSON *object, const char *key, const rc_stack *stack,
 void rc_report_put_stack(rc_buf *out, const cJSON *object, const char *key, const char *lead,
                          size_t most, bool colour);
 
+/* "app.py:12", for one of those frames. */
+void rc_report_put_line_of(rc_buf *out, const cJSON *frame);
+
 /* A NULL path is a report that was not asked for. */
 typedef struct rc_report_paths {
     const char *json;
@@ -45,6 +48,9 @@ bool rc_report_write(const cJSON *report, const rc_report_paths *paths, bool str
  * what survived, which call made it, the attempts to remove it, and the replay command. */
 void rc_report_explain(rc_buf *out, const cJSON *run, bool colour);
 
+/* The same without the trace, for the finding of a search that has these `facts`. */
+void rc_report_brief(rc_buf *out, const cJSON *run, const cJSON *facts, bool colour);
+
 /* A terminal, or whatever stands in its place. */
 typedef struct rc_console {
     FILE *out;
@@ -57,6 +63,8 @@ typedef struct rc_console {
 } rc_console;
 
 rc_console rc_console_open(FILE *out, int fd);
+/* Prints the text in the place of any line of progress, and frees it. */
+void rc_console_show(rc_console *console, rc_buf *text);
 /* Shows one line that the next output replaces; only on a TTY. NULL clears it. */
 void rc_console_progress(rc_console *console, const char *line);
 /* One line for the run, followed by its account if it failed or `verbose` is set. Without

@@ -68,12 +68,18 @@ static bool is_library(const cJSON *frame)
     return rc_json_bool(frame, "library", false);
 }
 
-static void put_frame(rc_buf *out, const cJSON *frame, int indent, bool colour)
+void rc_report_put_line_of(rc_buf *out, const cJSON *frame)
 {
     const char *file = rc_json_string(frame, "file", "?");
-    const char *source = rc_json_string(frame, "source", "");
     rc_put_printable(out, is_library(frame) ? rc_json_string(frame, "module", file) : file);
-    rc_buf_printf(out, ":%.0f in ", rc_json_number(frame, "line", 0));
+    rc_buf_printf(out, ":%.0f", rc_json_number(frame, "line", 0));
+}
+
+static void put_frame(rc_buf *out, const cJSON *frame, int indent, bool colour)
+{
+    const char *source = rc_json_string(frame, "source", "");
+    rc_report_put_line_of(out, frame);
+    rc_buf_puts(out, " in ");
     rc_put_clipped(out, rc_json_string(frame, "function", "?"), FUNCTION_WIDTH);
     rc_buf_puts(out, "\n");
     if (!*source)

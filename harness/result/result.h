@@ -49,6 +49,8 @@ typedef struct rc_lifetime {
     bool gone;
     uint64_t made_us;
     uint64_t gone_us;
+    uint64_t made_seq;    /* 0 if no call made it */
+    uint64_t removal_seq; /* of the last try at removing it, or 0 */
 } rc_lifetime;
 
 typedef struct rc_rule_result {

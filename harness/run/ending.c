@@ -37,6 +37,9 @@ rc_result *rc_watch_judge(const rc_watch *watch, rc_stage *stage)
     const bool hung = watch->program.timed_out || watch->then.timed_out;
     rc_result *result = rc_stage_examine(stage, hung);
     result->timeout_ms = watch->time_limit.given_ms;
+    const size_t own_rules = watch->scenario->rules.count;
+    RC_EACH (i, rc_rule_result *, rule, &result->rules)
+        rule->required &= !(options->faults_may_miss && own_rules > 0 && i >= own_rules);
     result->stalled = watch->stalled;
     if (watch->default_socket && !result->error)
         result->error = rc_redirect_failure(watch->default_socket);

@@ -22,6 +22,7 @@ typedef struct rc_run_options {
     unsigned checks; /* RC_CHECK bits */
     bool valgrind;
     bool best_effort;
+    bool faults_may_miss; /* beside a scenario's own rules, those of --fault need not fire */
     bool keep;
     bool no_stacks;
     bool guards;                 /* the relay lets nothing through that would outlast the run */

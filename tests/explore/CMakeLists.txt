@@ -1,5 +1,7 @@
 add_cmocka_test(explore-plans SOURCES plans.c LIBRARIES reapcheck_command)
 add_python_test(explore-search test_search.py)
+add_python_test(explore-grouping test_grouping.py)
+add_python_test(explore-order test_order.py)
 add_python_test(explore-way-in test_way_in.py)
 add_python_test(explore-stalls test_stalls.py)
 add_python_test(explore-warm-runs test_warm_runs.py)

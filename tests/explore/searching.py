@@ -14,6 +14,10 @@ def subject(habit: str, *args: object) -> list[object]:
     return ["--", sys.executable, "-IS", Path(__file__).with_name("subject.py"), habit, *args]
 
 
+def bug(name: str) -> list[object]:
+    return ["--", sys.executable, Path(__file__).with_name("bugs.py"), name]
+
+
 def leaky(name: str, *args: str) -> list[object]:
     return ["--", suite.TEST_BIN / f"leaky-{name}", *args]
 
@@ -22,8 +26,12 @@ def explore(*args: object) -> suite.Result:
     return suite.reapcheck("explore", *args)
 
 
+def findings(result: suite.Result) -> list[dict]:
+    return [run["finding"] for run in result.runs[1:]]
+
+
 def causes(result: suite.Result) -> list[str]:
-    return [run["finding"]["cause"] for run in result.runs[1:]]
+    return [finding["cause"] for finding in findings(result)]
 
 
 def plans(result: suite.Result) -> dict[tuple[str, ...], str]:

@@ -98,6 +98,7 @@ class Command(unittest.TestCase):
         stalled = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
         ours, theirs = pty.openpty()
         options = ["--jobs", 1, "--timeout", "1h", "--json", report, "--save", self.folder / "s"]
+        options += ["--kinds", "lost-replies"]
         process = subprocess.Popen(
             [suite.REAPCHECK, "explore", *map(str, [*options, *subject("stalls", pipe)])],
             stdout=theirs,
@@ -113,7 +114,7 @@ class Command(unittest.TestCase):
         self.assertEqual(process.wait(suite.DEADLINE), -signal.SIGINT)
         written = json.loads(report.read_text())
         self.assertTrue(written["interrupted"])
-        self.assertEqual(written["runs"][1]["faults"], ["container.start@1: fail 500"])
+        self.assertEqual(written["runs"][1]["faults"], ["container.create@1: apply, drop"])
         self.assertTrue(Path(written["runs"][1]["saved"]).exists())
         self.assertEqual(list(private.iterdir()), [])
 

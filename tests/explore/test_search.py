@@ -18,7 +18,7 @@ class Search(unittest.TestCase):
         self.folder = Path(folder.name)
 
     def test_finds_the_second_cancel(self):
-        found = explore("--kinds", "cancels", *leaky("second-cancel"))
+        found = explore("--kinds", "cancels", "--verbose", *leaky("second-cancel"))
         self.assertEqual(causes(found), ["leak/interrupted"], found.text)
         self.assertEqual(found.status, 1)
         finding = found.runs[1]
@@ -47,10 +47,10 @@ class Search(unittest.TestCase):
 
     def test_each_survivor_has_its_cause(self):
         found = explore(*ERRORS_ONCE, *subject("two_survivors"))
-        self.assertEqual(causes(found), ["leak/gives-up", "leak/left-out/volume"], found.text)
+        self.assertEqual(causes(found), ["leak/left-out/volume", "leak/gives-up"], found.text)
         self.assertEqual(found.runs[1]["faults"], found.runs[2]["faults"])
-        self.assertIn("container: it gives up", found.runs[1]["about"])
-        self.assertIn("volume that it never tries", found.runs[2]["about"])
+        self.assertIn("container: it gives up", found.runs[2]["about"])
+        self.assertIn("volume that it never tries", found.runs[1]["about"])
 
     def test_a_plan_with_a_needless_fault_is_shrunk(self):
         found = explore("--kinds", "errors", *leaky("swallowed-409"))

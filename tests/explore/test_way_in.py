@@ -196,7 +196,7 @@ class Redirect(unittest.TestCase):
                 + BY_DEFAULT_PATH
                 + "sys.exit(1)"
             )
-            explore(*program(code, DEFAULT_PATHS[0]))
+            explore("--no-stacks", *program(code, DEFAULT_PATHS[0]))
             self.assertEqual(log.read(), b"ran\n")
 
     def test_it_needs_no_privileges(self):

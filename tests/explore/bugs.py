@@ -1,0 +1,128 @@
+"""Programs whose bugs differ only in where they are: `bugs.py NAME`. A comment marks each line to
+fix."""
+
+import contextlib
+import os
+import socket
+import sys
+
+
+def send(method, path, body=""):
+    head = f"{method} {path} HTTP/1.1\r\nHost: d\r\nConnection: close\r\n"
+    head += f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n"
+    with socket.socket(socket.AF_UNIX) as line:
+        line.connect(os.environ["REAPCHECK_SOCKET"])
+        line.sendall((head + body).encode())
+        status = int(line.recv(65536)[9:12] or 500)
+    if status >= 400 and status != 404:
+        raise OSError(status)
+
+
+def create(name):
+    send("POST", f"/containers/create?name={name}", '{"Image":"x","Cmd":["sleep","600"]}')
+
+
+def start(name):
+    send("POST", f"/containers/{name}/start")
+
+
+def inspect(name):
+    send("GET", f"/containers/{name}/json")
+
+
+def stop(name):
+    send("POST", f"/containers/{name}/stop?t=0")
+
+
+def remove(name):
+    for _ in range(3):
+        with contextlib.suppress(OSError):
+            return send("DELETE", f"/containers/{name}?force=1")
+    raise OSError(name)
+
+
+def no_finally():
+    create("box")  # no finally
+    start("box")
+    inspect("box")
+    stop("box")
+    remove("box")
+
+
+def bring_up(name):
+    create(name)  # no rollback
+    start(name)
+
+
+def alike():
+    """Both bugs skip the clean-up after a failed start, and the first has two callers."""
+    for name in ("one", "two"):
+        bring_up(name)
+        remove(name)
+    bring_up("three")
+    remove("three")
+    create("four")  # the same mistake
+    start("four")
+    remove("four")
+
+
+def twice():
+    create("one")  # first of two
+    start("one")
+    remove("one")
+    create("two")  # second of two
+    start("two")
+    remove("two")
+
+
+def close(name):
+    stop(name)  # stop comes first
+    remove(name)
+
+
+def broken_off():
+    create("box")  # outside the try
+    start("box")
+    try:
+        inspect("box")
+    finally:
+        close("box")
+
+
+def roll_back(name):
+    send("DELETE", f"/containers/{name}?force=1")  # one try in the rollback
+
+
+def two_removals():
+    """Without the failed start, the same failed delete is another line's."""
+    create("box")
+    try:
+        start("box")
+    except OSError:
+        roll_back("box")
+        raise
+    send("DELETE", "/containers/box?force=1")  # one try at the end
+
+
+def forgets():
+    create("box")  # never removed
+    start("box")
+
+
+def asks_often():
+    """Only the last ping and the last inspect are outside the try."""
+    create("box")
+    try:
+        for _ in range(6):
+            inspect("box")
+        for _ in range(3):
+            send("GET", "/_ping")
+    except BaseException:
+        remove("box")
+        raise
+    inspect("box")
+    remove("box")
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]]()
