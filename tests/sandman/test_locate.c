@@ -37,6 +37,7 @@ static void addresses_are_read_as_the_docker_cli_reads_them(void **state)
         {"tcp://:99", "localhost:99"},
         {"tcp://[::1]:99", "[::1]:99"},
         {"127.0.0.1:99", "127.0.0.1:99"},
+        {"tcp://my_engine-1:65535", "my_engine-1:65535"},
     };
 
     (void)state;
@@ -56,6 +57,8 @@ static void bad_addresses_are_refused_with_their_origin(void **state)
         {"tcp://engine.test:", "neither"},
         {"tcp://a@engine.test", "neither"},
         {"tcp://[::1", "neither"},
+        {"tcp://[::1/", "neither"},
+        {"tcp://engine.test:99/path", "neither"},
     };
     char too_long[sizeof "unix://" + 108] = "unix://";
 
@@ -67,6 +70,10 @@ static void bad_addresses_are_refused_with_their_origin(void **state)
     }
     memset(too_long + strlen(too_long), '/', 108);
     assert_contains(locate(too_long), "at most 107");
+
+    char long_name[SM_AUTHORITY_SIZE] = "";
+    memset(long_name, 'a', sizeof long_name - 1);
+    assert_contains(locate(long_name), "neither");
 }
 
 static void write_context(const char *folder, const char *name, const char *endpoint)
@@ -137,6 +144,53 @@ static void tls_comes_from_the_variables_or_the_context(void **state)
     assert_false(found.unverified);
 }
 
+static void what_is_empty_or_out_of_reach_counts_as_unset(void **state)
+{
+    (void)state;
+    setenv("DOCKER_HOST", "", 1);
+    setenv("DOCKER_CONTEXT", "", 1);
+    scratch_write(".docker/config.json", "");
+    assert_string_equal(locate(""), "/var/run/docker.sock");
+    setenv("DOCKER_CONFIG", ".docker/config.json", 1);
+    assert_string_equal(locate(NULL), "/var/run/docker.sock");
+
+    unsetenv("DOCKER_CONFIG");
+    unsetenv("HOME");
+    setenv("DOCKER_CONTEXT", "absent", 1);
+    assert_contains(locate(NULL), "no Docker context 'absent' in /.docker");
+}
+
+static void a_context_is_found_among_others_and_named_in_its_errors(void **state)
+{
+    (void)state;
+    write_context("1", "plain", "\"Host\": \"tcp://engine.test\"");
+    write_context("2", "lax", "\"Host\": \"tcp://engine.test\", \"SkipTLSVerify\": true");
+    write_context("3", "odd", "\"Host\": \"ssh://engine.test\"");
+    scratch_write(".docker/contexts/meta/4/meta.json", "{");
+
+    memset(&found, 1, sizeof found);
+    setenv("DOCKER_CONTEXT", "plain", 1);
+    assert_string_equal(locate(NULL), "engine.test:2375");
+    assert_true(!found.tls && !found.unverified);
+    setenv("DOCKER_CONTEXT", "lax", 1);
+    assert_string_equal(locate(NULL), "engine.test:2376");
+    assert_true(found.tls && found.unverified);
+    assert_string_equal(found.tls_folder, "");
+    setenv("DOCKER_CONTEXT", "odd", 1);
+    assert_contains(locate(NULL), "Docker context 'odd': ssh://");
+}
+
+static void certificates_are_in_the_configuration_unless_a_variable_says(void **state)
+{
+    (void)state;
+    setenv("DOCKER_TLS_VERIFY", "1", 1);
+    assert_string_equal(locate("tcp://engine.test"), "engine.test:2376");
+    assert_string_equal(found.tls_folder, "");
+    scratch_write(".docker/ca.pem", "");
+    locate("tcp://engine.test");
+    assert_contains(found.tls_folder, "/.docker");
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, scratch_leave)
 
 int main(void)
@@ -147,6 +201,9 @@ int main(void)
         TEST(each_source_gives_way_to_the_next),
         TEST(a_broken_configuration_never_falls_back_to_the_default),
         TEST(tls_comes_from_the_variables_or_the_context),
+        TEST(what_is_empty_or_out_of_reach_counts_as_unset),
+        TEST(a_context_is_found_among_others_and_named_in_its_errors),
+        TEST(certificates_are_in_the_configuration_unless_a_variable_says),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
