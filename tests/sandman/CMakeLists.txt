@@ -11,7 +11,9 @@ endforeach()
 
 add_cmocka_test(sandman-races SOURCES test_races.c gated.c LIBRARIES sandman_fixture LABELS threads)
 add_cmocka_test(sandman-manager SOURCES test_manager.c gated.c LIBRARIES sandman_fixture)
-add_cmocka_test(sandman-removal SOURCES test_removal.c LIBRARIES sandman_fixture)
+foreach(suite exec_requests pull removal)
+  add_cmocka_test(sandman-${suite} SOURCES test_${suite}.c scripted.c LIBRARIES sandman_fixture)
+endforeach()
 
 add_cmocka_test(sandman-guardian SOURCES test_guardian.c LIBRARIES sandman_fixture)
 add_dependencies(test-sandman-guardian sandman_guardian)

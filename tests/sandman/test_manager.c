@@ -55,13 +55,22 @@ static void no_time_out_or_count_is_zero_by_default(void **state)
     assert_null(all.engine);
 
     const uint32_t defaults[][2] = {
-        {all.request_timeout_ms, 30000}, {all.pull_timeout_ms, 1800000},
-        {all.create_timeout_ms, 60000},  {all.create_settle_ms, 3000},
-        {all.port_timeout_ms, 10000},    {all.health_timeout_ms, 30000},
-        {all.poll_interval_ms, 50},      {all.login_tries, 10},
-        {all.login_timeout_ms, 15000},   {all.login_backoff_ms, 2000},
-        {all.delete_timeout_ms, 10000},  {all.delete_backoff_ms, 100},
-        {all.exec_timeout_ms, 600000},   {all.exec_stop_timeout_ms, 5000},
+        {all.request_timeout_ms, 30000},
+        {all.pull_timeout_ms, 1800000},
+        {all.create_timeout_ms, 60000},
+        {all.create_settle_ms, 3000},
+        {all.port_timeout_ms, 10000},
+        {all.health_timeout_ms, 30000},
+        {all.poll_interval_ms, 50},
+        {all.login_tries, 10},
+        {all.login_timeout_ms, 15000},
+        {all.login_backoff_ms, 2000},
+        {all.delete_timeout_ms, 10000},
+        {all.delete_backoff_ms, 100},
+        {all.exec_timeout_ms, 600000},
+        {all.exec_stop_timeout_ms, 5000},
+        {all.credentials_timeout_ms, 30000},
+        {all.pass_through_timeout_ms, 60000},
         {all.delete_tries, 6},
     };
     for (size_t i = 0; i < COUNT(defaults); i++)
@@ -211,6 +220,63 @@ static void survivors_are_listed_oldest_first_and_tried_no_more_after_a_shutdown
     assert_int_equal(gates[GATED_CLOSE].begun, 3);
 }
 
+static void kept_options_share_nothing_with_the_callers(void **state)
+{
+    char text[] = "text";
+    const char *list[] = {text, text, NULL};
+    sandman_source sources[] = {{text, text, 0}, {text, NULL, 0}};
+    sandman_file files[] = {{text, text, sizeof text, 0}, {text, NULL, 0, 0}};
+    const sandman_session_options given = {.backend = text,
+                                           .image = text,
+                                           .network = text,
+                                           .pass_through_upstream = text,
+                                           .command = list,
+                                           .environment = list,
+                                           .labels = list,
+                                           .capabilities = list,
+                                           .extra_hosts = list,
+                                           .devices = list,
+                                           .sources = sources,
+                                           .source_count = 2,
+                                           .files = files,
+                                           .file_count = 2};
+    sandman_error error = {0};
+    sm_kept_options kept;
+
+    (void)state;
+    assert_int_equal(sm_kept_options_copy(&kept, &given, &error), SANDMAN_OK);
+    text[0] = 'n';
+    list[1] = NULL;
+
+    const sandman_session_options *copy = &kept.options;
+    for (const char *const *each =
+             LIST(copy->backend, copy->image, copy->network, copy->pass_through_upstream,
+                  copy->sources[0].name, copy->sources[1].path, copy->files[0].bytes,
+                  copy->files[1].path);
+         *each; each++)
+        assert_string_equal(*each, "text");
+
+    const char *const *const lists[] = {copy->command,      copy->environment, copy->labels,
+                                        copy->capabilities, copy->extra_hosts, copy->devices};
+    for (size_t i = 0; i < COUNT(lists); i++) {
+        assert_string_equal(lists[i][1], "text");
+        assert_null(lists[i][2]);
+    }
+    sm_kept_options_free(&kept);
+}
+
+static void a_deferred_bring_up_refuses_counts_without_their_items(void **state)
+{
+    fixture *f = *state;
+
+    f->options.defer = true;
+    f->options.source_count = f->options.file_count = 1;
+    assert_fails(f, bring_up(f, SCAN), SANDMAN_E_INVALID);
+    f->options.files = &(sandman_file){.path = "a", .bytes = "", .length = SIZE_MAX};
+    assert_fails(f, bring_up(f, SCAN), SANDMAN_E_NO_MEMORY);
+    assert_int_equal(sandman_session_start(NULL, NULL, NULL), SANDMAN_E_INVALID);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -222,6 +288,8 @@ int main(void)
         GATED_TEST(a_failed_step_is_the_last_and_only_what_was_opened_is_removed),
         GATED_TEST(a_dead_sandbox_is_replaced_and_forgotten),
         GATED_TEST(survivors_are_listed_oldest_first_and_tried_no_more_after_a_shutdown),
+        cmocka_unit_test(kept_options_share_nothing_with_the_callers),
+        FIXTURE_TEST(a_deferred_bring_up_refuses_counts_without_their_items),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -110,10 +110,12 @@ static void an_exec_is_unstarted_running_or_ended(void **state)
         const char *reply;
         sm_exec_state state;
     } cases[] = {
-        {"{\"Running\": false, \"ExitCode\": null}", {SM_EXEC_UNSTARTED, -1}},
-        {"{\"Running\": true, \"ExitCode\": 0}", {SM_EXEC_RUNNING, 0}},
-        {"{\"Running\": false, \"ExitCode\": 2147483647}", {SM_EXEC_ENDED, INT_MAX}},
-        {"{\"Running\": false, \"ExitCode\": 4294967296}", {SM_EXEC_ENDED, -1}},
+        {"{\"Running\": false, \"ExitCode\": null}", {.phase = SM_EXEC_UNSTARTED, .exit_code = -1}},
+        {"{\"Running\": true, \"ExitCode\": 0}", {.phase = SM_EXEC_RUNNING}},
+        {"{\"Running\": false, \"ExitCode\": 2147483647}",
+         {.phase = SM_EXEC_ENDED, .exit_code = INT_MAX}},
+        {"{\"Running\": false, \"ExitCode\": 4294967296}",
+         {.phase = SM_EXEC_ENDED, .exit_code = -1}},
     };
     sm_exec_state found;
 

@@ -8,6 +8,11 @@ static void do_exec(job *self)
     sandman_session_exec(NULL, self->session, &exec, self->cancel, &self->error);
 }
 
+static void do_start(job *self)
+{
+    sandman_session_start(self->session, self->cancel, &self->error);
+}
+
 static void do_await_caido(job *self)
 {
     sandman_session_caido(NULL, NULL, self->session, self->cancel, &self->error);
@@ -228,6 +233,63 @@ static void an_interrupted_bootstrap_is_told_only_once_the_sandbox_is_gone(void 
     finish(&waiter, SANDMAN_E_CANCELLED);
 }
 
+static void a_deferred_start_that_succeeds_after_its_clean_up_began_is_rolled_back(void **state)
+{
+    fixture *f = *state;
+    job user;
+    job down;
+
+    f->options.defer = true;
+    f->options.caido = SANDMAN_CAIDO_BACKGROUND;
+    assert_ok(f, bring_up(f, SCAN));
+    hold(GATED_ADDRESS);
+    start_job(&user, f, do_start, NULL, NULL);
+    await_count(&gates[GATED_ADDRESS].begun, 1);
+    assert_string_equal(sandman_session_container_id(f->session), "");
+    start_job(&down, f, do_clean_up, SCAN, NULL);
+    await_count(&gates[GATED_ADDRESS].cancelled, 1);
+    let_go(GATED_ADDRESS);
+    finish(&user, SANDMAN_E_CANCELLED);
+    finish(&down, SANDMAN_OK);
+    assert_int_equal(gates[GATED_CLOSE].begun, 1);
+    assert_int_equal(gates[GATED_EXEC].begun, 0);
+}
+
+static void a_bring_up_waits_for_the_rollback_of_a_deferred_one(void **state)
+{
+    fixture *f = *state;
+    job user;
+    job up;
+
+    f->options.defer = true;
+    assert_ok(f, bring_up(f, SCAN));
+    gates[GATED_START].code = SANDMAN_E_START;
+    start_held(&user, f, do_start, NULL, GATED_REMOVE);
+    start_job(&up, f, do_bring_up, SCAN, NULL);
+    linger();
+    assert_false(up.done);
+    let_go(GATED_REMOVE);
+    finish(&user, SANDMAN_E_START);
+    finish(&up, SANDMAN_OK);
+    assert_int_equal(gates[GATED_OPEN].begun, 2);
+}
+
+static void a_cancel_ends_only_the_wait_for_a_deferred_start(void **state)
+{
+    fixture *f = *state;
+    job user;
+
+    f->options.defer = true;
+    assert_ok(f, bring_up(f, SCAN));
+    start_held(&user, f, do_start, NULL, GATED_START);
+    sandman_cancel_fire(f->cancel);
+    finish(&user, SANDMAN_E_CANCELLED);
+    let_go(GATED_START);
+    assert_ok(f, sandman_session_start(f->session, NULL, &f->error));
+    assert_int_equal(gates[GATED_START].begun, 1);
+    assert_int_equal(gates[GATED_EXEC].begun, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -242,6 +304,9 @@ int main(void)
         GATED_TEST(a_shutdown_turns_a_waiting_caller_away_at_once),
         GATED_TEST(a_caller_that_waits_its_turn_gets_the_session_once_it_is_up),
         GATED_TEST(an_interrupted_bootstrap_is_told_only_once_the_sandbox_is_gone),
+        GATED_TEST(a_deferred_start_that_succeeds_after_its_clean_up_began_is_rolled_back),
+        GATED_TEST(a_bring_up_waits_for_the_rollback_of_a_deferred_one),
+        GATED_TEST(a_cancel_ends_only_the_wait_for_a_deferred_start),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,7 +1,8 @@
 /* Removal: when it tries again, how long it pauses, and what it takes for proof. */
 #include "docker/locate.h"
 #include "docker/remove.h"
-#include "sandman/fixture.h"
+#include "sandman/scratch.h"
+#include "sandman/scripted.h"
 
 #define NAME "doomed"
 
@@ -145,6 +146,34 @@ static void a_409_after_a_delete_that_timed_out_is_waited_out_whatever_its_words
     assert_in_range(calls(f, "container.delete"), 2, 39);
 }
 
+static bool follows(const char *const *script, uint32_t timeout_ms)
+{
+    sandman_error error = {0};
+
+    scripted_begin(script);
+    scripted.settings.delete_timeout_ms = timeout_ms;
+    scripted.settings.delete_tries = 6;
+
+    const sm_removal removal = sm_remove_container(&scripted.client, NAME, false, &error);
+    return scripted_end() && removal == SM_REMOVED;
+}
+
+static void only_a_delete_that_timed_out_may_be_the_cause_of_a_409(void **state)
+{
+#define RUNS "GET 200 {\"State\": {\"Running\": true}}"
+    const char *const *const scripts[] = {
+        LIST("DELETE hang", "DELETE 409", RUNS, RUNS, "GET 404"),
+        LIST("DELETE hang", "DELETE 409", "GET 500", "DELETE 204"),
+        LIST("DELETE raw", "DELETE 409", RUNS, "DELETE 204"),
+    };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT(scripts); i++) {
+        for (uint32_t ms = 0; longer_timeout(&ms) && !follows(scripts[i], ms);)
+            continue;
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -155,7 +184,8 @@ int main(void)
         FIXTURE_TEST(the_pauses_double_and_the_latest_refusal_is_told),
         FIXTURE_TEST(a_409_is_waited_out_only_while_someone_else_is_removing),
         FIXTURE_TEST(a_409_after_a_delete_that_timed_out_is_waited_out_whatever_its_words),
+        cmocka_unit_test(only_a_delete_that_timed_out_may_be_the_cause_of_a_409),
     };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, scratch_enter, scratch_leave);
 }
