@@ -11,14 +11,21 @@ endforeach()
 
 add_cmocka_test(sandman-races SOURCES test_races.c gated.c LIBRARIES sandman_fixture LABELS threads)
 add_cmocka_test(sandman-manager SOURCES test_manager.c gated.c LIBRARIES sandman_fixture)
-foreach(suite exec_requests pull removal)
+foreach(suite exec_requests listing pull removal)
   add_cmocka_test(sandman-${suite} SOURCES test_${suite}.c scripted.c LIBRARIES sandman_fixture)
 endforeach()
 
 add_cmocka_test(sandman-guardian SOURCES test_guardian.c LIBRARIES sandman_fixture)
-add_dependencies(test-sandman-guardian sandman_guardian)
+target_link_options(test-sandman-guardian PRIVATE LINKER:--wrap=socketpair)
+add_executable(sandman-starved-guardian starve_guardian.c $<TARGET_OBJECTS:sandman_guardian>)
+target_link_libraries(sandman-starved-guardian PRIVATE sandman_archive)
+foreach(function calloc opendir chdir pthread_create)
+  target_link_options(sandman-starved-guardian PRIVATE LINKER:--wrap=${function})
+endforeach()
+add_dependencies(test-sandman-guardian sandman_guardian sandman-starved-guardian)
 target_compile_definitions(test-sandman-guardian
-                           PRIVATE GUARDIAN_PROGRAM="$<TARGET_FILE:sandman_guardian>")
+                           PRIVATE GUARDIAN_PROGRAM="$<TARGET_FILE:sandman_guardian>"
+                                   STARVED_PROGRAM="$<TARGET_FILE:sandman-starved-guardian>")
 
 add_cmocka_test(sandman-owner SOURCES test_owner.c LIBRARIES sandman_fixture)
 foreach(function open stat readlink gethostname kill)

@@ -1,6 +1,7 @@
 /* The guardian's process, and the owner's side of their socket. This process adopts each guardian,
  * so that it can signal it and see how it ends. */
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
@@ -19,6 +20,14 @@
 static const int ignored_signals[] = {SIGHUP, SIGINT, SIGTERM, SIGPIPE};
 static sm_client client;
 static sm_guardian guardian;
+static bool out_of_descriptors;
+
+int __real_socketpair(int domain, int type, int protocol, int ends[2]);
+int __wrap_socketpair(int domain, int type, int protocol, int ends[2])
+{
+    errno = EMFILE;
+    return out_of_descriptors ? -1 : __real_socketpair(domain, type, protocol, ends);
+}
 
 static int adopt_orphans(void **state)
 {
@@ -77,6 +86,12 @@ static void finish(pid_t pid)
 {
     sm_guardian_release(&guardian);
     assert_exits(pid, 0);
+}
+
+static void pause_it(pid_t pid)
+{
+    assert_int_equal(kill(pid, SIGSTOP), 0);
+    assert_int_equal(waitpid(pid, NULL, WUNTRACED), pid);
 }
 
 static void create_guarded(fixture *f, const char *name)
@@ -231,8 +246,7 @@ static void one_that_does_not_listen_holds_a_create_up_only_for_a_time(void **st
     sm_limit wait;
 
     f->settings.request_timeout_ms = BRIEF_MS;
-    assert_int_equal(kill(pid, SIGSTOP), 0);
-    assert_int_equal(waitpid(pid, NULL, WUNTRACED), pid);
+    pause_it(pid);
     do {
         wait = sm_limit_in(BRIEF_MS, NULL);
         sm_guardian_notify(&guardian, SM_GUARD_CREATING, "ours");
@@ -316,6 +330,59 @@ static void a_manager_that_has_cleaned_up_leaves_it_nothing_to_do(void **state)
     reapcheck_assert_clean(f->fake);
 }
 
+static int containers_left_without(fixture *f, const char *function)
+{
+    fixture_reset(f, NULL);
+    setenv("STARVE", function, 1);
+    assert_ok(f, start_program(f, STARVED_PROGRAM));
+
+    const pid_t pid = only_child();
+    for (const char *const *name = LIST("one", "two", "three"); *name; name++)
+        create_guarded(f, *name);
+    finish(pid);
+    return count_containers(f);
+}
+
+static void it_does_what_it_can_when_it_is_short_of_something(void **state)
+{
+    fixture *f = *state;
+
+    assert_int_equal(containers_left_without(f, "pthread_create"), 0);
+    assert_int_equal(containers_left_without(f, "opendir"), 0);
+    assert_int_equal(containers_left_without(f, "calloc"), 3);
+    setenv("STARVE", "chdir", 1);
+    assert_fails(f, start_program(f, STARVED_PROGRAM), SANDMAN_E_SYSTEM);
+    sm_guardian_release(&guardian);
+}
+
+static void it_serves_an_owner_that_has_no_standard_input(void **state)
+{
+    fixture *f = *state;
+    const int input = dup(STDIN_FILENO);
+
+    close(STDIN_FILENO);
+    const pid_t pid = start(f);
+    create_guarded(f, "ours");
+    pause_it(pid); /* or the fake might be given the free descriptor */
+    sm_guardian_release(&guardian);
+    assert_int_equal(dup(input), STDIN_FILENO);
+    close(input);
+    assert_int_equal(kill(pid, SIGCONT), 0);
+    assert_exits(pid, 0);
+    assert_int_equal(count_containers(f), 0);
+}
+
+static void an_owner_that_has_no_descriptor_left_is_told_so(void **state)
+{
+    fixture *f = *state;
+
+    out_of_descriptors = true;
+    start_program(f, GUARDIAN_PROGRAM);
+    out_of_descriptors = false;
+    assert_contains(f->error.message, "Too many open files");
+    assert_int_equal(guardian.fd, -1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -331,6 +398,9 @@ int main(void)
         FIXTURE_TEST(one_that_is_absent_is_named),
         cmocka_unit_test(it_serves_only_a_library_of_its_own_release),
         FIXTURE_TEST(a_manager_that_has_cleaned_up_leaves_it_nothing_to_do),
+        FIXTURE_TEST(it_does_what_it_can_when_it_is_short_of_something),
+        FIXTURE_TEST(it_serves_an_owner_that_has_no_standard_input),
+        FIXTURE_TEST(an_owner_that_has_no_descriptor_left_is_told_so),
     };
 
     return cmocka_run_group_tests(tests, adopt_orphans, scratch_leave);

@@ -216,6 +216,17 @@ static void a_zombie_is_dead_only_once_all_of_its_threads_are(void **state)
     assert_int_equal(judge(), SANDMAN_OWNER_DEAD);
 }
 
+static void reading_leaves_no_descriptor_open(void **state)
+{
+    const int input = dup(STDIN_FILENO);
+
+    (void)state;
+    close(STDIN_FILENO);
+    assert_string_equal(identify().start, "500");
+    assert_int_equal(dup(input), STDIN_FILENO);
+    close(input);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, make_machine, scratch_leave)
 
 int main(void)
@@ -228,6 +239,7 @@ int main(void)
         TEST(a_pid_is_at_most_nine_digits),
         TEST(a_process_that_is_hidden_or_another_users_is_not_dead),
         TEST(a_zombie_is_dead_only_once_all_of_its_threads_are),
+        TEST(reading_leaves_no_descriptor_open),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
