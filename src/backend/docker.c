@@ -8,6 +8,7 @@
 #include "backend/spec.h"
 #include "base/error.h"
 #include "base/log.h"
+#include "docker/chown.h"
 #include "docker/config.h"
 #include "docker/entrypoint.h"
 #include "docker/exec.h"
@@ -153,8 +154,8 @@ static sandman_code upload(const sandbox *self, const sandman_cancel *cancel, sa
 {
     const sm_limit limit = sm_client_limit(self->client, cancel);
     const sm_request request = {.method = "PUT",
-                                .body = self->spec.files.bytes,
-                                .body_length = self->spec.files.length,
+                                .body = self->spec.workspace.tar.bytes,
+                                .body_length = self->spec.workspace.tar.length,
                                 .content_type = "application/x-tar"};
     sm_reply reply;
 
@@ -179,19 +180,32 @@ static sandman_code start(const sandbox *self, const sandman_cancel *cancel, san
                             "cannot start the container", error);
 }
 
-/* Not every image and engine allows this step, so by default its own failure is only a warning. */
-static void finish_set_up(sandbox *self, const sandman_session_options *options,
-                          const sandman_cancel *cancel, sandman_error *error)
+/* Not every image and engine allows the steps that follow the start, so by default a step's own
+ * failure is only a warning. */
+static sandman_code excuse(sandman_code code, const sandbox *self,
+                           const sandman_session_options *options, sandman_error *error)
 {
-    if (options->entrypoint_wait == SANDMAN_ENTRYPOINT_SKIP)
-        return;
-    if (sm_await_entrypoint(&self->config, self->client, self->id, sm_spec_command(options),
-                            &self->progress, cancel, error) == SANDMAN_E_START &&
-        options->entrypoint_wait == SANDMAN_ENTRYPOINT_TRY) {
+    if (error->code == code && options->entrypoint_wait == SANDMAN_ENTRYPOINT_TRY) {
         sm_log(self->client->settings, SANDMAN_LOG_WARNING, "scan %s: %s; going on",
                self->progress.scan_id, error->message);
         *error = (sandman_error){0};
     }
+    return error->code;
+}
+
+static void finish_set_up(sandbox *self, const sandman_session_options *options,
+                          const sandman_cancel *cancel, sandman_error *error)
+{
+    const sm_buf *paths = &self->spec.workspace.paths;
+
+    if (options->entrypoint_wait == SANDMAN_ENTRYPOINT_SKIP)
+        return;
+    sm_await_entrypoint(&self->config, self->client, self->id, sm_spec_command(options),
+                        &self->progress, cancel, error);
+    if (excuse(SANDMAN_E_START, self, options, error) != SANDMAN_OK || paths->length == 0)
+        return;
+    sm_chown_to_user(&self->config, self->client, self->id, paths, cancel, error);
+    excuse(SANDMAN_E_UPLOAD, self, options, error);
 }
 
 static sandman_code sandbox_start(void *record, const sandman_session_options *options,

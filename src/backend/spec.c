@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "backend/devices.h"
-#include "backend/workspace.h"
 #include "base/error.h"
 
 #define TEXT_OF(number) #number
@@ -216,7 +215,7 @@ sandman_code sm_spec_build(sm_spec *spec, const sandman_session_options *options
                            const sm_owner *owner, const char *name, const char *scan_id,
                            sandman_error *error)
 {
-    *spec = (sm_spec){.files = SM_BUF(SM_ARCHIVE_CEILING)};
+    *spec = (sm_spec){0};
     if (check(options, error) != SANDMAN_OK)
         return error->code;
 
@@ -231,7 +230,7 @@ sandman_code sm_spec_build(sm_spec *spec, const sandman_session_options *options
     add_labels(&json, labels, options->labels);
     sm_owner_label(&json, labels, owner, name, scan_id);
     add_host_config(&json, host, options);
-    sm_workspace_plan(&json, sm_json_add_array(&json, host, "Mounts"), &spec->files, options,
+    sm_workspace_plan(&spec->workspace, &json, sm_json_add_array(&json, host, "Mounts"), options,
                       error);
     spec->create = sm_json_finish(&json);
     return spec->create ? error->code : sm_fail_memory(error);
@@ -241,5 +240,5 @@ void sm_spec_free(sm_spec *spec)
 {
     cJSON_free(spec->create);
     spec->create = NULL;
-    sm_buf_free(&spec->files);
+    sm_workspace_free(&spec->workspace);
 }

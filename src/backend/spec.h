@@ -3,14 +3,14 @@
 
 #include <sandman/sandman.h>
 
-#include "base/buf.h"
+#include "backend/workspace.h"
 #include "orphans/owner.h"
 
 #define SM_NETWORK_SIZE 256
 
 typedef struct sm_spec {
     char *create; /* JSON */
-    sm_buf files; /* a tar, or nothing */
+    sm_workspace workspace;
 } sm_spec;
 
 const char *sm_spec_image(const sandman_session_options *options);

@@ -13,6 +13,7 @@
 #include "base/error.h"
 
 #define WORKSPACE "/workspace"
+#define ARCHIVE_CEILING (1024 * SM_MIB)
 
 /* A path in the container, and what the caller wants there. */
 typedef struct entry {
@@ -209,6 +210,28 @@ static sandman_code pack_files(sm_buf *tar, const entry *entries, size_t count,
     return packed && tar->state == SM_BUF_OK ? SANDMAN_OK : sm_fail_memory(error);
 }
 
+/* The entries are sorted, so a folder has been listed already if the previous file is in it. */
+static void list_paths(sm_buf *paths, const entry *entries, size_t count, sandman_error *error)
+{
+    const char *previous = "";
+
+    for (const entry *each = entries; each < entries + count; each++) {
+        const char *target = each->target;
+
+        if (!each->file)
+            continue;
+        for (const char *slash = target; (slash = strchr(slash + 1, '/'));) {
+            const size_t length = (size_t)(slash - target);
+            if (strncmp(previous, target, length + 1) != 0 && sm_buf_add(paths, target, length))
+                sm_buf_add(paths, "", 1);
+        }
+        sm_buf_add(paths, target, strlen(target) + 1);
+        previous = target;
+    }
+    if (paths->state != SM_BUF_OK)
+        sm_fail_memory(error);
+}
+
 static sandman_code resolve_all(entry *entries, const sandman_session_options *options,
                                 sandman_error *error)
 {
@@ -224,11 +247,12 @@ static sandman_code resolve_all(entry *entries, const sandman_session_options *o
     return refuse_overlaps(entries, count, error);
 }
 
-sandman_code sm_workspace_plan(sm_json *json, cJSON *mounts, sm_buf *tar,
+sandman_code sm_workspace_plan(sm_workspace *workspace, sm_json *json, cJSON *mounts,
                                const sandman_session_options *options, sandman_error *error)
 {
     const size_t count = options->source_count + options->file_count;
 
+    *workspace = (sm_workspace){.tar = SM_BUF(ARCHIVE_CEILING), .paths = SM_BUF(ARCHIVE_CEILING)};
     if ((options->source_count && !options->sources) || (options->file_count && !options->files))
         return sm_fail(error, SANDMAN_E_INVALID, "sources or files have a count but no array");
     if (count == 0)
@@ -242,8 +266,9 @@ sandman_code sm_workspace_plan(sm_json *json, cJSON *mounts, sm_buf *tar,
             if (entries[i].source)
                 add_source(json, mounts, &entries[i], entries, count);
         }
-        if (options->file_count > 0)
-            pack_files(tar, entries, count, error);
+        if (options->file_count > 0 &&
+            pack_files(&workspace->tar, entries, count, error) == SANDMAN_OK)
+            list_paths(&workspace->paths, entries, count, error);
     }
     for (size_t i = 0; i < count; i++) {
         free(entries[i].target);
@@ -251,4 +276,10 @@ sandman_code sm_workspace_plan(sm_json *json, cJSON *mounts, sm_buf *tar,
     }
     free(entries);
     return error->code;
+}
+
+void sm_workspace_free(sm_workspace *workspace)
+{
+    sm_buf_free(&workspace->tar);
+    sm_buf_free(&workspace->paths);
 }

@@ -209,6 +209,30 @@ static void an_entrypoint_that_fails_late_fails_the_bring_up(void **state)
     assert_int_equal(containers(), 0);
 }
 
+static void extra_files_and_their_folders_are_the_sandbox_users(void **state)
+{
+    const sandman_file files[] = {{.path = "a/b/secret", .bytes = "x", .length = 1, .mode = 0600},
+                                  {.path = "a/c d/e"}};
+    const sandman_source source = {.path = "theirs", .name = "a/b/source"};
+    struct stat status;
+
+    (void)state;
+    scratch_write("theirs/file", "");
+    options.image = strix_like_image;
+    options.caido = SANDMAN_CAIDO_NONE;
+    options.environment = LIST("STRIX_HOST_UID=1234", "STRIX_HOST_GID=1235");
+    options.files = files;
+    options.file_count = COUNT(files);
+    options.sources = &source;
+    options.source_count = 1;
+    expect_up(SANDMAN_OK);
+    assert_string_equal(run("echo y >>a/b/secret && touch new a/new a/b/new a/c*/e && mv a/c* c &&"
+                            "stat -c '%u:%g %a' a/b/secret"),
+                        "1234:1235 600\n");
+    assert_int_equal(stat("theirs", &status), 0);
+    assert_int_equal(status.st_uid, getuid());
+}
+
 static void the_engine_takes_every_option(void **state)
 {
     const sandman_source source = {.path = "app", .flags = SANDMAN_SOURCE_PROTECT_METADATA};
@@ -250,6 +274,7 @@ int main(int argc, char **argv)
         TEST(a_process_that_may_be_the_commands_is_spared_and_reported),
         TEST(no_command_runs_before_the_entrypoint_has_finished),
         TEST(an_entrypoint_that_fails_late_fails_the_bring_up),
+        TEST(extra_files_and_their_folders_are_the_sandbox_users),
         TEST(the_engine_takes_every_option),
     };
 

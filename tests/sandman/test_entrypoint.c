@@ -130,6 +130,39 @@ static void a_cancel_or_an_exit_ends_the_wait(void **state)
     }
 }
 
+static void the_extra_files_go_to_a_user_who_is_not_root(void **state)
+{
+#define USER(user, more)                                                                           \
+    "{\"images\": [{\"name\": \"*\", \"user\": \"" user "\"" more "}], \"execs\": [{\"line\": "    \
+    "\"* sandman-chown *\", \"stdin\": \"read\", \"stderr\": \"no {{-1}}\", \"exit\": 1}]}"
+    static const char *const cases[][2] = {
+        {USER("", ""), NULL},
+        {USER("root", ""), NULL},
+        {USER("0:5", ""), NULL},
+        {USER("5:0", ""), "exit code 1: no 5:0"},
+        {USER("tester", ", " PULLED), "exit code 1: no tester"},
+    };
+    const sandman_file file = {.path = "a/b"};
+    fixture *f = *state;
+
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        prepare(f, cases[i][0], NULL);
+        assert_ok(f, bring_up(f, "no files"));
+        f->options.files = &file;
+        f->options.file_count = 1;
+        assert_ok(f, bring_up(f, "tries"));
+        assert_int_equal(calls(f, "exec.start"), cases[i][1] ? 1 : 0);
+        if (!cases[i][1])
+            continue;
+        assert_contains(f->log, cases[i][1]);
+        f->options.entrypoint_wait = SANDMAN_ENTRYPOINT_REQUIRE;
+        assert_fails(f, bring_up(f, "requires"), SANDMAN_E_UPLOAD);
+        add_rule(f, "exec.create: fail 500");
+        assert_fails(f, bring_up(f, "requires"), SANDMAN_E_UPLOAD);
+        assert_int_equal(count_containers(f), 2);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -137,6 +170,7 @@ int main(void)
         FIXTURE_TEST(it_looks_only_as_often_as_the_image_needs),
         FIXTURE_TEST(a_wait_that_fails_is_a_warning_unless_it_is_required),
         FIXTURE_TEST(a_cancel_or_an_exit_ends_the_wait),
+        FIXTURE_TEST(the_extra_files_go_to_a_user_who_is_not_root),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -123,11 +123,12 @@ typedef enum sandman_caido_mode {
     SANDMAN_CAIDO_NONE        /* no port and no login; STRIX_DISABLE_PROXY=1 tells the image */
 } sandman_caido_mode;
 
-/* An image's entrypoint sets the container up, and then runs `command`. */
+/* An image's entrypoint sets the container up, and then runs `command`. Only then is it certain who
+ * the image's user is, and the extra files are given to that user. */
 typedef enum sandman_entrypoint_wait {
-    SANDMAN_ENTRYPOINT_TRY,     /* bring-up waits for that; if in vain, it warns and goes on */
-    SANDMAN_ENTRYPOINT_REQUIRE, /* it then fails with SANDMAN_E_START instead */
-    SANDMAN_ENTRYPOINT_SKIP     /* it does not wait */
+    SANDMAN_ENTRYPOINT_TRY,     /* bring-up does both; if either fails, it warns and goes on */
+    SANDMAN_ENTRYPOINT_REQUIRE, /* it fails instead, with SANDMAN_E_START or _UPLOAD */
+    SANDMAN_ENTRYPOINT_SKIP     /* it does neither: the files keep the caller's ids */
 } sandman_entrypoint_wait;
 
 typedef struct sandman_session_options {
