@@ -10,6 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "backend/metadata.h"
 #include "base/error.h"
 
 #define WORKSPACE "/workspace"
@@ -142,25 +143,95 @@ static void add_mount(sm_json *json, cJSON *mounts, const char *host_path, const
     sm_json_add_bool(json, mount, "ReadOnly", read_only);
 }
 
-static void add_source(sm_json *json, cJSON *mounts, const entry *self, const entry *entries,
-                       size_t count)
+/* The innermost of the first `count` entries that holds `target`, or NULL. */
+static const entry *find_holder(const entry *entries, size_t count, const char *target)
 {
-    static const char *const metadata[] = {".git", ".agents", ".codex"};
-    const unsigned flags = self->source->flags;
+    while (count > 0 && !is_within(target, entries[count - 1].target))
+        count--;
+    return count > 0 ? &entries[count - 1] : NULL;
+}
 
-    add_mount(json, mounts, self->host_path, self->target, flags & SANDMAN_SOURCE_READ_ONLY);
-    for (size_t i = 0; flags == SANDMAN_SOURCE_PROTECT_METADATA && i < SM_COUNT(metadata); i++) {
-        char host_path[PATH_MAX + 16];
-        char target[PATH_MAX + 16];
-        struct stat status;
+static bool protects_metadata(const entry *self)
+{
+    return self->source && self->source->flags == SANDMAN_SOURCE_PROTECT_METADATA;
+}
 
-        sm_format(host_path, sizeof host_path, "%s/%s", self->host_path, metadata[i]);
-        sm_format(target, sizeof target, "%s/%s", self->target, metadata[i]);
-        /* The engine would follow a link, and so show the sandbox whatever it points to. */
-        if (lstat(host_path, &status) == 0 && !S_ISLNK(status.st_mode) &&
-            !bsearch(&(entry){.target = target}, entries, count, sizeof *entries, by_target))
-            add_mount(json, mounts, host_path, target, true);
+static bool is_below(const char *path, const char *folder)
+{
+    return is_within(path, folder) && strcmp(path, folder) != 0;
+}
+
+static bool has_mount(const cJSON *mounts, const char *target)
+{
+    const cJSON *mount;
+
+    cJSON_ArrayForEach (mount, mounts) {
+        if (strcmp(sm_json_string(mount, "Target"), target) == 0)
+            return true;
     }
+    return false;
+}
+
+#define EACH_PATH(path, list)                                                                      \
+    for (const char *path = sm_buf_text(list); path < sm_buf_text(list) + (list)->length;          \
+         path += strlen(path) + 1)
+
+/* Whether `path` is in the source, and not inside other metadata that is. What lies outside must
+ * not be mounted: that would show it to the sandbox. */
+static bool needs_mount(const char *path, const entry *source, const sm_buf *metadata)
+{
+    EACH_PATH (other, metadata) {
+        if (is_below(other, source->host_path) && is_below(path, other))
+            return false;
+    }
+    return is_below(path, source->host_path);
+}
+
+/* The folders on the way become mount points too, since those cannot be moved aside. */
+static void protect(sm_json *json, cJSON *mounts, const entry *source, const char *path)
+{
+    const size_t top = strlen(source->host_path);
+
+    for (size_t end = top; path[end];) {
+        char host_path[PATH_MAX];
+        char target[2 * PATH_MAX];
+
+        end += 1 + strcspn(path + end + 1, "/");
+        sm_format(host_path, sizeof host_path, "%.*s", (int)end, path);
+        sm_format(target, sizeof target, "%s%s", source->target, host_path + top);
+        if (!has_mount(mounts, target))
+            add_mount(json, mounts, host_path, target, path[end] == '\0');
+    }
+}
+
+/* One source's metadata may lie in another, so all of it is looked for in each. */
+static void add_sources(sm_json *json, cJSON *mounts, const entry *entries, size_t count,
+                        sandman_error *error)
+{
+    sm_buf metadata = SM_BUF(ARCHIVE_CEILING);
+
+    for (const entry *each = entries; each < entries + count; each++) {
+        if (protects_metadata(each))
+            sm_metadata_find(&metadata, each->host_path, error);
+    }
+    for (const entry *each = entries; each < entries + count; each++) {
+        if (each->source)
+            add_mount(json, mounts, each->host_path, each->target,
+                      each->source->flags & SANDMAN_SOURCE_READ_ONLY);
+        EACH_PATH (path, &metadata) {
+            char target[2 * PATH_MAX];
+
+            if (!protects_metadata(each) || !needs_mount(path, each, &metadata))
+                continue;
+            sm_format(target, sizeof target, "%s%s", each->target, path + strlen(each->host_path));
+            if (!sm_text_is_utf8(path))
+                sm_fail(error, SANDMAN_E_INVALID, "source '%s': its metadata's path is not UTF-8",
+                        each->source->path);
+            else if (find_holder(entries, count, target) == each)
+                protect(json, mounts, each, path);
+        }
+    }
+    sm_buf_free(&metadata);
 }
 
 static la_ssize_t collect_tar_bytes(struct archive *archive, void *tar, const void *bytes,
@@ -262,10 +333,7 @@ sandman_code sm_workspace_plan(sm_workspace *workspace, sm_json *json, cJSON *mo
     if (!entries)
         return sm_fail_memory(error);
     if (resolve_all(entries, options, error) == SANDMAN_OK) {
-        for (size_t i = 0; i < count; i++) {
-            if (entries[i].source)
-                add_source(json, mounts, &entries[i], entries, count);
-        }
+        add_sources(json, mounts, entries, count, error);
         if (options->file_count > 0 &&
             pack_files(&workspace->tar, entries, count, error) == SANDMAN_OK)
             list_paths(&workspace->paths, entries, count, error);

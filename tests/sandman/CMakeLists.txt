@@ -54,6 +54,8 @@ add_python_test(sandman-look-ups test_transports.py LookUps LABELS plain)
 add_python_test(sandman-libcurl-8.7 test_transports.py OnLibcurl87 LABELS clients plain)
 add_python_test(sandman-terminal test_terminal.py)
 add_python_test(sandman-search test_search.py)
+add_python_test(sandman-sources test_sources.py OnTheFake)
+add_python_test(sandman-sources-engine test_sources.py OnARealEngine LABELS engine plain)
 add_python_test(sandman-kills test_kills.py)
 add_python_test(sandman-signals test_signals.py)
 

@@ -98,7 +98,8 @@ typedef struct sandman_manager_options {
 
 enum {
     SANDMAN_SOURCE_READ_ONLY = 1,
-    /* In a writable source, mount .git, .agents and .codex read-only where they exist. */
+    /* In a writable source, mount .git, .agents and .codex read-only where they exist, and
+     * what they point to as links or as a .git file. */
     SANDMAN_SOURCE_PROTECT_METADATA = 2
 };
 
