@@ -208,11 +208,24 @@ static void finish_set_up(sandbox *self, const sandman_session_options *options,
     excuse(SANDMAN_E_UPLOAD, self, options, error);
 }
 
+static sandman_code hold_mount_points(const sandbox *self, sandman_error *error)
+{
+    const sm_workspace *workspace = &self->spec.workspace;
+
+    for (size_t i = 0; i < workspace->mount_point_count && error->code == SANDMAN_OK; i++) {
+        sm_guardian_notify_mount_point(&self->docker->guardian, &workspace->mount_points[i]);
+        sm_mount_point_hold(&workspace->mount_points[i], error);
+    }
+    return error->code;
+}
+
 static sandman_code sandbox_start(void *record, const sandman_session_options *options,
                                   const sandman_cancel *cancel, sandman_error *error)
 {
     sandbox *self = record;
 
+    if (hold_mount_points(self, error) != SANDMAN_OK)
+        return error->code;
     sm_progress_report(&self->progress, SANDMAN_PHASE_CONNECT, "connecting to the engine");
     if (sm_client_negotiate(&self->docker->client, cancel, error) != SANDMAN_OK)
         return error->code;
@@ -221,7 +234,7 @@ static sandman_code sandbox_start(void *record, const sandman_session_options *o
         create(self, cancel, error) == SANDMAN_OK && upload(self, cancel, error) == SANDMAN_OK &&
         start(self, cancel, error) == SANDMAN_OK)
         finish_set_up(self, options, cancel, error);
-    sm_spec_free(&self->spec);
+    sm_workspace_free_files(&self->spec.workspace);
     return error->code;
 }
 
@@ -275,10 +288,8 @@ static sandman_code sandbox_check(void *record, const sandman_cancel *cancel, sa
     return sm_client_check(&state, self->client, self->id, "", &limit, error);
 }
 
-static sandman_code sandbox_remove(void *record, sandman_error *error)
+static sandman_code remove_container(sandbox *self, sandman_error *error)
 {
-    sandbox *self = record;
-
     if (self->creation == UNSENT)
         return SANDMAN_OK;
 
@@ -294,6 +305,18 @@ static sandman_code sandbox_remove(void *record, sandman_error *error)
     if (removal != SM_SURVIVED)
         sm_guardian_notify(&self->docker->guardian, SM_GUARD_GONE, self->name);
     return error->code;
+}
+
+static sandman_code sandbox_remove(void *record, sandman_error *error)
+{
+    sandbox *self = record;
+    const sm_workspace *workspace = &self->spec.workspace;
+
+    if (remove_container(self, error) != SANDMAN_OK)
+        return error->code;
+    for (size_t i = workspace->mount_point_count; i-- > 0;)
+        sm_mount_point_release(&workspace->mount_points[i]);
+    return SANDMAN_OK;
 }
 
 sandman_code sm_docker_open(sm_docker *docker, const sandman_manager_options *settings,

@@ -234,6 +234,30 @@ static void add_sources(sm_json *json, cJSON *mounts, const entry *entries, size
     sm_buf_free(&metadata);
 }
 
+static void list_mount_points(sm_workspace *workspace, const entry *entries, size_t count,
+                              size_t source_count, sandman_error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        const entry *outer = entries[i].source ? find_holder(entries, i, entries[i].target) : NULL;
+
+        if (!outer)
+            continue;
+        if (!workspace->mount_points)
+            workspace->mount_points = calloc(source_count, sizeof *workspace->mount_points);
+        if (!workspace->mount_points) {
+            sm_fail_memory(error);
+            return;
+        }
+
+        sm_mount_point *point = &workspace->mount_points[workspace->mount_point_count++];
+        point->source_length = strlen(outer->host_path);
+        point->fd = -1;
+        if (!sm_format(point->path, sizeof point->path, "%s%s", outer->host_path,
+                       entries[i].target + strlen(outer->target)))
+            sm_fail_errno(error, SANDMAN_E_INVALID, entries[i].target, ENAMETOOLONG);
+    }
+}
+
 static la_ssize_t collect_tar_bytes(struct archive *archive, void *tar, const void *bytes,
                                     size_t length)
 {
@@ -334,6 +358,7 @@ sandman_code sm_workspace_plan(sm_workspace *workspace, sm_json *json, cJSON *mo
         return sm_fail_memory(error);
     if (resolve_all(entries, options, error) == SANDMAN_OK) {
         add_sources(json, mounts, entries, count, error);
+        list_mount_points(workspace, entries, count, options->source_count, error);
         if (options->file_count > 0 &&
             pack_files(&workspace->tar, entries, count, error) == SANDMAN_OK)
             list_paths(&workspace->paths, entries, count, error);
@@ -346,8 +371,19 @@ sandman_code sm_workspace_plan(sm_workspace *workspace, sm_json *json, cJSON *mo
     return error->code;
 }
 
-void sm_workspace_free(sm_workspace *workspace)
+void sm_workspace_free_files(sm_workspace *workspace)
 {
     sm_buf_free(&workspace->tar);
     sm_buf_free(&workspace->paths);
+}
+
+void sm_workspace_free(sm_workspace *workspace)
+{
+    sm_workspace_free_files(workspace);
+    for (size_t i = 0; i < workspace->mount_point_count; i++) {
+        if (workspace->mount_points[i].fd >= 0)
+            close(workspace->mount_points[i].fd);
+    }
+    free(workspace->mount_points);
+    *workspace = (sm_workspace){0};
 }

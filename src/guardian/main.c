@@ -24,8 +24,14 @@ typedef struct container {
     struct container *next;
 } container;
 
+typedef struct mount_point {
+    sm_mount_point point;
+    struct mount_point *next;
+} mount_point;
+
 static sm_client client;
 static container *containers;
+static mount_point *mount_points;
 
 /* Whoever waits for the owner's pipes to close must not have to wait for us. */
 static void close_inherited_fds(void)
@@ -64,6 +70,21 @@ static void record_message(const sm_guard_message *message)
     }
 }
 
+static void record_mount_point(const sm_mount_point *point)
+{
+    for (const mount_point *each = mount_points; each; each = each->next) {
+        if (strcmp(each->point.path, point->path) == 0 &&
+            each->point.source_length == point->source_length)
+            return;
+    }
+
+    mount_point *added = malloc(sizeof *added);
+    if (!added)
+        return;
+    *added = (mount_point){.point = *point, .next = mount_points};
+    mount_points = added;
+}
+
 /* The socket tells of the owner's end, unless a child that it forked still holds it. `process`
  * does then, on kernels that have such descriptors. */
 static void receive_until_owner_exits(int process)
@@ -72,10 +93,15 @@ static void receive_until_owner_exits(int process)
                            {.fd = process, .events = POLLIN}};
 
     for (;;) {
-        sm_guard_message message;
-        const ssize_t got = recv(STDIN_FILENO, &message, sizeof message, MSG_DONTWAIT);
-        if (got == sizeof message)
-            record_message(&message);
+        union {
+            sm_guard_message message;
+            sm_mount_point point;
+        } packet;
+        const ssize_t got = recv(STDIN_FILENO, &packet, sizeof packet, MSG_DONTWAIT);
+        if (got == sizeof packet.message)
+            record_message(&packet.message);
+        else if (got == sizeof packet.point)
+            record_mount_point(&packet.point);
         else if (got >= 0 || errno != EAGAIN || fds[1].revents)
             return;
         else
@@ -130,5 +156,7 @@ int main(void)
     receive_until_owner_exits(process);
     if (containers && sm_http_init(&error) == SANDMAN_OK)
         remove_all(containers);
+    for (mount_point *each = mount_points; each; each = each->next)
+        sm_mount_point_release(&each->point);
     return EXIT_SUCCESS;
 }

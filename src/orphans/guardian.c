@@ -129,6 +129,12 @@ void sm_guardian_notify(const sm_guardian *guardian, sm_guard_event event, const
                name);
 }
 
+void sm_guardian_notify_mount_point(const sm_guardian *guardian, const sm_mount_point *point)
+{
+    if (guardian->fd >= 0)
+        send_packet(guardian, point, sizeof *point);
+}
+
 void sm_guardian_release(sm_guardian *guardian)
 {
     if (guardian->fd < 0)

@@ -1,11 +1,13 @@
 /* The owner's side of the guardian (src/guardian), and what the two say to each other.
  *
  * The guardian's standard input is one end of a packet socket pair. The owner sends a hello, gets
- * one byte back, and then sends a message whenever a container's state changes. When the owner
- * dies or closes its end, the guardian removes every container that is not gone, and exits. */
+ * one byte back, and then sends a message whenever a container's state changes, and a copy of each
+ * mount point before it is made. When the owner dies or closes its end, the guardian removes every
+ * container that is not gone, releases the mount points, and exits. */
 #pragma once
 
 #include "docker/client.h"
+#include "orphans/mount_point.h"
 #include "orphans/owner.h"
 
 typedef struct sm_guard_hello {
@@ -38,4 +40,5 @@ sandman_code sm_guardian_start(sm_guardian *guardian, const sm_client *client,
                                sandman_error *error);
 /* Any thread may. A guardian that has gone is only logged: the labels still allow reaping. */
 void sm_guardian_notify(const sm_guardian *guardian, sm_guard_event event, const char *name);
+void sm_guardian_notify_mount_point(const sm_guardian *guardian, const sm_mount_point *point);
 void sm_guardian_release(sm_guardian *guardian);

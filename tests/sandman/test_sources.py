@@ -1,5 +1,7 @@
 """Sources: what stays read-only in them, and that binding them leaves nothing on the host."""
 
+import os
+import signal
 import sys
 import tempfile
 import unittest
@@ -10,7 +12,7 @@ import suite
 from engine import Engine
 from processes import DEADLINE, sandman, started
 from serving import Server
-from waiting import read_line
+from waiting import read_line, until
 
 
 class Sources(unittest.TestCase):
@@ -98,11 +100,35 @@ class OnTheFake(Sources):
 
     def test_a_source_that_cannot_be_bound_safely_is_refused(self):
         self.make({"own/.git": "gitdir: .", "a/file": "", "a/out": "->../b", "b/": ""})
-        for sources, words in ((["own"], "is its own git folder"),):
+        for sources, words in (
+            (["own"], "is its own git folder"),
+            (["a", "b:a/file/x"], "a/file/x: Not a directory"),
+            (["a", "b:a/new/x", "b:a/out/x"], "a/out/x"),
+        ):
             done = sandman(self.engine.address, *self.line(*sources), "true")
             self.assertEqual(done.returncode, 2, done.stderr)
             self.assertIn(words, done.stderr)
         self.assertEqual((self.listing("a"), self.listing("b")), (["file", "out"], []))
+
+    def test_mount_points_stay_until_their_last_sandbox_has_gone(self):
+        self.make({"a/kept/": "", "b/": ""})
+        sources = ["a:app", "b:app/sub/deep", "b:app/kept"]
+        with self.sandbox(*sources) as (first, _), self.sandbox(*sources):
+            first.terminate()
+            first.wait(DEADLINE)
+            self.assertEqual(self.listing("a"), ["kept", "sub", "sub/deep"])
+        self.assertEqual(self.listing("a"), ["kept"])
+
+    def test_mount_points_go_after_a_failure_or_a_kill_but_new_files_stay(self):
+        self.make({"a/": "", "b/": ""})
+        sources = ["a:app", "b:app/sub/deep"]
+        with self.sandbox(*sources) as (run, _):
+            self.make({"a/sub/output": ""})
+            os.killpg(run.pid, signal.SIGKILL)
+            until(lambda: self.listing("a") == ["sub", "sub/output"], "the guardian")
+        self.engine.rules("image.inspect: fail 500")
+        done = sandman(self.engine.address, *self.line(*sources), "--no-guardian", "true")
+        self.assertEqual((done.returncode, self.listing("a")), (125, ["sub", "sub/output"]))
 
 
 class OnARealEngine(Sources):
@@ -111,14 +137,12 @@ class OnARealEngine(Sources):
     def test_metadata_cannot_be_changed_and_nothing_is_left(self):
         self.image = self.enterContext(self.engine.image())
         self.make({"a/.git": "gitdir: x/meta", "a/x/meta/": "", "a/.codex": "->y", "a/y/": ""})
-        self.make({"a/sub/deep/": "", "b/file": "from b\n"})
+        self.make({"b/file": "from b\n"})
         script = "touch x/meta/f .codex/f; mv x z; touch x/new; cat sub/deep/file"
         line = [*self.line("a:app", "b:app/sub/deep"), "--no-guardian", "-w", "/workspace/app"]
         done = sandman(self.engine.address, *line, "sh", "-c", script)
         self.assertEqual((done.returncode, done.stdout), (0, "from b\n"), done.stderr)
-        self.assertEqual(
-            self.listing("a"), [".codex", ".git", "sub", "sub/deep", "x", "x/meta", "x/new", "y"]
-        )
+        self.assertEqual(self.listing("a"), [".codex", ".git", "x", "x/meta", "x/new", "y"])
 
 
 if __name__ == "__main__":
