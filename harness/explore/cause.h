@@ -21,7 +21,7 @@ typedef enum rc_grouping {
     X(ENDS_ON_SIGINT, "leak/ends-on-SIGINT", ESCAPE, "Clean up on Ctrl-C as on an error: use finally or a signal handler, as a catch for errors does not see it.") \
     X(ENDS_ON_SIGTERM, "leak/ends-on-SIGTERM", ESCAPE, "Handle SIGTERM as you handle Ctrl-C.") \
     X(ENDS_ON_SIGKILL, "leak/ends-on-SIGKILL", TRACE, "Label what you make, and have another process, or the next start, remove it.") \
-    X(UNKNOWN_OUTCOME, "leak/unknown-outcome", MAKER, "Choose a name before the create, and remove by that name even if the create fails.") \
+    X(UNKNOWN_OUTCOME, "leak/unknown-outcome", MAKER, "Choose a name first, and remove by that name in a clean-up that covers the create too.") \
     X(TOO_EARLY, "leak/too-early", MAKER, "Wait for the create's answer before you clean up, or keep removing until it has landed.") \
     X(INTERRUPTED, "leak/interrupted", REMOVER, "Shield the clean-up from signals and cancellation until it is done.") \
     X(GIVES_UP, "leak/gives-up", REMOVER, "Try the removal a few times, with force, and take 404 as done.") \

@@ -49,10 +49,15 @@ typedef struct expansion {
     unsigned turns[ROUNDS][RC_FAMILY_COUNT]; /* how many each has had */
 } expansion;
 
+static bool makes_or_removes(const rc_site *site)
+{
+    return rc_call_is(site->call, RC_CREATES) || rc_call_tears_down(site->call);
+}
+
 /* Most leaks come at the calls that make and remove things, and none before or after all those. */
 static unsigned round_of(const rc_site *site, const rc_fault_row *row)
 {
-    if (rc_call_is(site->call, RC_CREATES) || rc_call_tears_down(site->call))
+    if (makes_or_removes(site))
         return row->round[0];
     return row->round[1] + (site->place != RC_PLACE_NEW) + (site->at_stake ? 0 : IDLE_ROUNDS);
 }
@@ -178,6 +183,21 @@ static size_t detour_of(const rc_plan *plan)
     return rc_sequence_detour(plan->sequence, siblings->parent->sequence, siblings->site);
 }
 
+/* RC_OMISSION_COUNT if the site is to get its faults. */
+static rc_omission prune_site(const rc_search *search, const rc_site *site, bool alike,
+                              bool recovered)
+{
+    if (search->options.unwanted.has[site->call])
+        return RC_OMITTED_UNWANTED;
+    if (!search->options.prune)
+        return RC_OMISSION_COUNT;
+    if (alike)
+        return RC_OMITTED_ALIKE;
+    if (recovered)
+        return RC_OMITTED_RECOVERED;
+    return site->repeats ? RC_OMITTED_LOOP : RC_OMISSION_COUNT;
+}
+
 static void add_children(rc_search *search, const rc_plan *plan)
 {
     search->expanded[plan->faults.count]++;
@@ -187,18 +207,13 @@ static void add_children(rc_search *search, const rc_plan *plan)
     const size_t detour = detour_of(plan);
     expansion self = {.search = search, .parent = plan};
     rc_sequence_mark_places(plan->sequence);
-    for (size_t at = 0; at < plan->sequence->count; at++) {
-        rc_omission omission = RC_OMISSION_COUNT;
-        if (alike)
-            omission = RC_OMITTED_ALIKE;
-        else if (at >= detour)
-            omission = RC_OMITTED_RECOVERED;
-        else if (plan->sequence->sites[at].repeats)
-            omission = RC_OMITTED_LOOP;
-        if (search->options.unwanted.has[plan->sequence->sites[at].call])
-            visit(&self, at, RC_OMITTED_UNWANTED);
-        else
-            visit(&self, at, search->options.prune ? omission : RC_OMISSION_COUNT);
+    /* Creates and removals get the first turns of each round. */
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t at = 0; at < plan->sequence->count; at++) {
+            const rc_site *site = &plan->sequence->sites[at];
+            if (makes_or_removes(site) == (pass == 0))
+                visit(&self, at, prune_site(search, site, alike, at >= detour));
+        }
     }
 }
 

@@ -3,9 +3,11 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
+#include "explore/glue.h"
 
 #define NO_FRAME SIZE_MAX
 
@@ -76,7 +78,7 @@ static bool has_function(const rc_stack *stack, const rc_frame *wanted)
 static size_t asker(const rc_stack *stack, const rc_stack *other)
 {
     size_t at = first_caller(stack);
-    if (!other || other == stack)
+    if (!other)
         return at;
     const size_t last = parting(stack, count_shared(stack, other));
     while (at < last && has_function(other, frame_at(stack, at)))
@@ -98,6 +100,7 @@ static size_t way_to(const rc_stack *stack)
 typedef struct place {
     const char *sort;
     const rc_frame *at;
+    bool in_client; /* a client failed after it had made the survivor, and gave no handle */
     size_t made_to; /* the frames of the making call, up to this one, count; or NO_FRAME */
 } place;
 
@@ -108,20 +111,21 @@ static place find_escape(const rc_evidence *seen)
     if (!seen->fault) {
         const size_t shared = count_shared(seen->made, seen->removal);
         const size_t at = shared > 0 ? parting(seen->made, shared) : first_caller(seen->made);
-        return (place){"left", frame_at(seen->made, at), way_to(seen->made)};
+        return (place){"left", frame_at(seen->made, at), .made_to = way_to(seen->made)};
     }
     const size_t with_maker = count_shared(seen->fault, seen->made);
     const size_t with_remover = count_shared(seen->fault, seen->removal);
     if (with_remover > with_maker)
         return (place){"broken-off", frame_at(seen->fault, parting(seen->fault, with_remover)),
-                       NO_FRAME};
+                       .made_to = NO_FRAME};
     const size_t last = parting(seen->made, with_maker);
-    return (place){"escape", frame_at(seen->made, last), last};
+    return (place){"escape", frame_at(seen->made, last),
+                   with_maker > seen->made->frames.count - first_caller(seen->made), last};
 }
 
 static place find_asker(const char *sort, const rc_stack *stack, const rc_stack *other)
 {
-    return (place){sort, stack ? frame_at(stack, asker(stack, other)) : NULL, NO_FRAME};
+    return (place){sort, stack ? frame_at(stack, asker(stack, other)) : NULL, .made_to = NO_FRAME};
 }
 
 static bool is_python(const rc_stack *stack)
@@ -155,7 +159,7 @@ static place find_place(const rc_cause *cause, const rc_evidence *seen)
     if (grouping == RC_BY_ESCAPE)
         return find_escape(seen);
     const size_t last = asker(seen->made, seen->removal);
-    return (place){stem, frame_at(seen->made, last), last};
+    return (place){stem, frame_at(seen->made, last), .made_to = last};
 }
 
 static bool same_functions(const rc_stack *one, const rc_stack *other, size_t last)
@@ -214,17 +218,17 @@ static uint64_t add_frame(uint64_t sum, const rc_frame *frame)
 }
 
 /* Baselines hold what this gives, so it must give the same in every later release. */
-rc_fingerprint rc_fingerprint_of(const rc_cause *cause, const rc_evidence *evidence,
-                                 const rc_vec *creates)
+static rc_fingerprint print_of(const rc_cause *cause, const rc_evidence *evidence,
+                               const rc_vec *creates)
 {
     const place found = find_place(cause, evidence);
-    rc_fingerprint print = {.at = found.at};
+    rc_fingerprint print = {.at = found.at, .in_client = found.in_client};
     uint64_t sum = add_word(RC_HASH_START, found.at ? found.sort : cause->key);
     size_t rank = 1;
     if (found.at && found.made_to == NO_FRAME) {
         sum = add_frame(sum, found.at);
     } else if (found.at) {
-        sum = add_word(sum, rc_resource_names[cause->kind]);
+        sum = add_word(sum, rc_calls[cause->made_by].name);
         for (size_t at = first_caller(evidence->made); at <= found.made_to; at++)
             sum = add_frame(sum, frame_at(evidence->made, at));
         rank = rank_of(evidence->made, found.made_to, creates);
@@ -233,5 +237,25 @@ rc_fingerprint rc_fingerprint_of(const rc_cause *cause, const rc_evidence *evide
         snprintf(print.text, sizeof print.text, "%016" PRIx64 "-%u", sum, (unsigned)rank);
     else
         snprintf(print.text, sizeof print.text, "%016" PRIx64, sum);
+    return print;
+}
+
+rc_fingerprint rc_fingerprint_of(const rc_cause *cause, const rc_evidence *evidence,
+                                 const rc_vec *creates)
+{
+    const rc_stack *model = evidence->made;
+    const size_t count = creates->count + 3;
+    rc_stack *plain = rc_alloc(count * sizeof *plain);
+    rc_vec plain_creates = {0};
+    const rc_evidence seen = {rc_stack_without_glue(&plain[0], evidence->made, model),
+                              rc_stack_without_glue(&plain[1], evidence->fault, model),
+                              rc_stack_without_glue(&plain[2], evidence->removal, model)};
+    RC_EACH (i, const rc_stack *, create, creates)
+        rc_vec_push(&plain_creates, (void *)rc_stack_without_glue(&plain[3 + i], create, model));
+    const rc_fingerprint print = print_of(cause, &seen, &plain_creates);
+    for (size_t i = 0; i < count; i++)
+        rc_vec_free(&plain[i].frames, NULL);
+    rc_vec_free(&plain_creates, NULL);
+    free(plain);
     return print;
 }

@@ -16,6 +16,8 @@ typedef struct rc_fingerprint {
      * number, and on no path outside the project. */
     char text[32];
     const rc_frame *at; /* the line to fix, in one of the stacks; NULL if they tell none */
+    bool in_client; /* a client of Docker failed after it had made the survivor, and gave no handle
+                     */
 } rc_fingerprint;
 
 /* `creates` holds the rc_stack of each call of the fault-free run that could have made the same. */

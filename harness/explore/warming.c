@@ -36,13 +36,13 @@ typedef struct outcomes {
 } outcomes;
 
 /* A job, which may take several runs. */
-typedef struct errand {
+typedef struct trial {
     rc_job job;
     bool runs_cold;
     outcomes warm;
     outcomes cold;
     rc_result *result; /* the first cold one, or else the first warm one */
-} errand;
+} trial;
 
 struct rc_warming {
     rc_run_options *options;
@@ -50,10 +50,10 @@ struct rc_warming {
     size_t most_runs;
     phase phase;
     rc_buf fault_free; /* encoded */
-    errand first;      /* the fault-free plan */
+    trial first;       /* the fault-free plan */
     rc_scenario *no_fault;
-    rc_vec errands; /* the search's */
-    rc_vec ready;   /* errands that wait for their next run */
+    rc_vec trials; /* the search's */
+    rc_vec ready;  /* trials that wait for their next run */
     size_t running;
     rc_map seen; /* uint64_t: the outcome of each plan that has failed warm, by name */
     size_t passed;
@@ -94,9 +94,9 @@ rc_warming *rc_warming_new(rc_run_options *options, bool cold, size_t most_runs)
     return self;
 }
 
-static void free_errand(void *each)
+static void free_trial(void *each)
 {
-    rc_result_free(((errand *)each)->result);
+    rc_result_free(((trial *)each)->result);
     free(each);
 }
 
@@ -106,7 +106,7 @@ void rc_warming_free(rc_warming *self)
     rc_buf_free(&self->fault_free);
     rc_result_free(self->first.result);
     rc_scenario_free(self->no_fault);
-    rc_vec_free(&self->errands, free_errand);
+    rc_vec_free(&self->trials, free_trial);
     rc_vec_free(&self->ready, NULL);
     rc_map_free(&self->seen, free);
     cJSON_Delete(self->report);
@@ -149,7 +149,7 @@ void rc_warming_begin(rc_warming *self, const rc_result *fault_free)
         go_cold(self, "launcher", NULL);
 }
 
-static void queue(rc_warming *self, errand *again, bool cold)
+static void queue(rc_warming *self, trial *again, bool cold)
 {
     again->runs_cold = cold;
     rc_vec_push(&self->ready, again);
@@ -160,12 +160,12 @@ static void take_job(rc_warming *self, rc_search *search)
     const rc_job job = rc_search_next(search);
     if (!job.scenario)
         return;
-    errand *fresh = rc_alloc(sizeof *fresh);
+    trial *fresh = rc_alloc(sizeof *fresh);
     const uint64_t *seen = job.locate.nth ? NULL : rc_map_get(&self->seen, job.scenario->name);
     fresh->job = job;
     if (seen && job.cold)
         fresh->warm = (outcomes){1, {*seen}};
-    rc_vec_push(&self->errands, fresh);
+    rc_vec_push(&self->trials, fresh);
     if (self->phase == WAITING &&
         (self->most_runs < FEWEST_RUNS || rc_search_look(search).expected < FEWEST_RUNS))
         go_cold(self, "few_runs", NULL);
@@ -183,7 +183,7 @@ rc_job rc_warming_next(rc_warming *self, rc_search *search)
     const bool alone = self->phase == LEARNING || self->phase == CHECKING;
     if (self->ready.count == 0 || (alone && self->running > 0))
         return (rc_job){0};
-    errand *next = alone ? &self->first : self->ready.items[0];
+    trial *next = alone ? &self->first : self->ready.items[0];
     rc_job job = next->job;
     job.tag = next;
     job.cold = next->runs_cold;
@@ -192,7 +192,7 @@ rc_job rc_warming_next(rc_warming *self, rc_search *search)
     return job;
 }
 
-static bool agree(const errand *both)
+static bool agree(const trial *both)
 {
     for (size_t i = 0; i < both->warm.count; i++) {
         for (size_t j = 0; j < both->cold.count; j++) {
@@ -204,7 +204,7 @@ static bool agree(const errand *both)
 }
 
 /* Whether the plan's warm and cold runs agree. If not, it has queued another or gone cold. */
-static bool settle(rc_warming *self, errand *both)
+static bool settle(rc_warming *self, trial *both)
 {
     if (agree(both)) {
         self->checked++;
@@ -217,7 +217,7 @@ static bool settle(rc_warming *self, errand *both)
     return false;
 }
 
-static void take_result(errand *own, rc_result *result, bool has_faults)
+static void take_result(trial *own, rc_result *result, bool has_faults)
 {
     outcomes *side = own->runs_cold ? &own->cold : &own->warm;
     const bool kept = !own->result || (own->runs_cold && side->count == 0);
@@ -249,8 +249,8 @@ static void check_first(rc_warming *self, rc_result *result)
     go_cold(self, why, rc_json_string(self->report, "module", NULL));
 }
 
-/* Whether the search may have the errand's result now. */
-static bool check(rc_warming *self, errand *own, rc_result *result)
+/* Whether the search may have the trial's result now. */
+static bool check(rc_warming *self, trial *own, rc_result *result)
 {
     const bool is_new = !own->runs_cold && own->warm.count == 0;
     const bool passed = result->would_be == RC_VERDICT_CLEAN;
@@ -284,7 +284,7 @@ static bool check(rc_warming *self, errand *own, rc_result *result)
 
 void rc_warming_done(rc_warming *self, rc_search *search, void *tag, rc_result *result)
 {
-    errand *own = tag;
+    trial *own = tag;
     self->running--;
     if (self->phase == LEARNING) {
         rc_result_free(result);
@@ -299,7 +299,7 @@ void rc_warming_done(rc_warming *self, rc_search *search, void *tag, rc_result *
         rc_result_free(result);
     } else if (self->phase == COLD || check(self, own, result)) {
         rc_search_done(search, own->job.tag, self->phase == COLD ? result : own->result);
-        rc_vec_remove(&self->errands, own);
+        rc_vec_remove(&self->trials, own);
         free(own);
     }
     if (self->phase == DRAINING)
@@ -312,7 +312,7 @@ rc_result *rc_warming_restart(rc_warming *self)
         return NULL;
     self->phase = COLD;
     end_process(self);
-    rc_vec_free(&self->errands, free_errand);
+    rc_vec_free(&self->trials, free_trial);
     return rc_result_decode(self->fault_free.data, self->fault_free.length);
 }
 

@@ -71,7 +71,9 @@ static bool is_library(const cJSON *frame)
 void rc_report_put_line_of(rc_buf *out, const cJSON *frame)
 {
     const char *file = rc_json_string(frame, "file", "?");
-    rc_put_printable(out, is_library(frame) ? rc_json_string(frame, "module", file) : file);
+    /* A path with no source is from the machine that built the program. */
+    const bool is_far = is_library(frame) || (*file == '/' && !rc_json_get(frame, "source"));
+    rc_put_printable(out, is_far ? rc_json_string(frame, "module", file) : file);
     rc_buf_printf(out, ":%.0f", rc_json_number(frame, "line", 0));
 }
 
@@ -112,6 +114,18 @@ static void put_skipped(rc_buf *out, size_t count, int indent)
         rc_buf_printf(out, "%*s... %zu more frame%s\n", indent, "", count, rc_plural(count));
 }
 
+/* A function that stands twice in a stack only passes the call on. */
+static bool recurs(const cJSON *frames, const cJSON *frame)
+{
+    RC_JSON_EACH (other, frames) {
+        if (other != frame && frame != frames->child &&
+            rc_field_is(other, "function", rc_json_string(frame, "function", "")) &&
+            rc_field_is(other, "file", rc_json_string(frame, "file", "")))
+            return true;
+    }
+    return false;
+}
+
 /* However deep the libraries go, the program's own frames get their share. */
 void rc_report_put_stack(rc_buf *out, const cJSON *object, const char *key, const char *lead,
                          size_t most, bool colour)
@@ -130,7 +144,8 @@ void rc_report_put_stack(rc_buf *out, const cJSON *object, const char *key, cons
     bool reached_own = false;
     RC_JSON_EACH (frame, frames) {
         reached_own = reached_own || !is_library(frame);
-        if (shown == most || (is_library(frame) && (reached_own || shown + kept_for_own >= most))) {
+        if (shown == most || recurs(frames, frame) ||
+            (is_library(frame) && (reached_own || shown + kept_for_own >= most))) {
             skipped += shown > 0;
             continue;
         }

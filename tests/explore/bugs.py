@@ -104,6 +104,22 @@ def two_removals():
     send("DELETE", "/containers/box?force=1")  # one try at the end
 
 
+def then(first, second):
+    def both():
+        first()
+        second()
+
+    return both
+
+
+def pipeline():
+    """The faults escape from links of different depths."""
+    life = then(lambda: create("box"), lambda: start("box"))  # the pipeline
+    for step in (inspect, stop, remove):
+        life = then(life, lambda step=step: step("box"))
+    life()
+
+
 def forgets():
     create("box")  # never removed
     start("box")

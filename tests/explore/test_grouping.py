@@ -67,6 +67,10 @@ class Grouping(unittest.TestCase):
         found = explore(*ERRORS_ONCE, *bug("broken_off"))
         self.assertEqual(marks(findings(found)), ["outside the try", "stop comes first"])
 
+    def test_the_links_of_a_pipeline_are_not_places_of_their_own(self):
+        found = explore(*ERRORS_ONCE, *bug("pipeline"))
+        self.assertEqual(marks(findings(found)), ["the pipeline"], found.text)
+
     def test_a_plan_does_not_shrink_into_another_lines_bug(self):
         found = explore("--kinds", "errors", *bug("two_removals"))
         self.assertEqual(
@@ -88,7 +92,7 @@ class Grouping(unittest.TestCase):
     def test_a_fingerprint_stays_what_baselines_hold(self):
         self.assertEqual(
             [each["fingerprint"] for each in findings(self.whole)],
-            ["aa9ed7b199ec4e08", "85471b1f101df4f7", "2e1ceae2a48242f9", "23d6ae081871d37f"],
+            ["14113dc0a4724bac", "85471b1f101df4f7", "38c2e572c66a703d", "23d6ae081871d37f"],
         )
 
 
