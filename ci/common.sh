@@ -21,7 +21,7 @@ build_packages=(
 )
 test_packages=(
     "${build_packages[@]}" libcmocka-dev=pc:cmocka python3=py:http.client valgrind=valgrind
-    curl=curl git=git groff-base=groff openssl=openssl procps=ps
+    curl=curl nodejs=node git=git groff-base=groff openssl=openssl procps=ps
 )
 lint_packages=(
     clang-format-14=clang-format-14 clang-tidy-14=clang-tidy-14 shellcheck=shellcheck

@@ -6,6 +6,7 @@
 #include "base/timer.h"
 #include "cli/cli.h"
 #include "report/words.h"
+#include "run/reruns.h"
 #include "stage/stage.h"
 
 typedef struct batch {
@@ -172,7 +173,8 @@ int rc_command_run(rc_args *args)
         self.count =
             (self.scenarios.count * args->repeat + args->shards - args->shard) / args->shards;
         self.runs = rc_alloc(self.count * sizeof *self.runs);
-        const bool ran = rc_pool_run(&end, &args->run, &(rc_work){next, done, tick, &self}, &error);
+        const bool ran =
+            rc_pool_run_with_reruns(&end, &args->run, &(rc_work){next, done, tick, &self}, &error);
         status = conclude(&self, &end, (double)(rc_now_us() - start_us) / 1e6);
         status = ran ? status : rc_complain("%s", error.text);
     } else {

@@ -118,7 +118,9 @@ static void put_program(rc_buf *out, const char *who, const cJSON *program, bool
 {
     if (!program)
         return;
-    const char *output = rc_json_string(program, "output", "");
+    rc_buf folded = RC_BUF(RC_ACCOUNT_LIMIT);
+    rc_put_folded_output(&folded, rc_json_string(program, "output", ""));
+    const char *output = rc_buf_text(&folded);
     const char *end = output + strlen(output);
     while (end > output && strchr("\r\n", end[-1]))
         end--;
@@ -137,6 +139,7 @@ static void put_program(rc_buf *out, const char *who, const cJSON *program, bool
         put_output_line(out, tail, length);
         tail += length + (tail[length] != '\0');
     }
+    rc_buf_free(&folded);
 }
 
 void rc_put_headline(rc_buf *out, const cJSON *run, bool colour)

@@ -63,6 +63,9 @@ void rc_put_headline(rc_buf *out, const cJSON *run, bool colour);
 void rc_put_calls(rc_buf *out, const cJSON *run, bool colour);
 /* A line that says so, if the replay command had a secret in it. */
 void rc_put_replay_secrets(rc_buf *out, const cJSON *run);
+/* A program's output with the frames of runtimes and HTTP libraries folded out of its tracebacks.
+ */
+void rc_put_folded_output(rc_buf *out, const char *output);
 /* Each survivor: what it is, which call made it, and the attempts to remove it. */
 void rc_put_survivors(rc_buf *out, const cJSON *survivors, bool colour);
 

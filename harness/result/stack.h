@@ -39,6 +39,10 @@ typedef struct rc_frame {
     X(EVENT_LOOP, "it waited in an event loop, so the caller was on no thread's stack") \
     X(NOT_WAITING, "it was not waiting for the reply, or for the child that made the call") \
     X(NO_DUMP, "Go's runtime did not list its goroutines; the program may have reset GOTRACEBACK") \
+    X(NODE_UNSEEN, "its Node ignored or lost NODE_OPTIONS, or went around its net and child_process modules") \
+    X(BASH_UNSEEN, "its bash ran no script file, or lost BASH_ENV, the DEBUG trap or the command's environment") \
+    X(OTHER_SHELL, "only bash can tell its lines; run the script with bash to see them") \
+    X(RERUNS_SPENT, "too many other calls needed a rerun") \
     X(NOT_REPEATED, "the call did not come again in a rerun")
 /* clang-format on */
 

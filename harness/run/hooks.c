@@ -32,6 +32,8 @@ static const struct {
     {"warm_exit.py", python_warm_exit_py, sizeof python_warm_exit_py, WARM},
     {"warm_server.py", python_warm_server_py, sizeof python_warm_server_py, WARM},
     {"warm_takeover.py", python_warm_takeover_py, sizeof python_warm_takeover_py, WARM},
+    {"stacks.bash", bash_stacks_bash, sizeof bash_stacks_bash, RC_HOOK_LOCATING},
+    {"stacks.cjs", node_stacks_cjs, sizeof node_stacks_cjs, RC_HOOK_LOCATING},
 };
 
 static bool write_files(const char *home, unsigned wanted, rc_error *error)
@@ -52,14 +54,32 @@ static bool write_files(const char *home, unsigned wanted, rc_error *error)
     return good;
 }
 
+/* Frees the value. */
+static void set_variable(const char *variable, char *value)
+{
+    if (setenv(variable, value, true) != 0)
+        rc_out_of_memory();
+    free(value);
+}
+
 /* An empty entry of PYTHONPATH would stand for the working folder. */
 static void put_first(const char *variable, const char *ours, char separator)
 {
     const char *given = getenv(variable);
-    char *value = given && *given ? rc_format("%s%c%s", ours, separator, given) : rc_strdup(ours);
-    if (setenv(variable, value, true) != 0)
-        rc_out_of_memory();
-    free(value);
+    set_variable(variable,
+                 given && *given ? rc_format("%s%c%s", ours, separator, given) : rc_strdup(ours));
+}
+
+static void hook_bash_and_node(const char *home)
+{
+    const char *given = getenv("BASH_ENV");
+    char *option = rc_format("--require %s/stacks.cjs", home);
+    /* Under another reapcheck, it is that one's hook, which has the user's file in hand. */
+    if (!getenv("REAPCHECK_BASH_ENV"))
+        set_variable("REAPCHECK_BASH_ENV", rc_strdup(given ? given : ""));
+    set_variable("BASH_ENV", rc_format("%s/stacks.bash", home));
+    put_first("NODE_OPTIONS", option, ' ');
+    free(option);
 }
 
 bool rc_hooks_install(const char *folder, unsigned wanted, rc_error *error)
@@ -70,6 +90,8 @@ bool rc_hooks_install(const char *folder, unsigned wanted, rc_error *error)
     const bool good = write_files(home, wanted, error);
     if (good)
         put_first("PYTHONPATH", home, ':');
+    if (good && (wanted & RC_HOOK_LOCATING))
+        hook_bash_and_node(home);
     free(home);
     /* Only a verdict on sockets depends on them. */
     return good || !(wanted & RC_HOOK_EXITS);

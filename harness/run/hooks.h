@@ -5,8 +5,9 @@
 #include "base/error.h"
 
 enum {
-    RC_HOOK_EXITS = 1 << 0,  /* Python announces its exit, for --check sockets */
-    RC_HOOK_STACKS = 1 << 1, /* Python tells its stacks */
+    RC_HOOK_EXITS = 1 << 0,    /* Python announces its exit, for --check sockets */
+    RC_HOOK_STACKS = 1 << 1,   /* Python tells its stacks */
+    RC_HOOK_LOCATING = 1 << 2, /* so do bash and Node, which may disturb them */
 };
 
 /* Writes those that are wanted into a new folder under `folder`, and has this process's environment

@@ -399,7 +399,8 @@ void rc_supervise(const rc_run_options *options, const rc_job *job, const char *
         self.watch.tracker =
             rc_tracker_new(&(rc_tracker_options){folder, job->locate, read_output, &self});
     const unsigned hooks = (self.watch.program.wants_trap ? RC_HOOK_EXITS : 0U) |
-                           (self.watch.tracker ? RC_HOOK_STACKS : 0U);
+                           (self.watch.tracker ? RC_HOOK_STACKS : 0U) |
+                           (locating ? RC_HOOK_LOCATING : 0U);
     const bool ready = mkdir(tmpdir, S_IRWXU) == 0 ||
                        rc_fail(&error, "cannot make %s: %s", tmpdir, strerror(errno));
     if (!ready || !rc_hooks_install(folder, hooks, &error) ||

@@ -133,16 +133,6 @@ static const module *module_of(rc_map *modules, const char *file)
     return known;
 }
 
-static bool is_folded(const rc_frame *frame, const rc_folding *foldings)
-{
-    for (const rc_folding *each = foldings; each && (each->module || each->function); each++) {
-        if ((!each->module || rc_glob(each->module, frame->module)) &&
-            (!each->function || rc_glob(each->function, frame->function)))
-            return true;
-    }
-    return false;
-}
-
 void rc_stack_add_frame(rc_stack_builder *out, const rc_frame *frame, const rc_folding *foldings)
 {
     assert(frame->file && frame->function);
@@ -155,7 +145,7 @@ void rc_stack_add_frame(rc_stack_builder *out, const rc_frame *frame, const rc_f
         named.module = known->name;
         named.is_library = known->is_library;
     }
-    if (is_folded(&named, foldings)) {
+    if (rc_frame_is_folded(&named, foldings)) {
         free(file);
         return;
     }

@@ -2,14 +2,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "result/stack.h"
-
-/* A frame to leave out: one of the runtime, or of an HTTP library or a low-level API client. Both
- * are globs, in which `*` also matches a slash. NULL matches anything. A list ends with {0}. */
-typedef struct rc_folding {
-    const char *module; /* as in rc_frame */
-    const char *function;
-} rc_folding;
+#include "result/folding.h"
 
 typedef struct rc_stack_builder {
     rc_stack *stack;
@@ -21,5 +14,8 @@ typedef struct rc_stack_builder {
  * Without a `module`, that and `is_library` come from the file's path. */
 void rc_stack_add_frame(rc_stack_builder *out, const rc_frame *frame, const rc_folding *foldings);
 
+/* The text of a line without its indentation, for the caller to free, or NULL. `texts` is a cache,
+ * whose values are released with free(). */
+char *rc_source_line(rc_map *texts, const char *file, unsigned line);
 /* Gives each frame of these rc_stack its source line, if its file can be read. */
 void rc_stacks_read_sources(const rc_vec *stacks);

@@ -144,17 +144,19 @@ bool rc_journal_catch_up(rc_journal *journal)
     return journal->fd >= 0;
 }
 
-/* A client that has closed its end already has no inode. Its oldest such record is then taken. */
+/* Without an inode, as when the client has closed its end already, the oldest such record is taken.
+ */
 static record *find_call(const rc_journal *journal, const rc_client_end *from, bool connects,
                          const char *what)
 {
     record *on_its_socket = NULL;
     RC_LIST_EACH (record, each, &journal->calls.list, link) {
-        if (from->inode ? each->key != from->inode : from->pid && each->pid != from->pid)
+        const bool by_inode = from->inode && each->key;
+        if (by_inode ? each->key != from->inode : from->pid && each->pid != from->pid)
             continue;
         if (each->connects == connects && strcmp(each->what, what) == 0)
             return each;
-        if (from->inode && (each->connects || !connects))
+        if (by_inode && (each->connects || !connects))
             on_its_socket = each;
     }
     return on_its_socket;
@@ -176,7 +178,8 @@ char *rc_journal_take_call(rc_journal *journal, const rc_client_end *from,
     bool earlier = true;
     /* What came before it on that socket is past, and a request may have been told of twice. */
     RC_LIST_EACH_SAFE (record, each, next, &journal->calls.list, link) {
-        const bool spent = each->key == socket && (earlier || strcmp(each->what, what) == 0);
+        const bool spent = each == found || (socket && each->key == socket &&
+                                             (earlier || strcmp(each->what, what) == 0));
         earlier = earlier && each != found;
         if (spent)
             forget(&journal->calls, each);

@@ -6,7 +6,8 @@
  *   spawn    PID  THREAD  ""               FRAME...   that thread starts a child
  *   spawned  PID  THREAD  CHILD                       which has this id; 0 if it is gone
  *
- * A FRAME is three fields: line, function and file. The innermost comes first. */
+ * A connect's INODE is 0 if it is not known yet. A FRAME is three fields: line, function and file.
+ * The innermost comes first. */
 #pragma once
 
 #include <sys/types.h>

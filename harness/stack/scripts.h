@@ -3,8 +3,5 @@
 
 #include "stack/reader.h"
 
-/* For the frames of the journal. */
-extern const rc_folding rc_script_foldings[];
-
-/* Says why the journal has nothing from an interpreter. */
+/* Says why no hook has told the stack of an interpreter. */
 rc_answer rc_read_interpreter(rc_stack_builder *out, const rc_question *question);

@@ -27,8 +27,9 @@ static const char *text_of(rc_map *texts, const char *file)
     return text;
 }
 
-static char *copy_line(const char *text, unsigned line)
+char *rc_source_line(rc_map *texts, const char *file, unsigned line)
 {
+    const char *text = text_of(texts, file);
     for (unsigned at = 1; at < line && *text; at++) {
         text = strchrnul(text, '\n');
         text += *text != '\0';
@@ -46,7 +47,7 @@ void rc_stacks_read_sources(const rc_vec *stacks)
     RC_EACH (i, const rc_stack *, stack, stacks) {
         RC_EACH (j, rc_frame *, frame, &stack->frames) {
             if (!frame->source)
-                frame->source = copy_line(text_of(&texts, frame->file), frame->line);
+                frame->source = rc_source_line(&texts, frame->file, frame->line);
         }
     }
     rc_map_free(&texts, free);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/processes.h"
+#include "stack/bash.h"
 #include "stack/go.h"
 #include "stack/journal.h"
 #include "stack/native.h"
@@ -85,16 +86,22 @@ static rc_answer ask(const rc_tracker *self, rc_stack_builder *out, rc_question 
     return RC_ANSWER_GIVEN;
 }
 
-/* The line that matters is not in a tool, but where the tool was started. */
-static void climb_past_tools(rc_question *question)
+/* The line that matters is not in a tool, but where the tool was started. True if a tool on the way
+ * had that line from bash. */
+static bool climb_past_tools(rc_stack_builder *out, rc_question *question)
 {
     rc_process process;
     for (int steps = 0; steps < MOST_ANCESTORS && rc_process_read(&process, question->pid) &&
-                        process.parent != getpid() && rc_only_obeys(&process);
+                        rc_only_obeys(&process);
          steps++) {
+        if (question->locating && rc_bash_add_stack(out, &process))
+            return true;
+        if (process.parent == getpid())
+            break;
         question->child = question->pid;
         question->pid = process.parent;
     }
+    return false;
 }
 
 static rc_answer ask_processes(const rc_tracker *self, rc_stack_builder *out,
@@ -109,7 +116,8 @@ static rc_answer ask_processes(const rc_tracker *self, rc_stack_builder *out,
                             .wanted = wanted,
                             .output = self->options.output,
                             .arg = self->options.arg};
-    climb_past_tools(&question);
+    if (climb_past_tools(out, &question))
+        return RC_ANSWER_GIVEN;
     if (!rc_process_read(&process, question.pid) || process.ended) {
         out->stack->lack = RC_STACK_LACK_GONE;
         return wanted ? RC_ANSWER_GIVEN : RC_ANSWER_NOT_NOW;

@@ -1,4 +1,5 @@
 /* What people and tools write: rules, scenarios, Dockerfiles and Valgrind's log. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/json.h"
@@ -8,6 +9,8 @@
 #include "run/valgrind.h"
 #include "scenario/rule.h"
 #include "scenario/scenario.h"
+#include "stack/bash.h"
+#include "stack/journal.h"
 
 static bool same_text(const char *a, const char *b)
 {
@@ -130,4 +133,34 @@ bool fuzz_valgrind(const input *in)
     REQUIRE(!read_heap || strstr(in->text, "HEAP SUMMARY"));
     rc_result_free(result);
     return read_heap;
+}
+
+/* What the hooks in a program write: a journal, and bash's variable. */
+bool fuzz_journal(const input *in)
+{
+    const size_t piece = fuzz_piece_size(in);
+    rc_journal *journal = rc_journal_new("");
+    rc_map modules = {0};
+    rc_stack_builder out = {rc_alloc(sizeof *out.stack), &modules};
+    rc_request request;
+
+    for (size_t at = 0; at < in->length; at += piece)
+        rc_journal_feed(journal, in->bytes + at, in->length - at < piece ? in->length - at : piece);
+    rc_request_init(&request, "GET", "/");
+    char *const found[] = {rc_journal_take_call(journal, &(rc_client_end){1, 2, 0}, &request),
+                           rc_journal_take_call(journal, &(rc_client_end){0, 0, 80}, NULL),
+                           rc_journal_find_spawn(journal, 1, 3)};
+    for (size_t i = 0; i < RC_COUNT(found); i++) {
+        rc_journal_add_frames(&out, found[i] ? found[i] : "", rc_script_foldings);
+        free(found[i]);
+    }
+    rc_bash_add_value(&out, &(rc_process){.pid = 1}, in->text);
+    RC_EACH (i, const rc_frame *, frame, &out.stack->frames)
+        REQUIRE(*frame->file && frame->module && frame->function);
+    const bool taken = out.stack->frames.count > 0;
+    rc_request_free(&request);
+    rc_stack_free(out.stack);
+    rc_map_free(&modules, free);
+    rc_journal_free(journal);
+    return taken;
 }

@@ -1,3 +1,5 @@
 add_python_test(stacks-python test_python.py)
+add_python_test(stacks-scripts test_scripts.py)
+add_python_test(stacks-runs test_runs.py)
 add_python_test(stacks-clients test_clients.py LABELS clients)
 add_cmocka_test(stacks-go-dumps SOURCES go.c LIBRARIES reapcheck_command)

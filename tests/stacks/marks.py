@@ -5,12 +5,32 @@ A comment `@NAME` ends each line that must be on the stack of the survivor calle
 """
 
 import re
+import tempfile
 import unittest
 from pathlib import Path
 from typing import Any
 
 PROGRAMS = Path(__file__).resolve().parent / "programs"
 MARK = re.compile(r" @([\w-]+)(?::(\S+))?")
+
+
+class InFolder(unittest.TestCase):
+    """Each case has a folder of its own."""
+
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name).resolve()
+
+    def write(self, name: str, text: str) -> Path:
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        return path
+
+
+def places(survivor: dict[str, Any]) -> list[tuple[str, int]]:
+    return [(frame["module"], frame["line"]) for frame in survivor["made_at"]]
 
 
 def marks_in(*files: Path) -> dict[str, dict[tuple[str, int], str]]:

@@ -126,15 +126,22 @@ def adopting(real: "Any") -> "Any":
 
 
 def remembering(real: "Any") -> "Any":
-    """For the method that starts a thread, or makes an item of work."""
+    def make_work(self: "Any", *args: "Any", **options: "Any") -> None:
+        self._reapcheck_origin = capture()
+        real(self, *args, **options)
 
-    def remember(self: "Any", *args: "Any", **options: "Any") -> "Any":
-        target = getattr(self, "_target", None) or self
-        if str(getattr(target, "__module__", "")).partition(".")[0] not in POOLS or args:
+    return make_work
+
+
+def starting(real: "Any") -> "Any":
+    def start(self: "Any") -> None:
+        target = vars(self).get("_target")
+        owner = target if type(target) is type(start) else type(self)
+        if str(owner.__module__).partition(".")[0] not in POOLS:
             vars(self)["_reapcheck_origin"] = capture()
-        return real(self, *args, **options)
+        real(self)
 
-    return remember
+    return start
 
 
 def working(real: "Any") -> "Any":
@@ -152,7 +159,7 @@ def working(real: "Any") -> "Any":
 def watch_threads(module: "Any") -> None:
     global threads
     threads = getattr(module, "_active", threads)
-    wrap(module, "Thread.start", remembering)
+    wrap(module, "Thread.start", starting)
 
 
 def watch_pools(module: "Any") -> None:

@@ -1,4 +1,4 @@
-"""Makes a volume, with the standard library alone."""
+"""Makes volumes and other calls, with the standard library alone."""
 
 import asyncio
 import http.client
@@ -16,11 +16,18 @@ def connect():
     return connection
 
 
+def post(path, connection=None, method="POST", **fields):
+    used = connection or connect()
+    body = json.dumps(fields) if fields else None
+    used.request(method, path, body, {"Content-Type": "application/json"})  # @all
+    reply = used.getresponse().read()
+    if not connection:
+        used.close()
+    return json.loads(reply or "{}")
+
+
 def make(name, connection=None):
-    connection = connection or connect()
-    body, headers = json.dumps({"Name": name}), {"Content-Type": "application/json"}
-    connection.request("POST", "/volumes/create", body, headers)  # @all
-    connection.getresponse().read()
+    post("/volumes/create", connection, Name=name)  # @all
 
 
 async def make_later(name):
