@@ -9,6 +9,7 @@
 #include "run/redirect.h"
 #include "scenario/ports.h"
 #include "scenario/world.h"
+#include "stack/tools.h"
 #include "stage/stage.h"
 
 /* The first of these paths, taken from this program's folder, that exists. NULL if none does. */
@@ -34,33 +35,48 @@ static int check_executable(const char *path)
     return S_ISDIR(status.st_mode) ? EISDIR : 0;
 }
 
-static bool find_program(const char *name, const char *hint, rc_error *error)
+/* Its path, for the caller to free. NULL on error. */
+static char *find_program(const char *name, const char *hint, rc_error *error)
 {
     const char *folders = getenv("PATH");
     if (strchr(name, '/')) {
         const int problem = check_executable(name);
-        return !problem || rc_fail(error, "cannot run %s: %s", name, strerror(problem));
+        if (problem)
+            rc_fail(error, "cannot run %s: %s", name, strerror(problem));
+        return problem ? NULL : rc_strdup(name);
     }
     for (folders = folders ? folders : "/bin:/usr/bin";; folders++) {
         const int length = (int)strcspn(folders, ":");
         char *path = rc_format("%.*s%s%s", length, folders, length ? "/" : "", name);
-        const int problem = check_executable(path);
+        if (check_executable(path) == 0)
+            return path;
         free(path);
-        if (!problem)
-            return true;
         folders += length;
-        if (!*folders)
-            return rc_fail(error, "cannot run %s: it is not on PATH%s", name, hint);
+        if (!*folders) {
+            rc_fail(error, "cannot run %s: it is not on PATH%s", name, hint);
+            return NULL;
+        }
     }
 }
 
 static bool prepare_program(rc_run_options *run, rc_error *error)
 {
     static const char *const places[] = {"reapcheck-driver", RC_DRIVER_FROM_BIN, NULL};
-    if (run->valgrind && !find_program("valgrind", "; --valgrind needs that package", error))
-        return false;
-    if (run->argv)
-        return find_program(run->argv[0], "", error);
+    if (run->valgrind) {
+        char *valgrind = find_program("valgrind", "; --valgrind needs that package", error);
+        if (!valgrind)
+            return false;
+        free(valgrind);
+    }
+    if (run->argv) {
+        char *path = find_program(run->argv[0], "", error);
+        if (!path)
+            return false;
+        run->is_compiled = !rc_may_lead_to_python(path);
+        free(path);
+        return true;
+    }
+    run->is_compiled = true;
     run->driver = find_beside(places);
     return run->driver ||
            rc_fail(error, "the built-in driver is not installed at %s from this program",

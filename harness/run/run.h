@@ -25,6 +25,7 @@ typedef struct rc_run_options {
     bool faults_may_miss; /* beside a scenario's own rules, those of --fault need not fire */
     bool keep;
     bool no_stacks;
+    bool is_compiled;            /* the program is, so only its locating runs look for stacks */
     bool guards;                 /* the relay lets nothing through that would outlast the run */
     bool records;                /* the result gets a world */
     bool redirect;               /* default socket paths lead to the run */

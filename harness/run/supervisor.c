@@ -395,7 +395,7 @@ void rc_supervise(const rc_run_options *options, const rc_job *job, const char *
     rc_program_set_environment(socket, tmpdir, options->valgrind);
     self.steered =
         (!options->engine || options->guards || options->records) && rc_program_steer_builds();
-    if (locating || (options->argv && !options->no_stacks))
+    if (locating || (!options->is_compiled && !options->no_stacks))
         self.watch.tracker =
             rc_tracker_new(&(rc_tracker_options){folder, job->locate, read_output, &self});
     const unsigned hooks = (self.watch.program.wants_trap ? RC_HOOK_EXITS : 0U) |

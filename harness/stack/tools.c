@@ -1,6 +1,10 @@
 #include "stack/tools.h"
 
+#include <elf.h>
+#include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "scenario/names.h"
 #include "stage/clients.h"
@@ -46,4 +50,18 @@ bool rc_only_obeys(const rc_process *process)
         return runs_a_line(process->pid);
     return rc_is_tool(process) || fits_any(name, port_clients, RC_COUNT(port_clients)) ||
            fits_any(name, wrappers, RC_COUNT(wrappers));
+}
+
+bool rc_may_lead_to_python(const char *path)
+{
+    char start[SELFMAG];
+    rc_process named = {0};
+    const char *slash = strrchr(path, '/');
+    snprintf(named.name, sizeof named.name, "%s", slash ? slash + 1 : path);
+    const int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    const bool compiled =
+        fd >= 0 && read(fd, start, SELFMAG) == SELFMAG && memcmp(start, ELFMAG, SELFMAG) == 0;
+    if (fd >= 0)
+        close(fd);
+    return !compiled || rc_glob("py*", named.name) || rc_is_launcher(&named);
 }

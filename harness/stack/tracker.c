@@ -132,7 +132,7 @@ static rc_answer find_stack(rc_tracker *self, rc_stack_builder *out, rc_conn *co
     const pid_t client = rc_conn_client(conn);
     const bool locating = self->options.locate.nth > 0;
     const bool hooked = rc_journal_catch_up(self->journal);
-    /* A program without a hook is to lose no time in an ordinary run. */
+    /* Without a hook, an ordinary run can learn at most why there is no line. */
     if (!hooked && !locating && (!client || client == self->unreadable))
         return RC_ANSWER_NOT_NOW;
     const rc_client_end from =

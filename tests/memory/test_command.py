@@ -44,12 +44,12 @@ class Memory(unittest.TestCase):
             timeout=suite.DEADLINE,
         )
 
-    def sweep(self, count, step):
+    def sweep(self, count, step, *options):
         """Fails allocation after allocation, until the run has too few to be touched."""
         at = untouched = 0
         while untouched < 20:
             at += step
-            done = self.run_failing(at, count, "run", *LEAKY)
+            done = self.run_failing(at, count, "run", *options, *LEAKY)
             self.assertEqual(list(self.folder.iterdir()), [], at)
             if done.returncode == 1:
                 self.assertIn("1 container survived", done.stdout, at)
@@ -61,7 +61,7 @@ class Memory(unittest.TestCase):
         self.assertGreater(at, 300)
 
     def test_one_failure_never_hides_a_leak(self):
-        self.sweep(1, 1)
+        self.sweep(1, 1, "--no-stacks")
 
     def test_lasting_failure_never_hides_a_leak(self):
         self.sweep(FOR_GOOD, 7)

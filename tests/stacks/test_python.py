@@ -1,6 +1,7 @@
 """The stacks of Python programs."""
 
 import os
+import shutil
 import sys
 
 import suite
@@ -51,6 +52,15 @@ class Python(InFolder):
         self.assertEqual(leak["made_at"], [])
         self.assertIn("python", leak["made_at_unknown"]["process"])
         self.assertIn("PYTHONPATH", leak["made_at_unknown"]["reason"])
+
+    def test_a_python_under_a_compiled_program_is_hooked_only_in_a_rerun(self):
+        launcher = shutil.copy(shutil.which("bash"), self.folder / "compiled")
+        app = self.write(
+            "app.py", CREATE + "import os\nmake('it')\nprint(os.environ['PYTHONPATH'])"
+        )
+        run = self.run_with("--", launcher, "-c", f"{PYTHON} {app}").run
+        self.assertEqual(run["program"]["output"], f"{PROGRAMS}\n")
+        self.assertEqual(places(run["leaks"][0])[-1], ("app.py", 3))
 
     def test_no_stacks_loads_nothing(self):
         code = CREATE + "import os; make('it'); print(os.environ['PYTHONPATH'])"
