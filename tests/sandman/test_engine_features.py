@@ -57,9 +57,7 @@ class Features(unittest.TestCase):
         self.assertEqual((done.returncode, done.stdout), (0, text), done.stderr)
 
     def test_with_no_caido_the_entrypoint_starts_none(self):
-        script = (
-            "until [ -e ~/ca ]; do sleep 0.05; done; pidof caido-cli | wc -w; ls /etc/profile.d"
-        )
+        script = "pidof caido-cli | wc -w; ls /etc/profile.d"
         self.assert_prints(self.shell(script), "1\nproxy.sh\n")
         self.assert_prints(self.shell(script, "--no-caido"), "0\n")
 
