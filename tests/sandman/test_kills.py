@@ -1,6 +1,7 @@
 """A SIGKILL to `sandman run` before and after the effect of each call that it makes."""
 
 import json
+import os
 import tempfile
 import unittest
 from pathlib import Path
@@ -16,7 +17,8 @@ def run_all(plans, *options, program=PROGRAM):
         for number, faults in enumerate(plans):
             scenario = {"format": 1, "about": "A kill.", "faults": faults, "world": WORLD}
             Path(folder, f"{number}.json").write_text(json.dumps(scenario))
-        return suite.reapcheck("run", folder, "--jobs", 8, *options, "--", *program)
+        env = {**os.environ, "DOCKER_CONFIG": os.devnull}  # a pull looks for credentials
+        return suite.reapcheck("run", folder, "--jobs", 8, *options, "--", *program, env=env)
 
 
 class Kills(unittest.TestCase):
