@@ -235,7 +235,7 @@ static void add_sources(sm_json *json, cJSON *mounts, const entry *entries, size
 }
 
 static void list_mount_points(sm_workspace *workspace, const entry *entries, size_t count,
-                              size_t source_count, sandman_error *error)
+                              sandman_error *error)
 {
     for (size_t i = 0; i < count; i++) {
         const entry *outer = entries[i].source ? find_holder(entries, i, entries[i].target) : NULL;
@@ -243,7 +243,7 @@ static void list_mount_points(sm_workspace *workspace, const entry *entries, siz
         if (!outer)
             continue;
         if (!workspace->mount_points)
-            workspace->mount_points = calloc(source_count, sizeof *workspace->mount_points);
+            workspace->mount_points = calloc(count - i, sizeof *workspace->mount_points);
         if (!workspace->mount_points) {
             sm_fail_memory(error);
             return;
@@ -358,7 +358,7 @@ sandman_code sm_workspace_plan(sm_workspace *workspace, sm_json *json, cJSON *mo
         return sm_fail_memory(error);
     if (resolve_all(entries, options, error) == SANDMAN_OK) {
         add_sources(json, mounts, entries, count, error);
-        list_mount_points(workspace, entries, count, options->source_count, error);
+        list_mount_points(workspace, entries, count, error);
         if (options->file_count > 0 &&
             pack_files(&workspace->tar, entries, count, error) == SANDMAN_OK)
             list_paths(&workspace->paths, entries, count, error);

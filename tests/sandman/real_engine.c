@@ -189,6 +189,31 @@ static void a_process_that_may_be_the_commands_is_spared_and_reported(void **sta
     assert_string_equal(run(SLEEPERS), "sleep 600\n");
 }
 
+static void *run_hidden_neighbour(void *arg)
+{
+    const sandman_exec_options exec = {.size = sizeof exec, .argv = LIST("/opt/raw/sleep", "700")};
+
+    sandman_session_exec(NULL, session, &exec, NULL, NULL);
+    return arg;
+}
+
+static void a_hidden_command_is_not_taken_for_another(void **state)
+{
+    pthread_t neighbour;
+
+    (void)state;
+    options.image = strix_like_image;
+    options.caido = SANDMAN_CAIDO_NONE;
+    expect_up(SANDMAN_OK);
+    assert_int_equal(pthread_create(&neighbour, NULL, run_hidden_neighbour, NULL), 0);
+    run("until ps -o args | grep -q '^/opt/raw/sleep'; do :; done");
+    give_up("exec sudo sh -c 'echo started; sleep 600'", SANDMAN_E_STILL_RUNNING);
+    give_up("echo started; sleep 601", SANDMAN_OK);
+    assert_string_equal(run(SLEEPERS), "sleep 600\nsleep 700\n");
+    sandman_cleanup(owner, "real-engine-test", NULL);
+    pthread_join(neighbour, NULL);
+}
+
 static void no_command_runs_before_the_entrypoint_has_finished(void **state)
 {
     (void)state;
@@ -272,6 +297,7 @@ int main(int argc, char **argv)
         TEST(a_command_that_is_given_up_is_killed_with_its_children),
         TEST(a_process_that_hides_its_environment_is_killed_too),
         TEST(a_process_that_may_be_the_commands_is_spared_and_reported),
+        TEST(a_hidden_command_is_not_taken_for_another),
         TEST(no_command_runs_before_the_entrypoint_has_finished),
         TEST(an_entrypoint_that_fails_late_fails_the_bring_up),
         TEST(extra_files_and_their_folders_are_the_sandbox_users),
