@@ -5,7 +5,7 @@ import unittest
 from concurrent.futures import ThreadPoolExecutor
 
 import suite
-from searching import PROGRAMS, causes, explore
+from searching import PROGRAMS, explore, findings
 
 suite.DEADLINE = 1000
 SHARDS = 2
@@ -13,6 +13,10 @@ SHARDS = 2
 
 def command_of(row):
     return [*row["options"], "--", suite.TEST_BIN / row["command"][0], *row["command"][1:]]
+
+
+def fingerprints(result):
+    return {finding["fingerprint"] for finding in findings(result)}
 
 
 class Leaky(unittest.TestCase):
@@ -35,9 +39,9 @@ class Leaky(unittest.TestCase):
             self.assertGreater(len(found.report["tried"]), 100)
             return
         self.assertEqual(failed[0]["finding"]["status"], "confirmed")
-        self.assertEqual(causes(explore("--no-prune", *command)), causes(found))
+        self.assertEqual(fingerprints(explore("--no-prune", *command)), fingerprints(found))
         shards = [explore("--shard", f"{k + 1}/{SHARDS}", *command) for k in range(SHARDS)]
-        self.assertEqual({cause for shard in shards for cause in causes(shard)}, {*causes(found)})
+        self.assertEqual(set().union(*map(fingerprints, shards)), fingerprints(found))
 
     def test_every_program_that_the_default_kinds_expose(self):
         rows = [row for row in PROGRAMS if row["explore"]]

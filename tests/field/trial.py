@@ -65,7 +65,7 @@ def explore(name: str, stem: str, env: dict[str, str], *options: str) -> dict[st
     report = OUTPUT / f"{stem}.json"
     report.unlink(missing_ok=True)
     command = [ROOT / "build" / "bin" / "reapcheck", "explore", "--redirect", "--depth", "1"]
-    command += ["--timeout", "60s", *options, "--json", report, "--", HERE / "start.sh", name]
+    command += [*options, "--json", report, "--", HERE / "start.sh", name]
     with open(OUTPUT / f"{stem}.log", "w") as log:
         status = subprocess.run(command, env=env, stdout=log, stderr=log, check=False).returncode
     if status not in (0, 1, 3):
@@ -73,20 +73,34 @@ def explore(name: str, stem: str, env: dict[str, str], *options: str) -> dict[st
     return json.loads(report.read_text())
 
 
-def attempt(name: str, budget: str, env: dict[str, str]) -> tuple[bool, list[str]]:
+def fingerprints(plans: list[dict[str, Any]]) -> set[str]:
+    return {plan["fingerprint"] for plan in plans if "fingerprint" in plan}
+
+
+def judge_order(name: str, whole: dict[str, Any], env: dict[str, str], assumed: str) -> list[str]:
+    """How many findings the first quarter of the plans has, and how many pruning loses."""
+    tried, left_out = whole["tried"], whole["search"]["left_out"]
+    lost: set[str] = set()
+    if left_out["loops"] + left_out["same_place"] > 0:
+        unpruned = explore(name, f"{name}-unpruned", env, "--no-prune", "--assume", assumed)
+        lost = fingerprints(unpruned["tried"]) - fingerprints(tried)
+    early = fingerprints(tried[: len(tried) // 4])
+    return [f"{len(early)} of {len(fingerprints(tried))}", str(len(lost))]
+
+
+def attempt(name: str, budget: str | None, env: dict[str, str]) -> tuple[bool, list[str]]:
     """Whether the program does its work and exits 0, and its row of the table."""
     way_in = explore(name, name, env, "--max-runs", "1")
     first, settled = way_in["runs"][0], way_in["search"].get("settled", {"format": 1})
     sign = PROJECTS[name].sign
     if first["program"].get("exit") != 0:
-        return False, [name, f"fails: `{first['verdict']}`", "", "", "", ""]
+        return False, [name, f"fails: `{first['verdict']}`"]
     if not any(entry.get("call") == sign for entry in first["trace"]):
-        return False, [name, f"fails: no `{sign}`", "", "", "", ""]
+        return False, [name, f"fails: no `{sign}`"]
 
     # A command of its own, so that finding the way in takes nothing from the budget.
-    found = explore(
-        name, f"{name}-search", env, "--budget", budget, "--assume", json.dumps(settled)
-    )
+    assumed, limit = json.dumps(settled), ["--budget", budget] if budget else []
+    found = explore(name, f"{name}-search", env, *limit, "--assume", assumed)
     return True, [
         name,
         f"`{first['verdict']}`",
@@ -94,6 +108,7 @@ def attempt(name: str, budget: str, env: dict[str, str]) -> tuple[bool, list[str
         str(sum(len(part) for part in settled.values() if isinstance(part, list))),
         f"{len(found['tried'])} of {len(found['tried']) + found['search']['left_out']['not_run']}",
         str(sum("finding" in run for run in found["runs"][1:])),
+        *([] if budget else judge_order(name, found, env, assumed)),
     ]
 
 
@@ -105,16 +120,18 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="ci/field")
     parser.add_argument("--quick", action="store_true", help="two light projects")
     parser.add_argument("--budget", help="the time for each search: 30s, or 10s with --quick")
+    parser.add_argument("--whole", action="store_true", help="no budget, and judge the order")
     parser.add_argument("projects", nargs="*", metavar="PROJECT", help=", ".join(PROJECTS))
     args = parser.parse_args()
     for name in set(args.projects) - set(PROJECTS):
         parser.error(f"no project is called '{name}'; there are {', '.join(PROJECTS)}")
     names = args.projects or [n for n, p in PROJECTS.items() if p.quick or not args.quick]
-    budget = args.budget or ("10s" if args.quick else "30s")
+    budget = None if args.whole else args.budget or ("10s" if args.quick else "30s")
     clients = install(names)
     OUTPUT.mkdir(parents=True, exist_ok=True)
 
     heads = ["Project", "With no fault", "One run", "Guesses changed", "Plans tried", "Findings"]
+    heads += ["In the first quarter", "Lost by pruning"] if args.whole else []
     print_row(heads)
     print("|---" * len(heads) + "|")
     through = []
@@ -122,7 +139,7 @@ def main() -> int:
         dead.bind(("127.0.0.1", 0))
         for name in names:
             got_through, row = attempt(name, budget, environment(clients, dead.getsockname()[1]))
-            print_row(row)
+            print_row(row + [""] * (len(heads) - len(row)))
             if got_through:
                 through.append(name)
     print(f"\n{len(through)} of {len(names)} got through the fault-free run.")
