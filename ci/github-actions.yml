@@ -1,23 +1,22 @@
-# A workflow for a project that reapcheck tests. Copy it to .github/workflows/leaks.yml, set the
-# repository variables REAPCHECK_URL (a git URL) and REAPCHECK_REF (a tag or commit), and change
-# PROGRAM. No Docker engine is needed.
+# A workflow for a project that reapcheck tests. No Docker engine is needed.
+#
+#   1. Copy it to .github/workflows/leaks.yml, and change PROGRAM.
+#   2. Set the repository variables REAPCHECK_URL (a git URL) and REAPCHECK_REF (a tag or commit).
+#   3. Commit the findings that you have today:
+#        reapcheck explore --write-baseline reapcheck-baseline.json -- python3 app.py
 name: leaks
 on: [push, pull_request]
 
 permissions:
   contents: read
+  security-events: write # to show findings on the pull request
 
 jobs:
   leaks:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
-    strategy:
-      fail-fast: false
-      matrix:
-        shard: [1, 2, 3, 4]
     env:
       PROGRAM: python3 app.py
-      SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
     steps:
       - uses: actions/checkout@v4
 
@@ -31,22 +30,40 @@ jobs:
           "$RUNNER_TEMP/reapcheck/ci/quickstart"
           echo "$RUNNER_TEMP/reapcheck/build/bin" >> "$GITHUB_PATH"
 
-      # The scenarios that `reapcheck explore --save tests/leaks` wrote, and any of your own.
-      - name: Known leaks stay fixed
-        run: |
-          reapcheck run tests/leaks --strict --shard "$SHARD" \
-            --junit reapcheck-run.xml --html reapcheck-run.html -- sh -c "exec $PROGRAM"
+      # Install what PROGRAM needs here.
 
-      - name: Look for new leaks
+      - name: No new or worse leaks
+        id: gate
+        run: |
+          status=0
+          reapcheck explore --baseline reapcheck-baseline.json --sarif reapcheck.sarif \
+            --junit reapcheck-explore.xml --html reapcheck-explore.html -- $PROGRAM || status=$?
+          echo "status=$status" >> "$GITHUB_OUTPUT"
+          exit "$status"
+
+      # Only a whole search is uploaded, since GitHub closes each alert that a file lacks. The upload
+      # needs code scanning, which not every repository has; the step above decides either way.
+      - name: Show the findings on the pull request
+        if: ${{ !cancelled() && (steps.gate.outputs.status == '0' || steps.gate.outputs.status == '1') }}
+        continue-on-error: true
+        uses: github/codeql-action/upload-sarif@v3
+        with:
+          sarif_file: reapcheck.sarif
+          category: reapcheck
+
+      # The scenarios that `reapcheck explore --save tests/leaks` wrote, and any of your own.
+      - name: Fixed leaks stay fixed
         if: ${{ !cancelled() }}
         run: |
-          reapcheck explore --budget 10m --shard "$SHARD" \
-            --junit reapcheck-explore.xml --html reapcheck-explore.html -- sh -c "exec $PROGRAM"
+          if compgen -G 'tests/leaks/*' > /dev/null; then
+            reapcheck run tests/leaks --strict \
+              --junit reapcheck-run.xml --html reapcheck-run.html -- $PROGRAM
+          fi
 
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:
-          name: reapcheck-${{ matrix.shard }}
+          name: reapcheck
           path: |
             reapcheck-*.xml
             reapcheck-*.html

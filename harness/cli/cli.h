@@ -30,6 +30,8 @@ typedef struct rc_args {
     rc_vec only;         /* strings, as given: this and the next two */
     rc_vec skip;
     rc_vec ignore;
+    const char *baseline; /* this and the next are files, or NULL */
+    const char *write_baseline;
     bool no_prune;
     bool no_redirect;
     bool cold;

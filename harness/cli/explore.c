@@ -1,6 +1,7 @@
 /* reapcheck explore */
 
 #include "base/timer.h"
+#include "cli/baseline_options.h"
 #include "cli/cli.h"
 #include "cli/search_options.h"
 #include "explore/confirm.h"
@@ -24,6 +25,7 @@ typedef struct explorer {
     const rc_search_options *options;
     rc_warming *warming;
     rc_progress progress;
+    rc_baseline_files baseline;
 } explorer;
 
 static bool has_time(const explorer *self)
@@ -122,8 +124,11 @@ static int conclude(explorer *self, rc_pool_end *end, bool ran)
     if (end->signal)
         cJSON_AddTrueToObject(report, "interrupted");
     const bool saved = save_findings(args, report, &error);
+    status = rc_baseline_mark(&self->baseline, report, ran ? status : RC_EXIT_USAGE);
     rc_tell_search(&self->console, report, args->verbose);
-    status = rc_write_reports(args, report, saved ? status : rc_complain("%s", error.text));
+    status = saved ? status : rc_complain("%s", error.text);
+    status = rc_baseline_conclude(&self->baseline, &self->console, report, status);
+    status = rc_write_reports(args, report, status);
     cJSON_Delete(report);
     return end->signal ? 128 + end->signal : status;
 }
@@ -139,7 +144,9 @@ int rc_command_explore(rc_args *args)
                            (const char *)args->operands.items[0]);
     if (!rc_search_options_read(&options, args, &error))
         return rc_complain("%s", error.text);
-    if (args->save && !rc_save_prepare(args->save, &error)) {
+    if (!rc_baseline_open(&self.baseline, args, &error) ||
+        (args->save && !rc_save_prepare(args->save, &error))) {
+        rc_baseline_close(&self.baseline);
         rc_search_options_free(&options);
         return rc_complain("%s", error.text);
     }
@@ -159,5 +166,6 @@ int rc_command_explore(rc_args *args)
     rc_search_free(self.search);
     rc_search_options_free(&options);
     rc_way_in_free(self.way_in);
+    rc_baseline_close(&self.baseline);
     return ran ? status : rc_complain("%s", error.text);
 }

@@ -44,6 +44,8 @@ static const option options[] = {
     {"--ignore", "CAUSE", RC_FOR_EXPLORE, TEXTS, FIELD(ignore), 0, 0, "drop the findings of a cause, such as leak/gives-up"},
     {"--save", "FOLDER", RC_FOR_EXPLORE, TEXT, FIELD(save), 0, 0, "write each finding as a scenario file"},
     {"--save", "FILE", RC_FOR_RECORD, TEXT, FIELD(save), 0, 0, "where to write the world"},
+    {"--baseline", "FILE", RC_FOR_EXPLORE, TEXT, FIELD(baseline), 0, 0, "fail only for findings that are new or worse"},
+    {"--write-baseline", "FILE", RC_FOR_EXPLORE, TEXT, FIELD(write_baseline), 0, 0, "write the findings as a baseline"},
     {"--confirm", "unix:///PATH", RC_FOR_EXPLORE, TEXT, FIELD(confirm), 0, 0, "replay each finding on this real engine"},
     {"--budget", "TIME", RC_FOR_EXPLORE, TIME, FIELD(budget_ms), 1, 0, "stop after this long"},
     {"--max-runs", "N", RC_FOR_EXPLORE, NUMBER, FIELD(max_runs), 1, 100000000, "stop after this many runs"},
@@ -73,6 +75,7 @@ static const option options[] = {
     {"--json", "FILE", FAKES | RC_FOR_COMPARE, TEXT, FIELD(reports.json), 0, 0, "write a JSON report; - is stdout"},
     {"--junit", "FILE", FAKES, TEXT, FIELD(reports.junit), 0, 0, "write a JUnit report"},
     {"--html", "FILE", FAKES, TEXT, FIELD(reports.html), 0, 0, "write a page with each run's timeline"},
+    {"--sarif", "FILE", PROGRAMS, TEXT, FIELD(reports.sarif), 0, 0, "write a SARIF report, for a pull request"},
     {"--verbose", NULL, FAKES | RC_FOR_COMPARE, FLAG, FIELD(verbose), 0, 0, "also explain what passed"},
 };
 /* clang-format on */

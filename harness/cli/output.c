@@ -74,7 +74,8 @@ int rc_complain(const char *format, ...)
 
 rc_console rc_args_console(const rc_args *args)
 {
-    const char *const paths[] = {args->reports.json, args->reports.junit, args->reports.html};
+    const char *const paths[] = {args->reports.json, args->reports.junit, args->reports.html,
+                                 args->reports.sarif, args->write_baseline};
     for (size_t i = 0; i < RC_COUNT(paths); i++) {
         if (paths[i] && rc_path_is_open_as(paths[i], STDOUT_FILENO))
             return rc_console_open(file_of(&errors), errors.fd);

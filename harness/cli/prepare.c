@@ -109,9 +109,11 @@ static bool prepare_confirm(const rc_args *args, rc_error *error)
            rc_fail(error, "--confirm: %s", error->text);
 }
 
-static void read_dash_as_stdout(rc_report_paths *reports)
+static void read_dash_as_stdout(rc_args *args)
 {
-    const char **const paths[] = {&reports->json, &reports->junit, &reports->html};
+    rc_report_paths *reports = &args->reports;
+    const char **const paths[] = {&reports->json, &reports->junit, &reports->html, &reports->sarif,
+                                  &args->write_baseline};
     for (size_t i = 0; i < RC_COUNT(paths); i++) {
         if (*paths[i] && strcmp(*paths[i], "-") == 0)
             *paths[i] = RC_STDOUT;
@@ -154,7 +156,7 @@ bool rc_args_prepare(rc_args *args, const rc_command *command, rc_error *error)
     static const char *const places[] = {RC_CATALOGUE_FROM_BIN, "../share/reapcheck/faults", NULL};
     rc_run_options *run = &args->run;
     args->catalogue = find_beside(places);
-    read_dash_as_stdout(&args->reports);
+    read_dash_as_stdout(args);
     if (!rc_report_check_paths(&args->reports, error) || !prepare_engine(run, error) ||
         !prepare_confirm(args, error) ||
         ((command->bit & (RC_FOR_RUN | RC_FOR_EXPLORE | RC_FOR_RECORD)) &&

@@ -102,22 +102,28 @@ static bool choose(batch *self, rc_error *error)
     return true;
 }
 
+static const rc_scenario *scenario_of(const batch *self, size_t run)
+{
+    const rc_args *args = self->args;
+    return self->scenarios.items[(run * args->shards + args->shard - 1) / args->repeat];
+}
+
 static rc_job next(void *arg)
 {
     batch *self = arg;
-    const rc_args *args = self->args;
     if (self->started == self->count)
         return (rc_job){0};
     void *tag = (void *)&self->runs[self->started];
-    const size_t among_all_shards = self->started++ * args->shards + args->shard - 1;
-    return (rc_job){.scenario = self->scenarios.items[among_all_shards / args->repeat], .tag = tag};
+    return (rc_job){.scenario = scenario_of(self, self->started++), .tag = tag};
 }
 
 static void done(void *arg, void *tag, rc_result *result)
 {
     batch *self = arg;
     cJSON *run = rc_report_run(result);
-    *(cJSON **)tag = run;
+    cJSON **place = tag;
+    rc_json_add_text(run, "scenario", scenario_of(self, (size_t)(place - self->runs))->reference);
+    *place = run;
     self->done++;
     self->failed += rc_counts_as(run) == RC_FAILS;
     rc_standings_add_run(&self->standings, run);

@@ -43,6 +43,14 @@ static void put_heading(rc_buf *out, const rc_tally *tally, bool strict, bool in
     rc_buf_puts(out, "</h1>\n");
 }
 
+static void put_baseline_heading(rc_buf *out, const cJSON *check)
+{
+    rc_buf_printf(out, "<h1 class=\"%s\">",
+                  rc_json_bool(check, "passed", false) ? "passes" : "fails");
+    rc_put_markup(out, rc_json_string(check, "about", ""));
+    rc_buf_puts(out, "</h1>\n");
+}
+
 static void put_summary(rc_buf *out, const cJSON *report, const rc_tally *tally)
 {
     rc_buf phrase = RC_BUF(RC_ACCOUNT_LIMIT);
@@ -53,11 +61,13 @@ static void put_summary(rc_buf *out, const cJSON *report, const rc_tally *tally)
                       tried, rc_plural(tried));
     if (rc_put_unfinished(&phrase, report) != RC_PASSES)
         rc_buf_puts(&phrase, "\n");
+    rc_put_baseline_changes(&phrase, report, false);
     rc_put_assumed(&phrase, rc_json_get(report, "runs"), "");
     rc_put_unchecked(&phrase, rc_json_get(report, "runs"), "");
     rc_buf_puts(out, "<p class=\"notes\">");
     rc_flush_markup(out, &phrase);
     rc_buf_puts(out, "</p>\n");
+    rc_put_grid(out, report);
     for (size_t verdict = 0; verdict < RC_VERDICT_COUNT; verdict++) {
         if (tally->by_verdict[verdict] == 0)
             continue;
@@ -70,23 +80,75 @@ static void put_summary(rc_buf *out, const cJSON *report, const rc_tally *tally)
     }
 }
 
-static void put_run(rc_buf *out, const cJSON *run, bool open)
+/* The grid links to a finding by its number, which is that of the terminal. */
+static size_t number_of(const cJSON *runs, const cJSON *run)
+{
+    size_t number = 1;
+    for (const cJSON *earlier = runs->child; earlier != run; earlier = earlier->next)
+        number += rc_json_get(earlier, "finding") != NULL;
+    return number;
+}
+
+static void put_name(rc_buf *out, const cJSON *runs, const cJSON *run)
+{
+    const cJSON *finding = rc_json_get(run, "finding");
+    rc_buf phrase = RC_BUF(RC_ACCOUNT_LIMIT);
+    if (finding)
+        rc_buf_printf(out, "<b id=\"finding-%zu\">#%zu ", number_of(runs, run),
+                      number_of(runs, run));
+    else
+        rc_buf_puts(out, "<b>");
+    if (rc_json_get(finding, "at"))
+        rc_report_put_line_of(&phrase, rc_json_get(finding, "at"));
+    else
+        rc_put_title(&phrase, run);
+    if (rc_json_get(finding, "baseline"))
+        rc_buf_printf(&phrase, " (%s)", rc_json_string(finding, "baseline", ""));
+    rc_flush_markup(out, &phrase);
+    rc_buf_puts(out, "</b>");
+}
+
+/* The line to fix comes before the timeline; the account has the whole stacks. */
+static void put_lines_to_fix(rc_buf *out, const cJSON *run)
+{
+    rc_buf phrase = RC_BUF(RC_ACCOUNT_LIMIT);
+    RC_EACH_FINDING (finding, run) {
+        const cJSON *at = rc_json_get(finding, "at");
+        rc_buf_puts(out, "<p class=\"fix\">");
+        if (at) {
+            rc_report_put_line_of(&phrase, at);
+            rc_buf_printf(&phrase, " in %s\n    %s", rc_json_string(at, "function", "?"),
+                          rc_json_string(at, "source", ""));
+            rc_buf_puts(out, "<code>");
+            rc_flush_markup(out, &phrase);
+            rc_buf_puts(out, "</code>");
+        }
+        rc_buf_printf(&phrase, "%s %s", rc_about(finding, run), rc_json_string(finding, "fix", ""));
+        if (rc_json_get(finding, "reason"))
+            rc_buf_printf(&phrase, "\nThe baseline says: %s",
+                          rc_json_string(finding, "reason", ""));
+        rc_flush_markup(out, &phrase);
+        rc_buf_puts(out, "</p>\n");
+    }
+}
+
+static void put_run(rc_buf *out, const cJSON *runs, const cJSON *run, bool open)
 {
     rc_buf phrase = RC_BUF(RC_ACCOUNT_LIMIT);
     rc_buf_printf(out, "<details class=\"v%d\"%s><summary><span class=\"verdict %s\">",
                   (int)rc_verdict_of(run), open ? " open" : "",
                   rc_is_known_failure(run) ? "known" : standing_classes[rc_counts_as(run)]);
     rc_put_verdict(out, run, 0, false);
-    rc_buf_puts(out, "</span><b>");
-    rc_put_title(&phrase, run);
-    rc_flush_markup(out, &phrase);
-    rc_buf_puts(out, "</b><span class=\"why\">");
-    const char *reason = rc_first_reason(run);
+    rc_buf_puts(out, "</span>");
+    put_name(out, runs, run);
+    rc_buf_puts(out, "<span class=\"why\">");
+    const char *reason = rc_json_get(run, "finding") ? "" : rc_first_reason(run);
     rc_put_gist(&phrase, *reason ? reason : rc_json_string(run, "about", ""));
     rc_flush_markup(out, &phrase);
     rc_buf_puts(out, "</span><span class=\"took\">");
     rc_put_time(out, rc_json_number(run, "duration_ms", 0));
     rc_buf_puts(out, "</span></summary>\n");
+    put_lines_to_fix(out, run);
     rc_put_timeline(out, run);
     rc_buf_puts(out, "<pre>");
     rc_put_account(&phrase, run, false);
@@ -102,7 +164,7 @@ static const cJSON *find_verdict(const cJSON *run, rc_verdict verdict, rc_standi
 }
 
 /* Folds away the runs that ended as `first` did. Returns the next other one with its verdict. */
-static const cJSON *put_repeats(rc_buf *out, const cJSON *first)
+static const cJSON *put_repeats(rc_buf *out, const cJSON *runs, const cJSON *first)
 {
     const rc_verdict verdict = rc_verdict_of(first);
     const uint64_t result = rc_digest_result(first);
@@ -120,7 +182,7 @@ static const cJSON *put_repeats(rc_buf *out, const cJSON *first)
                   (int)verdict, count, rc_plural(count));
     for (const cJSON *run = second; run != end;
          run = find_verdict(run->next, verdict, rc_counts_as(first)))
-        put_run(out, run, false);
+        put_run(out, runs, run, false);
     rc_buf_puts(out, "</details>\n");
     return end;
 }
@@ -131,7 +193,10 @@ void rc_put_html(rc_buf *out, const cJSON *report, bool strict)
     const cJSON *runs = rc_json_get(report, "runs");
     rc_tally tally = rc_tally_of(runs);
     put_head(out, &tally);
-    put_heading(out, &tally, strict, rc_json_bool(report, "interrupted", false));
+    if (rc_json_get(report, "baseline"))
+        put_baseline_heading(out, rc_json_get(report, "baseline"));
+    else
+        put_heading(out, &tally, strict, rc_json_bool(report, "interrupted", false));
     put_summary(out, report, &tally);
     rc_buf_puts(out, "<main>\n");
     for (size_t i = 0; i < RC_COUNT(order); i++) {
@@ -139,8 +204,8 @@ void rc_put_html(rc_buf *out, const cJSON *report, bool strict)
             tally.total == 1 || (order[i] == RC_FAILS && tally.by_standing[RC_FAILS] <= RUNS_OPEN);
         for (rc_verdict verdict = 0; verdict <= RC_VERDICT_COUNT; verdict++) {
             const cJSON *run = find_verdict(runs->child, verdict, order[i]);
-            for (; run; run = put_repeats(out, run))
-                put_run(out, run, open);
+            for (; run; run = put_repeats(out, runs, run))
+                put_run(out, runs, run, open);
         }
     }
     rc_buf_puts(out, "</main>\n</body>\n</html>\n");

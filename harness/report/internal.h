@@ -81,9 +81,15 @@ void rc_flush_markup(rc_buf *out, rc_buf *phrase);
  * RC_UNTESTED if a search reached a limit that it was given, and RC_PASSES if it finished. */
 rc_standing rc_put_unfinished(rc_buf *out, const cJSON *report);
 
+/* The lines of rc_put_baseline_check on how a search differs from its baseline, if it has one. */
+void rc_put_baseline_changes(rc_buf *out, const cJSON *report, bool colour);
+
 /* With `strict`, an unreached run is a failure. */
 void rc_put_junit(rc_buf *out, const cJSON *report, bool strict);
 void rc_put_html(rc_buf *out, const cJSON *report, bool strict);
+void rc_put_sarif(rc_buf *out, const cJSON *report, bool strict);
+/* A search's calls against its kinds of fault, for the HTML page. */
+void rc_put_grid(rc_buf *out, const cJSON *report);
 /* One run's lanes and life bars, for the HTML page. */
 void rc_put_timeline(rc_buf *out, const cJSON *run);
 /* The HTML page's style sheet. */

@@ -1,4 +1,5 @@
-/* JUnit XML: one test case a run, and one more if the command did not finish. */
+/* JUnit XML: one test case a run, one more if the command did not finish, and one for a baseline.
+ */
 #include <stdlib.h>
 
 #include "base/map.h"
@@ -39,6 +40,21 @@ static void put_case_name(rc_buf *out, const cJSON *run, rc_map *seen)
     rc_flush_markup(out, &name);
 }
 
+/* How a finding stands to the baseline comes first. */
+static void put_message(rc_buf *out, const cJSON *run)
+{
+    RC_EACH_FINDING (finding, run) {
+        const char *note = rc_json_string(finding, "worse", rc_json_string(finding, "reason", ""));
+        if (!rc_json_get(finding, "baseline"))
+            continue;
+        rc_buf_printf(out, "%s finding%s", rc_json_string(finding, "baseline", ""),
+                      *note ? " (" : "");
+        rc_put_gist(out, note);
+        rc_buf_puts(out, *note ? "): " : ": ");
+    }
+    rc_put_gist(out, rc_first_reason(run));
+}
+
 static void put_case_body(rc_buf *out, const cJSON *run, result outcome)
 {
     static const char *const tags[] = {
@@ -52,7 +68,7 @@ static void put_case_body(rc_buf *out, const cJSON *run, result outcome)
     }
     if (outcome != PASSED) {
         rc_buf_puts(out, " message=\"");
-        rc_put_gist(&text, rc_first_reason(run));
+        put_message(&text, run);
         rc_flush_markup(out, &text);
         rc_buf_puts(out, "\"");
     }
@@ -85,18 +101,40 @@ static void put_unfinished_case(rc_buf *out, rc_standing ending, const char *sen
     rc_buf_puts(out, "\"/>\n    </testcase>\n");
 }
 
-static void put_suite_tag(rc_buf *out, const char *tag, const cJSON *runs, bool strict,
+/* It fails whenever the command does, also where no run is to blame. */
+static void put_baseline_case(rc_buf *out, const cJSON *report)
+{
+    const cJSON *check = rc_json_get(report, "baseline");
+    const bool passed = rc_json_bool(check, "passed", false);
+    rc_buf text = RC_BUF(RC_ACCOUNT_LIMIT);
+    rc_buf_puts(out,
+                "    <testcase classname=\"reapcheck\" name=\"the baseline\" time=\"0.000\">\n");
+    rc_buf_puts(out, passed ? "      <system-out" : "      <failure type=\"baseline\" message=\"");
+    rc_put_markup(out, passed ? "" : rc_json_string(check, "about", ""));
+    rc_buf_puts(out, passed ? ">" : "\">");
+    rc_put_baseline_check(&text, report, false);
+    rc_flush_markup(out, &text);
+    rc_buf_printf(out, "</%s>\n    </testcase>\n", passed ? "system-out" : "failure");
+}
+
+static void put_suite_tag(rc_buf *out, const char *tag, const cJSON *report, bool strict,
                           rc_standing ending)
 {
-    size_t counts[RESULT_COUNT] = {[ERROR] = ending == RC_FAILS, [SKIPPED] = ending == RC_UNTESTED};
+    const cJSON *runs = rc_json_get(report, "runs");
+    const cJSON *check = rc_json_get(report, "baseline");
+    size_t counts[RESULT_COUNT] = {
+        [FAILURE] = !rc_json_bool(check, "passed", true),
+        [ERROR] = ending == RC_FAILS,
+        [SKIPPED] = ending == RC_UNTESTED,
+    };
     rc_tally tally = rc_tally_of(runs);
     RC_JSON_EACH (run, runs)
         counts[result_of(run, strict)]++;
     rc_buf_printf(out,
                   "%s name=\"reapcheck\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\""
                   " skipped=\"%zu\"",
-                  tag, tally.total + (ending != RC_PASSES), counts[FAILURE], counts[ERROR],
-                  counts[SKIPPED]);
+                  tag, tally.total + (ending != RC_PASSES) + (check != NULL), counts[FAILURE],
+                  counts[ERROR], counts[SKIPPED]);
     put_seconds(out, tally.duration_ms);
     rc_buf_puts(out, ">\n");
 }
@@ -108,8 +146,8 @@ void rc_put_junit(rc_buf *out, const cJSON *report, bool strict)
     rc_buf unfinished = RC_BUF(RC_KIB);
     const rc_standing ending = rc_put_unfinished(&unfinished, report);
     rc_buf_puts(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
-    put_suite_tag(out, "<testsuites", runs, strict, ending);
-    put_suite_tag(out, "  <testsuite", runs, strict, ending);
+    put_suite_tag(out, "<testsuites", report, strict, ending);
+    put_suite_tag(out, "  <testsuite", report, strict, ending);
     RC_JSON_EACH (run, runs) {
         rc_buf_puts(out, "    <testcase classname=\"reapcheck\" name=\"");
         put_case_name(out, run, &seen);
@@ -121,6 +159,8 @@ void rc_put_junit(rc_buf *out, const cJSON *report, bool strict)
     }
     if (ending != RC_PASSES)
         put_unfinished_case(out, ending, rc_buf_text(&unfinished));
+    if (rc_json_get(report, "baseline"))
+        put_baseline_case(out, report);
     rc_buf_free(&unfinished);
     rc_buf_puts(out, "  </testsuite>\n</testsuites>\n");
     rc_map_free(&seen, free);

@@ -50,7 +50,7 @@ cJSON *rc_report_read(const char *path, rc_error *error)
 
 bool rc_report_check_paths(const rc_report_paths *paths, rc_error *error)
 {
-    const char *all[] = {paths->json, paths->junit, paths->html};
+    const char *all[] = {paths->json, paths->junit, paths->html, paths->sarif};
     for (size_t i = 0; i < RC_COUNT(all); i++) {
         if (!all[i])
             continue;
@@ -83,6 +83,7 @@ bool rc_report_write(const cJSON *report, const rc_report_paths *paths, bool str
         {paths->json, put_json},
         {paths->junit, rc_put_junit},
         {paths->html, rc_put_html},
+        {paths->sarif, rc_put_sarif},
     };
     bool all_written = true;
     bool written[RC_COUNT(files)] = {false};

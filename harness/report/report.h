@@ -35,6 +35,7 @@ typedef struct rc_report_paths {
     const char *json;
     const char *junit;
     const char *html;
+    const char *sarif;
 } rc_report_paths;
 
 /* Fails early, before any run, if one of the files could not be written. */
@@ -50,6 +51,9 @@ void rc_report_explain(rc_buf *out, const cJSON *run, bool colour);
 
 /* The same without the trace, for the finding of a search that has these `facts`. */
 void rc_report_brief(rc_buf *out, const cJSON *run, const cJSON *facts, bool colour);
+
+/* What came of a search's `baseline`: stale entries, new and worse findings, and its sentence. */
+void rc_put_baseline_check(rc_buf *out, const cJSON *report, bool colour);
 
 /* A terminal, or whatever stands in its place. */
 typedef struct rc_console {

@@ -22,6 +22,17 @@ const char rc_page_style[] =
     "input:checked+label{background:var(--c);color:var(--paper)}\n"
     "input:focus-visible+label{outline:2px solid var(--blue);outline-offset:2px}\n"
 
+    /* The grid of a search. */
+    ".grid{border-spacing:3px;margin:0 0 18px -3px}\n"
+    ".grid caption{caption-side:bottom;text-align:left;font-size:12px;color:var(--soft);"
+    "padding:2px 3px}\n"
+    ".grid th{font-weight:600;padding:3px 10px}\n"
+    ".grid [scope=row]{font:13px ui-monospace,monospace;text-align:left;padding-left:0}\n"
+    ".grid td{min-width:130px;padding:3px 10px;border-radius:4px;text-align:center;"
+    "color:var(--soft)}\n"
+    ".grid .passes{background:var(--panel);color:var(--c)}\n"
+    ".grid .fails,.grid .known{background:var(--c);color:var(--paper)}.grid a{color:inherit}\n"
+
     /* The list of runs. */
     "details{border-top:1px solid var(--line)}\n"
     "summary{display:flex;gap:12px;padding:6px 4px;cursor:pointer}\n"
@@ -33,6 +44,10 @@ const char rc_page_style[] =
     ".verdict{flex:0 0 76px;font-weight:600;color:var(--c)}\n"
     ".why{flex:1;color:var(--soft);overflow:hidden;text-overflow:ellipsis;white-space:nowrap}\n"
     ".took{color:var(--soft);white-space:nowrap}\n"
+    ".fix{margin:6px 4px 12px;padding:2px 12px;border-left:3px solid var(--line);"
+    "white-space:pre-line;overflow-wrap:anywhere}\n"
+    ".fix code{display:block;font:13px/1.5 ui-monospace,monospace;white-space:pre-wrap}\n"
+    ":target{outline:2px solid var(--blue);outline-offset:3px}\n"
     "pre{font:12px/1.5 ui-monospace,monospace;background:var(--panel);margin:0 0 16px;"
     "padding:12px 4px;border-radius:6px;white-space:pre-wrap;overflow-wrap:anywhere}\n"
 

@@ -66,6 +66,15 @@ size_t rc_count(const cJSON *object, const char *key)
     return (size_t)cJSON_GetArraySize(rc_json_get(object, key));
 }
 
+bool rc_list_has(const cJSON *list, const char *text)
+{
+    RC_JSON_EACH (item, list) {
+        if (strcmp(rc_text_of(item), text) == 0)
+            return true;
+    }
+    return false;
+}
+
 const char *rc_text_of(const cJSON *node)
 {
     const char *text = cJSON_GetStringValue(node);
@@ -75,6 +84,19 @@ const char *rc_text_of(const cJSON *node)
 const char *rc_plural(size_t count)
 {
     return count == 1 ? "" : "s";
+}
+
+const cJSON *rc_next_finding(const cJSON *run, const cJSON *finding)
+{
+    const cJSON *only = rc_json_get(run, "finding");
+    if (only)
+        return finding ? NULL : only;
+    return finding ? finding->next : cJSON_GetArrayItem(rc_json_get(run, "fault_free_findings"), 0);
+}
+
+const char *rc_about(const cJSON *finding, const cJSON *run)
+{
+    return rc_json_string(finding, "about", rc_json_string(run, "about", ""));
 }
 
 static bool starts_character(char byte)

@@ -39,10 +39,20 @@ double rc_number_of(const cJSON *call);
 bool rc_field_is(const cJSON *object, const char *key, const char *value);
 /* The length of an array field. */
 size_t rc_count(const cJSON *object, const char *key);
+/* Whether an array has this string. */
+bool rc_list_has(const cJSON *list, const char *text);
 /* The text of a string node; empty for any other. */
 const char *rc_text_of(const cJSON *node);
 /* "s", unless the count is 1. */
 const char *rc_plural(size_t count);
+
+/* Declares `finding`, and sets it to a run's one finding, or to each of the fault-free run's. */
+#define RC_EACH_FINDING(finding, run)                                                              \
+    for (const cJSON *finding = rc_next_finding(run, NULL); (finding);                             \
+         (finding) = rc_next_finding(run, finding))
+const cJSON *rc_next_finding(const cJSON *run, const cJSON *finding);
+/* The sentence of one of a run's findings. */
+const char *rc_about(const cJSON *finding, const cJSON *run);
 
 /* How many characters a text has. */
 size_t rc_width_of(const char *text);

@@ -1,3 +1,3 @@
-foreach(part scenarios worlds reports labels)
+foreach(part scenarios worlds reports baselines labels)
   add_python_test(formats-${part} test_${part}.py)
 endforeach()

@@ -1,10 +1,11 @@
-/* What people and tools write: rules, scenarios, Dockerfiles and Valgrind's log. */
+/* What people and tools write: rules, scenarios, baselines, Dockerfiles and Valgrind's log. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/json.h"
 #include "docker/build/shape.h"
 #include "docker/common/body.h"
+#include "explore/baseline.h"
 #include "fuzz.h"
 #include "run/valgrind.h"
 #include "scenario/rule.h"
@@ -104,6 +105,42 @@ bool fuzz_scenario(const input *in)
     RC_EACH (i, const rc_rule *, rule, &scenario->rules)
         require_round_trip(rule);
     rc_scenario_free(scenario);
+    return true;
+}
+
+static cJSON *parse_baseline(const char *bytes, size_t length)
+{
+    rc_error error = {""};
+    rc_doc *doc = rc_doc_parse("input.json", bytes, length, &error);
+    cJSON *baseline = doc ? rc_baseline_from_doc(doc, &error) : NULL;
+
+    REQUIRE(baseline || strncmp(error.text, "input.json:", strlen("input.json:")) == 0);
+    rc_doc_free(doc);
+    return baseline;
+}
+
+/* Written out and read again, each entry is known as itself, and a rewrite drops none. */
+bool fuzz_baseline(const input *in)
+{
+    rc_buf text = RC_BUF(RC_DOC_MAX_SIZE);
+    cJSON *baseline = parse_baseline(in->bytes, in->length);
+
+    if (!baseline)
+        return false;
+    rc_baseline_print(&text, baseline);
+    cJSON *again = parse_baseline(text.data, text.length);
+    REQUIRE(again);
+    rc_vec matches = rc_baseline_match(again, baseline, true);
+    size_t at = 0;
+    RC_JSON_EACH (entry, rc_json_get(again, "findings"))
+        REQUIRE(cJSON_Compare(entry, matches.items[at++], true));
+    cJSON *dropped = rc_baseline_inherit(again, baseline);
+    REQUIRE(cJSON_GetArraySize(dropped) == 0);
+    cJSON_Delete(dropped);
+    rc_vec_free(&matches, NULL);
+    cJSON_Delete(again);
+    cJSON_Delete(baseline);
+    rc_buf_free(&text);
     return true;
 }
 

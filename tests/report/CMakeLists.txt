@@ -1,5 +1,6 @@
 add_python_test(report-terminal test_terminal.py)
 add_python_test(report-files test_files.py)
+add_python_test(report-grid test_grid.py)
 add_python_test(report-known-failures test_known_failures.py)
 add_python_test(report-masking test_masking.py)
 add_python_test(report-surroundings test_surroundings.py)

@@ -16,13 +16,25 @@ PYTHON = FOLDER / "python" / "bin" / "python"
 STRIX_OLD = FOLDER / "strix-1.1.0" / "bin" / "python"
 STRIX_NEW = FOLDER / "strix-1.8.0" / "bin" / "python"
 LIBCURL_8_7 = FOLDER / "libcurl-8.7" / "lib" / "libcurl.so.4"
+# Has jsonschema, and the schema of SARIF.
+SARIF = FOLDER / "sarif" / "bin" / "python"
 
 
 def need_clients() -> None:
     """Skips the calling file if no folder is named, and fails it if the folder lacks a client."""
     if not os.environ.get("REAPCHECK_TEST_CLIENTS"):
         suite.skip_file("REAPCHECK_TEST_CLIENTS names no folder; ci/clients makes one")
-    for program in (DOCKER, DOCKER_28, COMPOSE, ACT, PYTHON, STRIX_OLD, STRIX_NEW, LIBCURL_8_7):
+    for program in (
+        DOCKER,
+        DOCKER_28,
+        COMPOSE,
+        ACT,
+        PYTHON,
+        STRIX_OLD,
+        STRIX_NEW,
+        LIBCURL_8_7,
+        SARIF,
+    ):
         if not program.exists():
             raise SystemExit(f"{program} is missing; run ci/clients")
 
