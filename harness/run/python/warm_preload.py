@@ -62,7 +62,6 @@ class Preload(Watch):
         self.steps = []
         self.step = None  # the one being made
         self.hidden = {}  # the step of each name
-        self.shown = []  # names
         self.lock = _thread.RLock()
         self.cost = 0.0
         self.generators = []  # those that have been seeded from the system
@@ -226,7 +225,6 @@ class Preload(Watch):
         for binding in step.bindings:
             swap(binding)
         sys.modules.update(step.modules)
-        self.shown += step.modules
         step.modules, step.bindings = {}, []
         put_variables(step.variables)
         while step.handlers:

@@ -80,6 +80,7 @@ class Server:
             file = os.open(f"{self.home}/output{fd}", os.O_RDWR | os.O_CREAT | os.O_TRUNC, 0o600)
             os.dup2(file, fd)
             os.close(file)
+        warm_exit.prepare()
         collects = gc.isenabled()
         gc.disable()
         preload = self.preload = Preload(os.path.dirname(self.home), self.lesson, self.start_again)
@@ -97,13 +98,11 @@ class Server:
         self.takeover = Takeover(self.home, self.control)
         self.numpy_random = sys.modules.get("numpy.random")
         self.multiprocessing = sys.modules.get("multiprocessing.process")
-        kept = [list(step.modules.values()) for step in preload.steps]
         preload.hide()
-        ctypes.pythonapi.Py_IncRef(ctypes.py_object((kept, preload)))
-        warm_exit.freeze(kept, preload.shown)
+        warm_exit.freeze(ctypes)
         if collects:
             gc.enable()
-        self.report(modules=sum(map(len, kept[:-1])))
+        self.report(modules=sum(len(step.modules) for step in preload.steps[:-1]))
 
     def breed(self) -> None:
         """Sees that one keeper is always free. Returns in a run."""
