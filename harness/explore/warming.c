@@ -58,6 +58,7 @@ struct rc_warming {
     rc_map seen; /* uint64_t: the outcome of each plan that has failed warm, by name */
     size_t passed;
     size_t forked;
+    size_t cold;
     size_t checked;
     size_t spoiled;
     cJSON *report; /* the warm process's */
@@ -140,6 +141,7 @@ void rc_warming_begin(rc_warming *self, const rc_result *fault_free)
     if (self->phase != LOOKING)
         return;
     self->phase = WAITING;
+    self->cold++;
     rc_result_encode(&self->fault_free, fault_free);
     self->first.cold = (outcomes){1, {outcome_of(fault_free, false)}};
     if (!rc_warm_learn(self->warm, self->options->argv[0]))
@@ -263,7 +265,6 @@ static bool check(rc_warming *self, trial *own, rc_result *result)
         queue(self, own, true);
         return false;
     }
-    self->forked += result->start == RC_START_WARM;
     if (result->error || own->job.locate.nth || (is_new && result->start != RC_START_WARM)) {
         rc_result_free(own->result);
         own->result = result;
@@ -286,6 +287,8 @@ void rc_warming_done(rc_warming *self, rc_search *search, void *tag, rc_result *
 {
     trial *own = tag;
     self->running--;
+    self->forked += result->start == RC_START_WARM;
+    self->cold += result->start == RC_START_COLD;
     if (self->phase == LEARNING) {
         rc_result_free(result);
         self->phase = CHECKING;
@@ -336,6 +339,7 @@ void rc_warming_report(const rc_warming *self, cJSON *search)
     cJSON_AddNumberToObject(starts, "modules", rc_json_number(self->report, "modules", 0));
     cJSON_AddItemToObject(starts, "left", cJSON_Duplicate(rc_json_get(self->report, "left"), true));
     cJSON_AddNumberToObject(starts, "forked", (double)self->forked);
+    cJSON_AddNumberToObject(starts, "cold", (double)self->cold);
     cJSON_AddNumberToObject(starts, "checked_cold", (double)self->checked);
     cJSON_AddNumberToObject(starts, "spoiled", (double)self->spoiled);
 }

@@ -23,6 +23,18 @@ class Careful(unittest.TestCase):
     def test_python(self):
         self.check("--", sys.executable, "-IS", suite.ROOT / "tests" / "leaky" / "careful.py")
 
+    def test_python_gets_the_same_verdicts_warm_and_cold(self):
+        command = (
+            "--depth",
+            1,
+            "--",
+            sys.executable,
+            suite.ROOT / "tests" / "leaky" / "careful.py",
+        )
+        warm = explore(*command)
+        self.assertTrue(warm.report["search"]["warm"], warm.text)
+        self.assertEqual(plans(warm), plans(explore("--cold", *command)))
+
     def test_c_with_a_volume_that_is_meant_to_stay(self):
         self.check("--allow", "volume:leaky-*", *leaky("keeps-volume", "--volumes"))
 

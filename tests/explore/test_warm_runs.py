@@ -1,6 +1,7 @@
 """A run that is forked from the warm process is the same program as one that is started cold."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -44,6 +45,18 @@ SURROUNDINGS = """
     if __name__ == "__main__":
         main()
 """
+
+
+def endings(result):
+    """How the run of each finding ended, and the code that is blamed for it."""
+    return [
+        (
+            re.sub("0x[0-9a-f]+", "", str(run["program"])),
+            run["finding"]["fault_at"][0],
+            [leak["made_at"] for leak in run["leaks"]],
+        )
+        for run in result.runs[1:]
+    ]
 
 
 class Commands(Case):
@@ -124,21 +137,55 @@ class Runs(Case):
         self.assertEqual(self.assert_alike(result)["order"], order)
         self.assertEqual(self.starts["left"], [])
 
-    def test_threads_are_waited_for_and_finalizers_run(self):
-        for name, ending in {
-            "thread": "Thread(target=lambda: (main_thread().join(), end())).start()",
-            "weakref": "weakref.finalize(box, end)",
-            "del": "box.kept = type('Kept', (), {'__del__': lambda self: end()})()",
-            "generator": "def hold():\n try: yield\n finally: end()\nbox.it = hold(); next(box.it)",
-        }.items():
-            with self.subTest(name):
-                program = (
-                    f"from threading import *\nimport box, weakref\nend = box.remove\n{ending}\n"
-                )
-                result = self.explore(
-                    program + "raise SystemExit(not (box.create() and box.work()))"
-                )
-                self.assert_warm(result)
+    def test_it_ends_as_a_cold_one_does(self):
+        """Each refused look leads to another ending. A cold rerun of each finding must agree."""
+        program = """
+            import box, gc, signal, sys, threading, weakref
+
+            def thread():
+                main = threading.main_thread()
+                threading.Thread(target=lambda: (main.join(), box.remove())).start()
+
+            def kept():
+                box.kept = type("Kept", (), {"__del__": lambda self, end=box.remove: end()})()
+
+            def generator():
+                def hold(end=box.remove):
+                    try:
+                        yield
+                    finally:
+                        end()
+                box.kept = hold()
+                next(box.kept)
+
+            endings = [
+                thread,
+                lambda: weakref.finalize(box, box.remove),
+                kept,
+                lambda: (kept(), gc.freeze()),
+                generator,
+                lambda: sys.exit(3),
+                lambda: sys.exit("gave up"),
+                lambda: 1 / 0,
+                lambda: signal.raise_signal(signal.SIGINT),
+                lambda: print("unflushed", end=""),
+            ]
+            box.create()
+            for ending in endings:
+                if box.send("GET", "/containers/box/json") != 200:
+                    ending()
+                    break
+            else:
+                box.remove()
+        """
+        options = ("--depth", 1, "--kinds", "errors", "--only", "container.inspect", "--no-prune")
+        warm = self.explore(program, options=options)
+        self.assert_warm(warm)
+        self.assertEqual(self.starts["forked"], 1 + len(warm.report["tried"]))
+        cold = self.explore(program, options=("--cold", *options))
+        self.assertEqual(plans(warm), plans(cold))
+        self.assertEqual(plans(warm)["container.inspect@3: fail 500",], "clean")
+        self.assertEqual(endings(warm), endings(cold))
 
     def test_cancels_orphans_and_sockets_get_the_verdicts_of_cold_runs(self):
         program = """
@@ -163,8 +210,7 @@ class Runs(Case):
         self.assertEqual(warm.report["tried"], cold.report["tried"])
         leaked = {kind for plan in warm.report["tried"] for kind in plan.get("leaked", ())}
         self.assertEqual(leaked, {"container", "process", "socket"})
-        endings = [[run["program"].get("signal") for run in each.runs] for each in (warm, cold)]
-        self.assertEqual(*endings)
+        self.assertEqual(causes(warm), causes(cold))
 
     def test_default_socket_paths_lead_to_it(self):
         result = self.explore("""

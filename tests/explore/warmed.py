@@ -12,7 +12,7 @@ import suite
 
 # It takes long enough to be worth importing ahead. MADE_IN tells a forked run from a cold one.
 BOX = """
-    import _socket, os, posix, sys, time
+    import os, posix, socket, time
 
     def spend():
         start = time.process_time()
@@ -26,7 +26,7 @@ BOX = """
         return MADE_IN != os.getpid()
 
     def send(method, path, body="", place=None):
-        line = _socket.socket(_socket.AF_UNIX)
+        line = socket.socket(socket.AF_UNIX)
         head = f"{method} {path} HTTP/1.1\\r\\nHost: d\\r\\nConnection: close\\r\\n"
         head += f"Content-Type: application/json\\r\\nContent-Length: {len(body)}\\r\\n\\r\\n"
         try:
@@ -113,7 +113,7 @@ class Case(unittest.TestCase):
 
     def assert_warm(self, result):
         self.assertTrue(result.report["search"]["warm"], result.text)
-        self.assertGreater(self.starts["forked"], 0)
+        self.assertGreater(self.starts["forked"], 1)
 
     def assert_cold(self, result, why):
         self.assertFalse(result.report["search"]["warm"], result.text)

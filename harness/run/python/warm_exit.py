@@ -76,6 +76,7 @@ class Ending:
     def __init__(self, ctypes: "Any") -> None:
         self.thorough = sys.version_info[:2] > LATEST or has_finalizers()
         self.codes = []
+        self.program_froze = False
         self.flush_c_streams = ctypes.CDLL(None).fflush
         if not self.thorough:
             self.watch_code(ctypes)
@@ -83,6 +84,7 @@ class Ending:
 
         def freeze() -> None:
             self.thorough = self.thorough or has_finalizers()
+            self.program_froze = True
             real_freeze()
 
         gc.freeze = freeze
@@ -147,7 +149,8 @@ class LastHandler:
     def __del__(self) -> None:
         if self.called and is_outermost():
             self.ending.hurry()
-        gc.unfreeze()
+        if not self.ending.program_froze:
+            gc.unfreeze()
 
 
 def prepare() -> None:
