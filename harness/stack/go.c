@@ -20,7 +20,7 @@
 #define LARGEST_BUILD_INFO RC_MIB
 
 enum {
-    PATIENCE_US = 20000000,
+    PATIENCE_US = 10000000,
     PAUSE_US = 500,
 };
 
@@ -185,16 +185,17 @@ static rc_stack_lack read_stack(rc_stack_builder *out, const rc_question *questi
     rc_buf dump = RC_BUF(LARGEST_DUMP);
     rc_vec goroutines = {0};
     rc_wait_until_asleep(question->pid);
-    if (!rc_waiter_find(&waiter, question))
-        return RC_STACK_LACK_NO_PTRACE;
+    const bool can_trace = rc_waiter_find(&waiter, question);
     if (take_dump(&dump, question->pid))
         rc_go_dump_parse(&goroutines, dump.data);
     const rc_goroutine *chosen = choose(&goroutines, &waiter);
-    const rc_stack_lack lack = chosen             ? RC_STACK_LACK_NONE
-                               : goroutines.count ? RC_STACK_LACK_NOT_WAITING
-                                                  : RC_STACK_LACK_NO_DUMP;
+    rc_stack_lack lack = RC_STACK_LACK_NONE;
     if (chosen)
         add_frames(out, chosen, &goroutines, build);
+    else if (!can_trace)
+        lack = RC_STACK_LACK_NO_PTRACE;
+    else
+        lack = goroutines.count ? RC_STACK_LACK_NOT_WAITING : RC_STACK_LACK_NO_DUMP;
     rc_vec_free(&goroutines, rc_goroutine_free);
     rc_buf_free(&dump);
     return lack;

@@ -268,9 +268,6 @@ bool rc_waiter_find(rc_waiter *waiter, const rc_question *question)
     const pid_t pid = question->pid;
     search self = {.pid = pid, .child = question->child, .waiter = waiter};
     *waiter = (rc_waiter){0};
-    /* The same right is needed for this as for all that follows. */
-    if (!read_memory(&(char){0}, pid, 0, 1) && (errno == EPERM || errno == ENOSYS))
-        return false;
     if (question->child)
         add_child_channels(&self);
     else if (question->socket)
@@ -282,5 +279,5 @@ bool rc_waiter_find(rc_waiter *waiter, const rc_question *question)
     if (!waiter->thread)
         list_watches(&self);
     rc_inodes_free(&self.channels);
-    return true;
+    return read_memory(&(char){0}, pid, 0, 1) || (errno != EPERM && errno != ENOSYS);
 }

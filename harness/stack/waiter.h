@@ -15,7 +15,7 @@ typedef struct rc_waiter {
 } rc_waiter;
 
 /* A process that is still running is given a moment to get as far as its wait. False if we may not
- * look. */
+ * trace it, and then only its watches can be had. */
 bool rc_waiter_find(rc_waiter *waiter, const rc_question *question);
 /* Waits, for as long, until all its threads sleep. */
 void rc_wait_until_asleep(pid_t pid);
