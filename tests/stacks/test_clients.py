@@ -31,6 +31,17 @@ class Clients(unittest.TestCase):
             libraries["aiodocker"], [("aiodocker/containers.py", "DockerContainers.create")]
         )
 
+    def test_act_makes_its_container_in_its_own_source(self):
+        program = suite.ROOT / "tests" / "clients" / "programs" / "act.sh"
+        words = ("--timeout", "200s", "--fault", "container.delete@1: fail", "--", program)
+        with tempfile.TemporaryDirectory() as home:
+            result = suite.reapcheck("run", *words, env=clients.environment(Path(home)))
+        [container] = [leak for leak in result.run["leaks"] if leak["kind"] == "container"]
+        self.assertEqual(
+            [container["made_at"][0][key] for key in ("module", "line", "function", "library")],
+            ["pkg/container/docker_run.go", 493, "(*containerReference).create.func", False],
+        )
+
 
 if __name__ == "__main__":
     clients.need_clients()
