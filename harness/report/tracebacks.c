@@ -31,7 +31,7 @@ static bool is_folded(const char *start, size_t length)
     const bool folded =
         module
             ? rc_frame_is_folded(&(rc_frame){.module = module, .function = ""}, rc_script_foldings)
-        : python ? rc_glob("*/lib*/python3*/*", path) || rc_glob("<frozen *", path) ||
+        : python ? rc_glob("*/lib*/python3.[0-9]*/*", path) || rc_glob("<frozen *", path) ||
                        strcmp(path, "<reapcheck>") == 0
                  : rc_glob("*[ (]node:*", path);
     free(path);

@@ -27,6 +27,7 @@ const rc_folding rc_script_foldings[] = {
     /* What only passes a call on */
     {"anyio/*", NULL},
     {"trio/*", NULL},
+    {"uvloop/*", NULL},
     {"nest_asyncio.py", NULL},
     {"wrapt/*", NULL},
     {"tenacity/*", NULL},
