@@ -54,6 +54,15 @@ class Scripts(InFolder):
         leak = self.leak("node", script, NODE_OPTIONS=f"--require {own}")
         self.assertEqual(places(leak), [("app.mjs", 2)])
 
+    def test_node_follows_a_source_map(self):
+        # Its one segment leads to the third line of the source.
+        self.write(
+            "app.map", '{"version": 3, "sources": ["app.ts"], "names": [], "mappings": "AAEA"}'
+        )
+        code = f"require('child_process').execSync('{MAKE}');\n//# sourceMappingURL=app.map"
+        leak = self.leak("node", "--enable-source-maps", self.write("app.cjs", code))
+        self.assertEqual(places(leak), [("app.ts", 3)])
+
     def test_another_shell_is_named_and_not_rerun(self):
         script = self.write("app.sh", f"echo >> {self.folder}/runs\n{MAKE}\n")
         result = suite.reapcheck("run", "--", "dash", script)
