@@ -116,7 +116,7 @@ static void mark_runs(cJSON *check, cJSON *report, const cJSON *found, const rc_
             entry = entry->next;
         }
         if (all_known)
-            cJSON_AddStringToObject(run, "known_failure", "matches");
+            rc_json_set(run, "known_failure", cJSON_CreateString("matches"));
     }
 }
 

@@ -156,6 +156,9 @@ cJSON *rc_describe_fault_free(const rc_search *search)
         add_about(facts, &plan->faults, &rc_finding_blame(finding, plan)->cause);
         cJSON_AddItemToArray(findings, facts);
     }
+    /* All that is wrong with it is ignored, so no report may count it as failed. */
+    if (!findings->child && rc_search_fault_free(search))
+        cJSON_AddStringToObject(run, "known_failure", "matches");
     rc_result_free(result);
     return run;
 }

@@ -76,6 +76,7 @@ class Edits(Project):
         self.check(0, *WRITE)
         always = edited(APP, '    remove("web")\n', "")
         self.write(always)
+        self.check(0, "--ignore", "leak/left-out")
         self.assertEqual([state for state, _ in findings(self.check(1, *CHECK))], ["new"])
         self.check(0, *WRITE)
         self.check(0, *CHECK)
