@@ -241,9 +241,9 @@ static void check_first(rc_warming *self, rc_result *result)
             self->phase = WARM;
         return;
     }
-    const char *why = "failed";
-    if (rc_json_get(self->report, "modules"))
-        why = self->warm->launched ? "launcher" : "spoiled";
+    const char *why = rc_json_get(self->report, "modules") ? "spoiled" : "failed";
+    if (self->warm->launched)
+        why = "launcher";
     for (size_t i = 0; i < RC_COUNT(refusals); i++) {
         if (strcmp(rc_json_string(self->report, "declined", ""), refusals[i]) == 0)
             why = refusals[i];

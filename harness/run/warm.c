@@ -9,6 +9,7 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -20,6 +21,8 @@
 #include "run/program.h"
 
 #define REPORT_SIZE (64 * RC_KIB)
+/* Behind a launcher each run still starts a Python, so only the imports are saved. */
+#define LEAST_GAIN_MS 10
 
 rc_warm *rc_warm_new(void)
 {
@@ -90,18 +93,46 @@ bool rc_warm_learn(rc_warm *warm, const char *command)
 typedef struct warden {
     rc_program program;
     int signal_fd;
+    uv_poll_t signals;
+    uv_poll_t callers;
 } warden;
+
+static void finish(warden *self)
+{
+    rc_program_stop_reading(&self->program);
+    uv_close((uv_handle_t *)&self->signals, NULL);
+    uv_close((uv_handle_t *)&self->callers, NULL);
+}
 
 static void on_signal(uv_poll_t *poll, int status, int ready)
 {
     (void)status;
     (void)ready;
     warden *self = poll->data;
-    if (rc_signals_next(self->signal_fd) == SIGCHLD &&
-        waitpid(self->program.pid, NULL, WNOHANG) == 0)
-        return;
-    rc_program_stop_reading(&self->program);
-    uv_close((uv_handle_t *)poll, NULL);
+    if (rc_signals_next(self->signal_fd) != SIGCHLD ||
+        waitpid(self->program.pid, NULL, WNOHANG) != 0)
+        finish(self);
+}
+
+static void on_caller(uv_poll_t *poll, int status, int ready)
+{
+    (void)status;
+    (void)ready;
+    finish(poll->data);
+}
+
+/* Nothing may call the engine on the way to being warm. A socket that refused the caller could send
+ * it on to a real engine, so this one keeps it waiting to be killed. -1 on failure. */
+static int open_socket(const char *folder)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    const int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    snprintf(address.sun_path, sizeof address.sun_path, "%s/docker.sock", folder);
+    if (fd < 0 ||
+        (bind(fd, (struct sockaddr *)&address, sizeof address) == 0 && listen(fd, SOMAXCONN) == 0))
+        return fd;
+    close(fd);
+    return -1;
 }
 
 /* What a supervisor does for its program. */
@@ -122,27 +153,29 @@ static bool furnish(const rc_run_options *options, const char *folder)
                                     &(rc_error){""});
 }
 
-/* The program is started as for a run, but nothing listens on its socket. It is not redirected,
+/* The program is started as for a run, but it is not redirected,
  * since a process in one run's user namespace could not enter another's. */
 static void watch_over(const rc_warm *warm, const rc_run_options *options, int control)
 {
     warden self = {.signal_fd = rc_signals_open(true, NULL)};
     rc_buf lesson = take_note(warm);
     char *path = rc_format("%s/lesson", warm->folder);
-    char *task = rc_format("serve %d", control);
+    char *task = rc_format("serve %d %d", control, warm->launched ? LEAST_GAIN_MS : 0);
     uv_loop_t loop;
-    uv_poll_t signals;
+    const int socket = open_socket(warm->folder);
     rc_error ignored;
-    const bool ready = self.signal_fd >= 0 && prctl(PR_SET_CHILD_SUBREAPER, 1) == 0 &&
-                       fcntl(control, F_SETFD, 0) == 0 &&
+    const bool ready = self.signal_fd >= 0 && socket >= 0 &&
+                       prctl(PR_SET_CHILD_SUBREAPER, 1) == 0 && fcntl(control, F_SETFD, 0) == 0 &&
                        rc_file_write(path, lesson.data, lesson.length, &ignored) &&
                        rc_hooks_install_warm(warm->folder, task) &&
                        furnish(options, warm->folder) && rc_loop_open(&loop, &ignored);
     rc_buf_free(&lesson);
     free(task);
     free(path);
-    if (ready && rc_program_start(&self.program, &loop, options->argv, &ignored))
-        rc_poll_start(&signals, &loop, self.signal_fd, on_signal, &self);
+    if (ready && rc_program_start(&self.program, &loop, options->argv, &ignored)) {
+        rc_poll_start(&self.signals, &loop, self.signal_fd, on_signal, &self);
+        rc_poll_start(&self.callers, &loop, socket, on_caller, &self);
+    }
     close(control);
     if (ready)
         rc_loop_finish(&loop);

@@ -11,7 +11,7 @@ from pathlib import Path
 import suite
 from searching import causes, plans
 from waiting import until
-from warmed import FEW, LIVE, Case
+from warmed import BOX, FEW, LIVE, Case
 
 SURROUNDINGS = """
     import os, signal, sys, box
@@ -89,16 +89,19 @@ class Commands(Case):
 
     def test_what_cannot_be_forked_says_why(self):
         self.write("main.py", LIVE)
-        for why, script in {
-            "not_python": '"$0" main.py; exit',
-            "launcher": 'mkfifo "$TMPDIR/f"; cat "$TMPDIR/f" & exec "$0" main.py 3>"$TMPDIR/f"',
-        }.items():
-            with self.subTest(why):
+        ping = "import box; box.send('GET', '/_ping') or open('unanswered', 'w')"
+        for why, script in (
+            ("not_python", '"$0" main.py; exit'),
+            ("launcher", 'exec "$0" main.py 3>"$TMPDIR/log"'),
+            ("launcher", f'"$0" -c "{ping}"; exec "$0" main.py'),
+        ):
+            with self.subTest(script):
                 self.assert_cold(self.search("sh", "-c", script, sys.executable), why)
+        self.assertFalse((self.folder / "unanswered").exists())
         self.assert_cold(self.explore(LIVE, options=("--cold", *FEW)), "asked")
         self.assert_cold(self.explore(LIVE, options=("--max-runs", 3)), "few_runs")
-        (self.folder / "site-packages" / "box.py").rename(self.folder / "box.py")
-        self.assert_cold(self.explore(LIVE), "few_imports")
+        self.write("box.py", BOX.replace("socket, time", "_socket as socket, time"))
+        self.assert_cold(self.search("env", sys.executable, "main.py"), "few_imports")
 
 
 class Runs(Case):

@@ -46,4 +46,4 @@ if task[0] == "look":
 elif task[0] == "learn":
     warm_learn.learn(home)
 elif task[0] == "serve":
-    warm_server.serve(home, int(task[1]))
+    warm_server.serve(home, int(task[1]), int(task[2]))

@@ -192,8 +192,8 @@ class Preload(Watch):
             for binding in reversed(step.bindings):
                 swap(binding)
 
-    def offer(self, folder: str, spoil: "Callable[[str], NoReturn]") -> None:
-        """For a run. `spoil` is called with a module that would not have come out the same."""
+    def offer(self, folder: str, spoil: "Callable[[], NoReturn]") -> None:
+        """For a run. `spoil` is called if a module would not have come out the same."""
         real = bootstrap._find_and_load_unlocked
         first = variables()
 
@@ -202,7 +202,7 @@ class Preload(Watch):
                 wanted = self.hidden.get(name)
                 if wanted in self.steps:
                     if wanted.path not in (None, shared_part(sys.path, folder, first)):
-                        spoil(name)
+                        spoil()
                     for step in self.steps[: self.steps.index(wanted) + 1]:
                         self.show(step, spoil)
             if wanted and name in sys.modules:
@@ -214,13 +214,13 @@ class Preload(Watch):
         _find_and_load_unlocked.__code__ = code.replace(co_filename=real.__code__.co_filename)
         bootstrap._find_and_load_unlocked = _find_and_load_unlocked
 
-    def show(self, step: Step, spoil: "Callable[[str], NoReturn]") -> None:
+    def show(self, step: Step, spoil: "Callable[[], NoReturn]") -> None:
         now = variables() if step.expected else {}
         if any(now.get(name) != value for name, value in step.expected.items()):
-            spoil(next(reversed(step.modules), ""))
+            spoil()
         for name in step.modules.keys() & sys.modules.keys():
             if sys.modules[name] is not step.modules[name]:
-                spoil(name)
+                spoil()
         self.steps.remove(step)
         for binding in step.bindings:
             swap(binding)

@@ -20,7 +20,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
 
-LEAST_GAIN_S = 0.01
 MOST_RETRIES = 4
 MOST_LISTED = 100
 STARTED, ENDED, EMPTY = 1, 2, 3
@@ -34,8 +33,8 @@ def plain(name: str) -> str:
 
 
 class Server:
-    def __init__(self, home: str, control: int) -> None:
-        self.home, self.control = home, control
+    def __init__(self, home: str, control: int, least_gain_ms: int) -> None:
+        self.home, self.control, self.least_gain_ms = home, control, least_gain_ms
         self.lesson = marshal.loads(read(home + "/../lesson"))
         self.output = []
         self.trapped = []
@@ -92,7 +91,7 @@ class Server:
         preload.import_all(TOOLS)
         self.restore_output()
         self.lesson = None
-        if preload.cost < LEAST_GAIN_S:
+        if 1000 * preload.cost < self.least_gain_ms:
             self.decline("few_imports")
         self.sockets, self.struct, ctypes = map(sys.modules.get, TOOLS)
         self.takeover = Takeover(self.home, self.control)
@@ -135,11 +134,11 @@ class Server:
                 control.close()
                 os.close(tell)
                 return self.become_run(link, *request.split(b" ", 2))
+            self.reap(link, run)
             try:
-                self.reap(link, run)
                 link.recv(1)  # until then, its supervisor takes our children for its own
-            except OSError:
-                os._exit(1)
+            except ConnectionError:
+                pass
             link.close()
             os.write(tell, b"+")
 
@@ -160,11 +159,11 @@ class Server:
     def become_run(self, link: "Any", stand_in: bytes, trap: bytes, folder: "Any") -> None:
         folder = os.fsdecode(folder)
         pid = os.getpid()
-        kill, write, open_file = os.kill, os.write, os.open
+        kill, open_file = os.kill, os.open
 
-        def spoil(module: str = "") -> "NoReturn":
+        def spoil() -> "NoReturn":
             try:
-                write(open_file(folder + "/spoiled", os.O_WRONLY | os.O_CREAT), os.fsencode(module))
+                open_file(folder + "/spoiled", os.O_WRONLY | os.O_CREAT)
             finally:
                 kill(pid, _signal.SIGKILL)
                 os._exit(1)
@@ -188,10 +187,10 @@ class Server:
         self.preload.offer(folder, spoil)
 
 
-def serve(home: str, control: int) -> None:
+def serve(home: str, control: int, least_gain_ms: int) -> None:
     """Returns only in a run. The program must never go on in the warm process or a keeper."""
     try:
-        server = Server(home, control)
+        server = Server(home, control, least_gain_ms)
         server.prepare()
         server.breed()
     except BaseException:

@@ -212,7 +212,9 @@ class Watch:
         module = self.current()
         if trap == "file" and not self.is_file_trap(module, event, args):
             return
-        if module and not is_called_from(lambda code: code.co_filename in ENQUIRERS):
+        # Our own hook writes a stack to its journal before a call, which is the real trap.
+        excused = (*ENQUIRERS, "<reapcheck>") if trap == "file" else ENQUIRERS
+        if module and not is_called_from(lambda code: code.co_filename in excused):
             self.blame(module, trap)
 
     def is_file_trap(self, module: "Optional[Module]", event: str, args: "tuple[Any, ...]") -> bool:
