@@ -16,24 +16,34 @@ static rc_lookup *want(rc_search *search, rc_plan *plan, const rc_result *result
     rc_located *call = rc_alloc(sizeof *call);
     *call = (rc_located){seq, lookup};
     rc_vec_push(&plan->located, call);
-    rc_locator_want(&search->locator, lookup);
-    return lookup;
+    return rc_locator_want(&search->locator, lookup);
 }
 
-/* The call that removes the same thing when the plan's last fault does not come. */
-static rc_lookup *usual_removal(rc_search *search, const rc_plan *plan, const rc_entry *made)
+/* What the program does when the plan's last fault does not come. May be NULL. */
+static const rc_sequence *usual_sequence(const rc_search *search, const rc_plan *plan)
 {
-    if (!made || plan->faults.count == 0)
+    if (plan->faults.count == 0)
         return NULL;
     const rc_faults earlier = rc_faults_without(&plan->faults, plan->faults.count - 1);
     const rc_plan *parent = rc_search_find(search, &earlier);
-    const rc_sequence *sequence = parent ? parent->sequence : NULL;
-    for (size_t i = 0; sequence && i < sequence->count; i++) {
-        const rc_site *site = &sequence->sites[i];
-        if (site->removes.type == made->call.type && site->removes.nth == made->call.nth) {
-            rc_locator_want(&search->locator, site->lookup);
-            return site->lookup;
-        }
+    return parent ? parent->sequence : NULL;
+}
+
+static rc_lookup *want_removal(rc_search *search, const rc_sequence *usual, const rc_entry *made)
+{
+    for (size_t i = 0; made && usual && i < usual->count; i++) {
+        const rc_site *site = &usual->sites[i];
+        if (site->removes.type == made->call.type && site->removes.nth == made->call.nth)
+            return rc_locator_want(&search->locator, site->lookup);
+    }
+    return NULL;
+}
+
+static rc_lookup *want_next(rc_search *search, const rc_sequence *usual, const rc_entry *made)
+{
+    for (size_t i = 0; made && usual && i + 1 < usual->count; i++) {
+        if (usual->sites[i].call == made->call.type && usual->sites[i].nth == made->call.nth)
+            return rc_locator_want(&search->locator, usual->sites[i + 1].lookup);
     }
     return NULL;
 }
@@ -41,7 +51,9 @@ static rc_lookup *usual_removal(rc_search *search, const rc_plan *plan, const rc
 static void add_blame(rc_search *search, rc_plan *plan, const rc_result *result,
                       const rc_cause *cause)
 {
-    const rc_grouping grouping = rc_cause_grouping(cause->code);
+    const rc_grouping grouping = cause->grouping;
+    const rc_sequence *usual = usual_sequence(search, plan);
+    const rc_entry *made = rc_result_entry(result, cause->made);
     rc_blame *blame = rc_alloc(sizeof *blame);
     blame->cause = *cause;
     blame->ignored = rc_cause_is_named(cause, &search->options.ignored);
@@ -52,8 +64,13 @@ static void add_blame(rc_search *search, rc_plan *plan, const rc_result *result,
     if (grouping == RC_BY_REMOVER || (grouping == RC_BY_ESCAPE && !cause->fault))
         blame->removal = want(search, plan, result, cause->removal);
     else if (grouping == RC_BY_ESCAPE || grouping == RC_BY_MAKER)
-        blame->removal = usual_removal(search, plan, rc_result_entry(result, cause->made));
+        blame->removal = want_removal(search, usual, made);
     blame->fault = want(search, plan, result, cause->fault);
+    /* A cancel that the program notices only after the create is like a failure of its next step.
+     */
+    if (grouping == RC_BY_ESCAPE && cause->fault > 0 && cause->fault <= cause->made)
+        blame->escape = want_next(search, usual, made);
+    blame->escape = blame->escape ? blame->escape : blame->fault;
 }
 
 void rc_blames_read(rc_search *search, rc_plan *plan, const rc_result *result)
@@ -77,7 +94,7 @@ void rc_blames_read(rc_search *search, rc_plan *plan, const rc_result *result)
 bool rc_blame_is_pending(const rc_blame *blame)
 {
     return rc_lookup_is_pending(blame->made) || rc_lookup_is_pending(blame->fault) ||
-           rc_lookup_is_pending(blame->removal);
+           rc_lookup_is_pending(blame->escape) || rc_lookup_is_pending(blame->removal);
 }
 
 bool rc_plan_is_located(const rc_plan *plan)
@@ -101,7 +118,7 @@ bool rc_plan_is_ignored(const rc_plan *plan)
 void rc_blame_resolve(const rc_search *search, rc_blame *blame)
 {
     const rc_sequence *usual = search->fault_free_plan->sequence;
-    const rc_evidence evidence = {rc_lookup_stack(blame->made), rc_lookup_stack(blame->fault),
+    const rc_evidence evidence = {rc_lookup_stack(blame->made), rc_lookup_stack(blame->escape),
                                   rc_lookup_stack(blame->removal)};
     rc_vec creates = {0};
     for (size_t i = 0; usual && i < usual->count; i++) {

@@ -86,6 +86,8 @@ static uint64_t fault_of(const failure *seen)
 static void name(rc_cause *cause, rc_cause_code code, const char *detail)
 {
     cause->code = code;
+    cause->grouping = rc_cause_grouping(code);
+    cause->fix = rc_cause_fix(code);
     cause->general = code == RC_CAUSE_UNKNOWN_OUTCOME || code == RC_CAUSE_IMAGE_UNKNOWN_OUTCOME ||
                      code == RC_CAUSE_GIVES_UP || code == RC_CAUSE_IMAGE_GIVES_UP ||
                      code == RC_CAUSE_ENDS_ON_SIGKILL;
@@ -156,6 +158,28 @@ static bool never_heard_of(const rc_entry *faulted, const rc_survivor *survivor)
            rc_starts_with(rc_calls[faulted->call.type].name, rc_resource_names[survivor->kind]);
 }
 
+/* The seq of the removal of the container that an anonymous volume came with, or 0. */
+static uint64_t removal_of_owner(const rc_result *result, const rc_survivor *survivor)
+{
+    RC_EACH (i, const rc_lifetime *, life, &result->lifetimes) {
+        if (survivor->anonymous && life->kind == RC_RESOURCE_CONTAINER && life->gone &&
+            life->made_seq == survivor->made_seq)
+            return life->removal_seq;
+    }
+    return 0;
+}
+
+/* Wherever the fault was, the bug is in a delete that takes the container alone. */
+static void blame_delete(rc_cause *cause, const rc_result *result, const rc_survivor *survivor)
+{
+    const rc_entry *delete = rc_result_entry(result, removal_of_owner(result, survivor));
+    if (!delete || delete->call.type != RC_CALL_CONTAINER_DELETE || delete->call.with_volumes)
+        return;
+    cause->grouping = RC_BY_REMOVER;
+    cause->removal = delete->seq;
+    cause->fix = "Remove the container with its anonymous volumes: v=true, or docker rm -v.";
+}
+
 static void blame_neglect(rc_cause *cause, const failure *seen, const rc_survivor *survivor)
 {
     const char *kind = rc_resource_names[survivor->kind];
@@ -167,6 +191,7 @@ static void blame_neglect(rc_cause *cause, const failure *seen, const rc_survivo
         name(cause, RC_CAUSE_LEFT_OUT, kind);
         SET(cause->effect, "the program leaves a %s that it %s", kind,
             survivor->attempts.count > 0 ? "only tries to stop" : "never tries to remove");
+        blame_delete(cause, seen->result, survivor);
     } else if (ended_by(seen->result, SIGINT)) {
         name(cause, RC_CAUSE_ENDS_ON_SIGINT, NULL);
         cause->sudden = seen->calls_after_signal == 0;

@@ -51,6 +51,8 @@ typedef enum rc_cause_code {
 
 typedef struct rc_cause {
     rc_cause_code code;
+    rc_grouping grouping; /* mostly that of the code */
+    const char *fix;      /* the same */
     char key[160]; /* such as "leak/no-clean-up/container.start"; it holds no id, name or count */
     char effect[240]; /* for people: "the program skips its clean-up, and leaves a container" */
     bool general;     /* it holds for nearly any program */

@@ -107,9 +107,9 @@ static cJSON *facts_of(const rc_finding *finding, const rc_plan *plan, const rc_
     cJSON_AddStringToObject(facts, "cause", blame->cause.key);
     cJSON_AddStringToObject(facts, "fingerprint", finding->fingerprint);
     cJSON_AddBoolToObject(facts, "general", rc_finding_is_general(finding));
-    cJSON_AddStringToObject(
-        facts, "fix",
-        rc_cause_fix(blame->print.in_client ? RC_CAUSE_UNKNOWN_OUTCOME : blame->cause.code));
+    cJSON_AddStringToObject(facts, "fix",
+                            blame->print.in_client ? rc_cause_fix(RC_CAUSE_UNKNOWN_OUTCOME)
+                                                   : blame->cause.fix);
     if (rc_result_entry(result, blame->cause.made) && result->verdict == RC_VERDICT_LEAK)
         cJSON_AddNumberToObject(facts, "made_seq", (double)blame->cause.made);
     add_code(facts, blame, result);

@@ -148,8 +148,7 @@ static bool lacks_handler(const rc_cause *cause, const rc_evidence *seen)
 static place find_place(const rc_cause *cause, const rc_evidence *seen)
 {
     const char *stem = rc_cause_stem(cause->code);
-    const rc_grouping grouping =
-        lacks_handler(cause, seen) ? RC_BY_TRACE : rc_cause_grouping(cause->code);
+    const rc_grouping grouping = lacks_handler(cause, seen) ? RC_BY_TRACE : cause->grouping;
     if (grouping == RC_BY_REMOVER)
         return find_asker(stem, seen->removal, seen->made);
     if (grouping == RC_BY_CALLER)

@@ -41,10 +41,11 @@ typedef struct rc_finding {
 typedef struct rc_blame {
     rc_cause cause;
     bool ignored;
-    /* As in rc_evidence. Each may be NULL. */
+    /* Each may be NULL. The first three are as in rc_evidence. */
     rc_lookup *made;
-    rc_lookup *fault;
+    rc_lookup *escape;
     rc_lookup *removal;
+    rc_lookup *fault;
     /* Once the plan is filed. */
     rc_fingerprint print;
     rc_finding *finding; /* NULL if it is ignored */

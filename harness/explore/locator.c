@@ -85,12 +85,13 @@ rc_lookup *rc_locator_find(rc_locator *locator, const rc_faults *faults, const r
     return call && call->type == RC_ENTRY_CALL ? shared(locator, faults, result, call) : NULL;
 }
 
-void rc_locator_want(rc_locator *locator, rc_lookup *lookup)
+rc_lookup *rc_locator_want(rc_locator *locator, rc_lookup *lookup)
 {
-    if (!lookup || lookup->stack || lookup->wanted)
-        return;
-    lookup->wanted = true;
-    rc_vec_push(&locator->wanted, lookup);
+    if (lookup && !lookup->stack && !lookup->wanted) {
+        lookup->wanted = true;
+        rc_vec_push(&locator->wanted, lookup);
+    }
+    return lookup;
 }
 
 /* The last comes first, since its run may also tell of the calls before it. */

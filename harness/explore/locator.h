@@ -24,8 +24,8 @@ void rc_locator_free(rc_locator *locator);
  * the trace has no such call. */
 rc_lookup *rc_locator_find(rc_locator *locator, const rc_faults *faults, const rc_result *result,
                            uint64_t seq);
-/* Asks for its stack, unless that is known. Takes NULL. */
-void rc_locator_want(rc_locator *locator, rc_lookup *lookup);
+/* Asks for its stack, unless that is known, and returns the lookup. Takes NULL. */
+rc_lookup *rc_locator_want(rc_locator *locator, rc_lookup *lookup);
 /* What to start a locating run for, or NULL. */
 rc_lookup *rc_locator_next(rc_locator *locator);
 /* Learns from that run. The lookup has a stack afterwards. */

@@ -13,7 +13,6 @@ enum {
     LIST_LINES = 20,
     LINE_WIDTH = 500,
     OUTPUT_LINES = 15,
-    BRIEF_FRAMES = 6,
     ALL_FRAMES = 12,
 };
 
@@ -25,7 +24,7 @@ static void put_heading(rc_buf *out, const char *heading, bool colour)
     rc_put_ink(out, colour, RC_PLAIN);
 }
 
-static void put_line(rc_buf *out, const char *lead, const char *text)
+void rc_put_field(rc_buf *out, const char *lead, const char *text)
 {
     if (!*text)
         return;
@@ -34,25 +33,25 @@ static void put_line(rc_buf *out, const char *lead, const char *text)
     rc_buf_puts(out, "\n");
 }
 
-static void put_list(rc_buf *out, const char *lead, const cJSON *strings)
+void rc_put_fields(rc_buf *out, const char *lead, const cJSON *strings)
 {
     size_t count = 0;
     RC_JSON_EACH (item, strings) {
         if (count++ < LIST_LINES)
-            put_line(out, lead, rc_text_of(item));
+            rc_put_field(out, lead, rc_text_of(item));
     }
     if (count > LIST_LINES)
         rc_buf_printf(out, "%s... and %zu more\n", lead, count - LIST_LINES);
 }
 
-static void put_engine(rc_buf *out, const cJSON *finding)
+void rc_put_engine(rc_buf *out, const cJSON *finding)
 {
     const cJSON *engine = rc_json_get(finding, "engine");
     if (rc_json_bool(engine, "confirmed", false))
-        put_line(out, "  Engine   ", "confirmed on a real engine");
+        rc_put_field(out, "  Engine   ", "confirmed on a real engine");
     else
-        put_line(out, "  Engine   not confirmed on a real engine: ",
-                 rc_json_string(engine, "reason", ""));
+        rc_put_field(out, "  Engine   not confirmed on a real engine: ",
+                     rc_json_string(engine, "reason", ""));
 }
 
 static void put_preamble(rc_buf *out, const cJSON *run, bool colour)
@@ -60,16 +59,16 @@ static void put_preamble(rc_buf *out, const cJSON *run, bool colour)
     const char *error = rc_json_string(run, "error", "");
     const cJSON *reasons = rc_json_get(run, "reasons");
     const cJSON *finding = rc_json_get(run, "finding");
-    put_line(out, "  About    ", rc_json_string(run, "about", ""));
-    put_engine(out, finding);
-    put_line(out, "  Source   ", rc_json_string(run, "source", ""));
-    put_list(out, "  Fault    ", rc_json_get(run, "faults"));
+    rc_put_field(out, "  About    ", rc_json_string(run, "about", ""));
+    rc_put_engine(out, finding);
+    rc_put_field(out, "  Source   ", rc_json_string(run, "source", ""));
+    rc_put_fields(out, "  Fault    ", rc_json_get(run, "faults"));
     rc_report_put_stack(out, finding, "fault_at", "  Fault at ", ALL_FRAMES, colour);
-    put_line(out, "  Fix      ", rc_json_string(finding, "fix", ""));
+    rc_put_field(out, "  Fix      ", rc_json_string(finding, "fix", ""));
     if (strcmp(error, rc_text_of(cJSON_GetArrayItem(reasons, 0))) != 0)
-        put_line(out, "  Error    ", error);
-    put_list(out, "  Why      ", reasons);
-    put_list(out, "  Unfired  ", rc_json_get(run, "unfired"));
+        rc_put_field(out, "  Error    ", error);
+    rc_put_fields(out, "  Why      ", reasons);
+    rc_put_fields(out, "  Unfired  ", rc_json_get(run, "unfired"));
     if (rc_json_get(run, "would_be"))
         rc_buf_printf(out, "  Fails    but for what the fake lacks, the verdict would be %s\n",
                       rc_json_string(run, "would_be", ""));
@@ -184,60 +183,4 @@ void rc_report_explain(rc_buf *out, const cJSON *run, bool colour)
 {
     rc_put_headline(out, run, colour);
     rc_put_account(out, run, colour);
-}
-
-static const cJSON *survivor_of(const cJSON *run, const cJSON *facts)
-{
-    const cJSON *leaks = rc_json_get(run, "leaks");
-    RC_JSON_EACH (leak, leaks) {
-        if (rc_json_number(rc_json_get(leak, "made_by"), "seq", 0) ==
-            rc_json_number(facts, "made_seq", 0))
-            return leak;
-    }
-    return cJSON_GetArrayItem(leaks, 0);
-}
-
-/* It goes out to the function to fix, and from a library on to the program's own code. */
-static void put_brief_stack(rc_buf *out, const cJSON *object, const char *key, const char *lead,
-                            const cJSON *at, bool colour)
-{
-    size_t count = 0;
-    size_t needed = 0;
-    bool passed = false;
-    RC_JSON_EACH (frame, rc_json_get(object, key)) {
-        count++;
-        passed = passed || rc_field_is(frame, "function", rc_json_string(at, "function", ""));
-        if (passed && needed == 0 && !rc_json_bool(frame, "library", false))
-            needed = count;
-    }
-    rc_report_put_stack(out, object, key, lead,
-                        needed == 0             ? BRIEF_FRAMES / 2
-                        : needed < BRIEF_FRAMES ? needed
-                                                : BRIEF_FRAMES,
-                        colour);
-}
-
-void rc_report_brief(rc_buf *out, const cJSON *run, const cJSON *facts, bool colour)
-{
-    const cJSON *survivor = survivor_of(run, facts);
-    const cJSON *at = rc_json_get(facts, "at");
-    put_line(out, "  About    ", rc_json_string(facts, "about", rc_json_string(run, "about", "")));
-    put_engine(out, facts);
-    if (survivor) {
-        rc_buf_puts(out, "  Leaked   ");
-        rc_put_resource(out, survivor);
-        if (rc_count(run, "leaks") > 1)
-            rc_buf_printf(out, ", and %zu more", rc_count(run, "leaks") - 1);
-        rc_buf_puts(out, "\n");
-        put_brief_stack(out, survivor, "made_at", "  Made at  ", at, colour);
-    } else {
-        put_list(out, "  Why      ", rc_json_get(run, "reasons"));
-    }
-    put_list(out, "  Fault    ", rc_json_get(run, "faults"));
-    put_brief_stack(out, facts, "fault_at", "  Fault at ", at, colour);
-    put_line(out, "  Fix      ", rc_json_string(facts, "fix", ""));
-    rc_buf_puts(out, "  Replay   ");
-    rc_put_printable(out, rc_json_string(run, "replay", ""));
-    rc_buf_puts(out, "\n");
-    rc_put_replay_secrets(out, run);
 }

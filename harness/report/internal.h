@@ -55,6 +55,11 @@ void rc_add_replay(cJSON *run, const rc_replay *replay, const rc_masker *masker)
 
 /* The parts of a run's account. */
 
+/* A line with this lead, unless the text is empty; and one for each of several. */
+void rc_put_field(rc_buf *out, const char *lead, const char *text);
+void rc_put_fields(rc_buf *out, const char *lead, const cJSON *strings);
+/* What --confirm made of a finding, if it was asked. */
+void rc_put_engine(rc_buf *out, const cJSON *finding);
 /* The account without its first line. */
 void rc_put_account(rc_buf *out, const cJSON *run, bool colour);
 /* The first line: verdict, title and duration. */

@@ -3,6 +3,7 @@ fix."""
 
 import contextlib
 import os
+import signal
 import socket
 import sys
 
@@ -118,6 +119,17 @@ def pipeline():
     for step in (inspect, stop, remove):
         life = then(life, lambda step=step: step("box"))
     life()
+
+
+def late_notice():
+    """It notes a Ctrl-C and stops before its next step, with no clean-up."""
+    noticed = []
+    signal.signal(signal.SIGINT, lambda *_: noticed.append(True))
+    signal.signal(signal.SIGTERM, lambda *_: noticed.append(True))
+    for step in (create, start, inspect, remove):
+        step("box")  # stops early
+        if noticed:
+            sys.exit(1)
 
 
 def forgets():

@@ -71,6 +71,11 @@ class Grouping(unittest.TestCase):
         found = explore(*ERRORS_ONCE, *bug("pipeline"))
         self.assertEqual(marks(findings(found)), ["the pipeline"], found.text)
 
+    def test_a_cancel_that_is_noticed_after_the_create_is_no_bug_of_the_create(self):
+        options = ("--kinds", "cancels", "--depth", 1, "--only", "container.create,*.start")
+        found = explore(*options, *bug("late_notice"))
+        self.assertEqual(marks(findings(found)), ["stops early"], found.text)
+
     def test_a_plan_does_not_shrink_into_another_lines_bug(self):
         found = explore("--kinds", "errors", *bug("two_removals"))
         self.assertEqual(
