@@ -66,6 +66,8 @@ static void add_blame(rc_search *search, rc_plan *plan, const rc_result *result,
     else if (grouping == RC_BY_ESCAPE || grouping == RC_BY_MAKER)
         blame->removal = want_removal(search, usual, made);
     blame->fault = want(search, plan, result, cause->fault);
+    if (grouping == RC_BY_ESCAPE)
+        blame->remade = want(search, plan, result, cause->remade);
     /* A cancel that the program notices only after the create is like a failure of its next step.
      */
     if (grouping == RC_BY_ESCAPE && cause->fault > 0 && cause->fault <= cause->made)
@@ -93,8 +95,13 @@ void rc_blames_read(rc_search *search, rc_plan *plan, const rc_result *result)
 
 bool rc_blame_is_pending(const rc_blame *blame)
 {
-    return rc_lookup_is_pending(blame->made) || rc_lookup_is_pending(blame->fault) ||
-           rc_lookup_is_pending(blame->escape) || rc_lookup_is_pending(blame->removal);
+    const rc_lookup *const all[] = {blame->made, blame->remade, blame->escape, blame->removal,
+                                    blame->fault};
+    for (size_t i = 0; i < RC_COUNT(all); i++) {
+        if (rc_lookup_is_pending(all[i]))
+            return true;
+    }
+    return false;
 }
 
 bool rc_plan_is_located(const rc_plan *plan)
@@ -118,8 +125,8 @@ bool rc_plan_is_ignored(const rc_plan *plan)
 void rc_blame_resolve(const rc_search *search, rc_blame *blame)
 {
     const rc_sequence *usual = search->fault_free_plan->sequence;
-    const rc_evidence evidence = {rc_lookup_stack(blame->made), rc_lookup_stack(blame->escape),
-                                  rc_lookup_stack(blame->removal)};
+    const rc_evidence evidence = {rc_lookup_stack(blame->made), rc_lookup_stack(blame->remade),
+                                  rc_lookup_stack(blame->escape), rc_lookup_stack(blame->removal)};
     rc_vec creates = {0};
     for (size_t i = 0; usual && i < usual->count; i++) {
         const rc_site *site = &usual->sites[i];

@@ -268,6 +268,16 @@ static void blame_signal(rc_cause *cause, const failure *seen)
         rc_resource_names[cause->kind]);
 }
 
+static uint64_t find_remade(const rc_result *result, const rc_cause *cause)
+{
+    for (uint64_t seq = cause->fault; cause->made > 0 && seq > cause->made; seq--) {
+        const rc_entry *entry = rc_result_entry(result, seq);
+        if (entry && entry->type == RC_ENTRY_CALL && entry->call.type == cause->made_by)
+            return seq;
+    }
+    return 0;
+}
+
 static rc_cause blame_leak(const failure *seen, const rc_survivor *survivor)
 {
     const char *kind = rc_resource_names[survivor->kind];
@@ -281,6 +291,7 @@ static rc_cause blame_leak(const failure *seen, const rc_survivor *survivor)
                       .made = survivor->made_seq,
                       .fault = fault_of(seen),
                       .removal = last ? last->seq : 0};
+    cause.remade = find_remade(seen->result, &cause);
     if (!last && !seen->faulted && seen->last && seen->last->seq != cause.made)
         cause.removal = seen->last->seq;
     if (survivor->kind == RC_RESOURCE_SOCKET) {

@@ -60,10 +60,10 @@ typedef struct rc_cause {
     rc_resource_kind kind;
     rc_call_type made_by;
     /* Calls, each by its seq, or 0. */
-    uint64_t made;  /* that made the survivor, or with none the first thing that was made */
-    uint64_t fault; /* whose failure the program did not get over */
-    uint64_t
-        removal; /* the last try at removing the survivor; with no fault or try, the last call */
+    uint64_t made;    /* that made the survivor, or with none the first thing that was made */
+    uint64_t fault;   /* whose failure the program did not get over */
+    uint64_t remade;  /* the last of the same kind as `made` after that, up to the fault */
+    uint64_t removal; /* the last try at removing it; with no fault or try, the last call */
 } rc_cause;
 
 /* Takes a run that failed, and gives at least one rc_cause, each to be released with free(). */

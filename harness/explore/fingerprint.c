@@ -113,9 +113,17 @@ static place find_escape(const rc_evidence *seen)
         const size_t at = shared > 0 ? parting(seen->made, shared) : first_caller(seen->made);
         return (place){"left", frame_at(seen->made, at), .made_to = way_to(seen->made)};
     }
-    const size_t with_maker = count_shared(seen->fault, seen->made);
+    size_t with_maker = count_shared(seen->fault, seen->made);
+    /* In a later turn of a loop the same functions are other calls of them. The fault has then left
+     * at least the one that holds the survivor from its making to its removal. */
+    if (rc_stacks_are_alike(seen->made, seen->remade)) {
+        const size_t holder = seen->removal ? count_shared(seen->made, seen->removal)
+                                            : seen->made->frames.count - way_to(seen->made);
+        with_maker = holder < with_maker ? holder : with_maker;
+    }
     const size_t with_remover = count_shared(seen->fault, seen->removal);
-    if (with_remover > with_maker)
+    /* A call just like the removal is the removal of another thing, in an earlier turn. */
+    if (with_remover > with_maker && !rc_stacks_are_alike(seen->fault, seen->removal))
         return (place){"broken-off", frame_at(seen->fault, parting(seen->fault, with_remover)),
                        .made_to = NO_FRAME};
     const size_t last = parting(seen->made, with_maker);
@@ -211,9 +219,15 @@ static uint64_t add_word(uint64_t sum, const char *word)
     return rc_hash(rc_hash(sum, word), "\n");
 }
 
+/* A lambda or a generator expression counts as the function that it is in. */
 static uint64_t add_frame(uint64_t sum, const rc_frame *frame)
 {
-    return add_word(add_word(sum, frame->module), frame->function);
+    const char *nameless = strstr(frame->function, ".<");
+    char *function = rc_strndup(frame->function, nameless ? (size_t)(nameless - frame->function)
+                                                          : strlen(frame->function));
+    sum = add_word(add_word(sum, frame->module), function);
+    free(function);
+    return sum;
 }
 
 /* Baselines hold what this gives, so it must give the same in every later release. */
@@ -243,14 +257,15 @@ rc_fingerprint rc_fingerprint_of(const rc_cause *cause, const rc_evidence *evide
                                  const rc_vec *creates)
 {
     const rc_stack *model = evidence->made;
-    const size_t count = creates->count + 3;
+    const size_t count = creates->count + 4;
     rc_stack *plain = rc_alloc(count * sizeof *plain);
     rc_vec plain_creates = {0};
     const rc_evidence seen = {rc_stack_without_glue(&plain[0], evidence->made, model),
+                              rc_stack_without_glue(&plain[3], evidence->remade, model),
                               rc_stack_without_glue(&plain[1], evidence->fault, model),
                               rc_stack_without_glue(&plain[2], evidence->removal, model)};
     RC_EACH (i, const rc_stack *, create, creates)
-        rc_vec_push(&plain_creates, (void *)rc_stack_without_glue(&plain[3 + i], create, model));
+        rc_vec_push(&plain_creates, (void *)rc_stack_without_glue(&plain[4 + i], create, model));
     const rc_fingerprint print = print_of(cause, &seen, &plain_creates);
     for (size_t i = 0; i < count; i++)
         rc_vec_free(&plain[i].frames, NULL);

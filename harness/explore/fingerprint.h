@@ -6,6 +6,7 @@
 /* The stacks of a cause's calls. Each is NULL or has frames. */
 typedef struct rc_evidence {
     const rc_stack *made;
+    const rc_stack *remade;
     const rc_stack *fault;
     /* The cause's own, or else the survivor's removal in the run without the last fault. */
     const rc_stack *removal;

@@ -41,8 +41,9 @@ typedef struct rc_finding {
 typedef struct rc_blame {
     rc_cause cause;
     bool ignored;
-    /* Each may be NULL. The first three are as in rc_evidence. */
+    /* Each may be NULL. The first four are as in rc_evidence. */
     rc_lookup *made;
+    rc_lookup *remade;
     rc_lookup *escape;
     rc_lookup *removal;
     rc_lookup *fault;

@@ -1,6 +1,4 @@
 /* The reads of a sequence that come from the same place in the code as an earlier one. */
-#include <string.h>
-
 #include "explore/locator.h"
 #include "explore/sequence.h"
 
@@ -31,19 +29,6 @@ void rc_sequence_want_places(const rc_sequence *sequence, rc_locator *locator)
     }
 }
 
-/* How many of the innermost frames are at the same lines in both. */
-static size_t count_alike(const rc_stack *one, const rc_stack *other)
-{
-    size_t count = 0;
-    for (; one && other && count < one->frames.count && count < other->frames.count; count++) {
-        const rc_frame *left = one->frames.items[count];
-        const rc_frame *right = other->frames.items[count];
-        if (left->line != right->line || strcmp(left->file, right->file) != 0)
-            break;
-    }
-    return count;
-}
-
 /* A stack that was not asked for may or may not be there by now. */
 static const rc_stack *stack_of(const rc_site *site)
 {
@@ -52,10 +37,7 @@ static const rc_stack *stack_of(const rc_site *site)
 
 static bool is_same_turn(const rc_site *one, const rc_site *other)
 {
-    const rc_stack *left = stack_of(one);
-    const rc_stack *right = stack_of(other);
-    return left && right && left->frames.count == right->frames.count &&
-           count_alike(left, right) == left->frames.count && one->target == other->target &&
+    return rc_stacks_are_alike(stack_of(one), stack_of(other)) && one->target == other->target &&
            one->status == other->status;
 }
 
@@ -77,7 +59,7 @@ void rc_sequence_mark_places(rc_sequence *sequence)
             }
             if (asks_about_engine(site->call))
                 site->place = RC_PLACE_SAME_QUESTION;
-            else if (count_alike(stack_of(earlier), stack_of(site)) > 0)
+            else if (rc_stacks_count_alike(stack_of(earlier), stack_of(site)) > 0)
                 site->place = RC_PLACE_SAME_LINE;
         }
     }

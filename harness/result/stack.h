@@ -60,3 +60,8 @@ typedef struct rc_stack {
     rc_vec frames;
     rc_stack_lack lack;
 } rc_stack;
+
+/* How many of the innermost frames are at the same lines in both, and whether all are. NULL is like
+ * no other. */
+size_t rc_stacks_count_alike(const rc_stack *one, const rc_stack *other);
+bool rc_stacks_are_alike(const rc_stack *one, const rc_stack *other);

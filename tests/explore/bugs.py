@@ -132,6 +132,31 @@ def late_notice():
             sys.exit(1)
 
 
+def bring_up_with_care(name):
+    create(name)
+    try:
+        start(name)
+    except OSError:
+        remove(name)
+        raise
+
+
+def first_loop():
+    for name in ("aa", "bb"):
+        bring_up_with_care(name)  # first loop
+    for name in ("aa", "bb"):
+        remove(name)
+
+
+def two_loops():
+    """A failure in the second turn leaves what the first made."""
+    first_loop()
+    for name in ("cc", "dd"):
+        bring_up_with_care(name)  # second loop
+    for name in ("cc", "dd"):
+        remove(name)
+
+
 def forgets():
     create("box")  # never removed
     start("box")

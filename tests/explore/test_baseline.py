@@ -52,8 +52,9 @@ class Edits(Project):
 
         code = edited(APP, '    create("web")\n', "    for name in NAMES:\n        create(name)\n")
         code = edited(code, '    remove("web")\n', "    for name in NAMES:\n        remove(name)\n")
-        self.write(f'NAMES = ["web", "db"]\n{code}')
-        self.assertRegex(self.check(1, *CHECK).text, r"worse +app.py:7: 2 containers, up from 1\n")
+        code = f'NAMES = ["web", "db"]\n{code}'
+        result = self.step("more survivors", code, 1, [("worse", SERVE)])
+        self.assertRegex(result.text, r"worse +app.py:7: 2 containers, up from 1\n")
 
         new = ("new", "app.py: migrate")
         result = self.step("the same mistake in a new place", APP + MIGRATE, 1, [*known, new])

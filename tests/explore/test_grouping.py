@@ -76,6 +76,10 @@ class Grouping(unittest.TestCase):
         found = explore(*options, *bug("late_notice"))
         self.assertEqual(marks(findings(found)), ["stops early"], found.text)
 
+    def test_what_an_earlier_turn_of_a_loop_made_is_the_loops_bug(self):
+        found = explore(*ERRORS_ONCE, "--skip", "container.delete", *bug("two_loops"))
+        self.assertEqual(marks(findings(found)), ["first loop", "second loop"], found.text)
+
     def test_a_plan_does_not_shrink_into_another_lines_bug(self):
         found = explore("--kinds", "errors", *bug("two_removals"))
         self.assertEqual(
