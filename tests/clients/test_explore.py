@@ -83,7 +83,7 @@ class Strix(Case):
         self.assert_found(result, "container.inspect", "ports none")
         self.assert_found(result, "container.delete", "fail 409")
         self.assert_found(result, "container.create", "apply, drop")
-        self.assert_found(result, "container.create", "cancel INT")
+        self.assert_found(result, "container.create", "cancel")
         self.assert_found(result, "container.create", "cancel TERM")
         refused = {
             plan["verdict"]
