@@ -19,7 +19,7 @@ _reapcheck_offer_files() {
 _reapcheck_options() {
     "$program" "$1" --help 2>/dev/null | sed -nE '
         s/^  --help, --version .*/--help\n--version/p
-        s/^  (-[A-Za-z], |    )?(--[a-z-]+( [A-Z][^ ]*| unix:[^ ]*)?)( .*|$)/\2/p'
+        s/^  (-[A-Za-z], |    )?(--[a-z-]+( [A-Z][^ ]*| unix:[^ ]*)?)([ [].*|$)/\2/p'
 }
 
 _reapcheck_list() {
