@@ -144,14 +144,39 @@ static const char *word_at(const cJSON *words, int index)
     return word ? word : "";
 }
 
-/* A Dockerfile's shell form gives a shell line, which rarely looks at its arguments. */
+static bool is_shell(const char *program)
+{
+    static const char *const shells[] = {"sh", "ash", "bash", "dash"};
+    const char *slash = strrchr(program, '/');
+
+    for (size_t i = 0; i < SM_COUNT(shells); i++) {
+        if (strcmp(slash ? slash + 1 : program, shells[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Whether the line expands one of the parameters whose names are in `names`. */
+static bool expands(const char *line, const char *names)
+{
+    while ((line = strchr(line, '$'))) {
+        line += line[1] == '{' ? 2 : 1;
+        if (line[0] && strchr(names, line[0]))
+            return true;
+    }
+    return false;
+}
+
+/* A shell line, such as a Dockerfile's shell form gives, rarely looks at its arguments. The command
+ * begins at $0, unless the entrypoint has words of its own after the line. */
 static bool ignores_arguments(const cJSON *entrypoint)
 {
-    const char *line = word_at(entrypoint, 2);
+    const char *options = word_at(entrypoint, 1);
 
-    return strcmp(word_at(entrypoint, 1), "-c") == 0 &&
-           strcmp(word_at(entrypoint, 0), "/bin/sh") == 0 && !strpbrk(line, "@*") &&
-           !strstr(line, "$0");
+    return is_shell(word_at(entrypoint, 0)) && options[0] == '-' &&
+           sm_text_is_made_of(options + 1, "celux") && strchr(options, 'c') &&
+           !expands(word_at(entrypoint, 2),
+                    cJSON_GetArraySize(entrypoint) > 3 ? "@*" SM_DIGITS : "@*0");
 }
 
 bool sm_read_image_config(sm_image_config *config, const void *bytes, size_t length)
