@@ -208,14 +208,33 @@ static void finish_set_up(sandbox *self, const sandman_session_options *options,
     excuse(SANDMAN_E_UPLOAD, self, options, error);
 }
 
+/* The engine may have rights that we lack, so one that is denied to us is left to it. */
+static void hold_mount_point(const sandbox *self, sm_mount_point *point, sandman_error *error)
+{
+    sandman_error failure = {0};
+    char what[SANDMAN_MESSAGE_SIZE];
+
+    sm_guardian_notify_mount_point(&self->docker->guardian, point);
+
+    const int number = sm_mount_point_hold(point);
+    if (number == 0)
+        return;
+    sm_format(what, sizeof what, "cannot make a folder for the source at %s", point->path);
+    sm_fail_errno(&failure, SANDMAN_E_INVALID, what, number);
+    if (number == EACCES)
+        sm_log(self->client->settings, SANDMAN_LOG_WARNING,
+               "scan %s: %s; if the engine makes it, it will stay", self->progress.scan_id,
+               failure.message);
+    else
+        *error = failure;
+}
+
 static sandman_code hold_mount_points(const sandbox *self, sandman_error *error)
 {
     const sm_workspace *workspace = &self->spec.workspace;
 
-    for (size_t i = 0; i < workspace->mount_point_count && error->code == SANDMAN_OK; i++) {
-        sm_guardian_notify_mount_point(&self->docker->guardian, &workspace->mount_points[i]);
-        sm_mount_point_hold(&workspace->mount_points[i], error);
-    }
+    for (size_t i = 0; i < workspace->mount_point_count && error->code == SANDMAN_OK; i++)
+        hold_mount_point(self, &workspace->mount_points[i], error);
     return error->code;
 }
 

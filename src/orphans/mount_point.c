@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "base/cancel.h"
-#include "base/error.h"
+#include "base/text.h"
 
 #define MARK "user.sandman.mount-point"
 #define FOLDER (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
@@ -81,9 +81,8 @@ static bool exists_in_source(const sm_mount_point *point)
            strncmp(real, point->path, point->source_length + 1) == 0;
 }
 
-sandman_code sm_mount_point_hold(sm_mount_point *point, sandman_error *error)
+int sm_mount_point_hold(sm_mount_point *point)
 {
-    char what[SANDMAN_MESSAGE_SIZE];
     int number;
 
     /* Another sandbox's teardown may be removing it at this moment. */
@@ -97,10 +96,7 @@ sandman_code sm_mount_point_hold(sm_mount_point *point, sandman_error *error)
         let_go(point);
         sm_sleep(HOLD_PAUSE_MS, NULL);
     }
-    if (number == 0 || exists_in_source(point))
-        return SANDMAN_OK;
-    sm_format(what, sizeof what, "cannot make a folder for the source at %s", point->path);
-    return sm_fail_errno(error, SANDMAN_E_INVALID, what, number);
+    return number == 0 || exists_in_source(point) ? 0 : number;
 }
 
 /* Works from the inside out. */

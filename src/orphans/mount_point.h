@@ -7,8 +7,7 @@
 #pragma once
 
 #include <limits.h>
-
-#include <sandman/sandman.h>
+#include <stddef.h>
 
 /* Holds no pointers. */
 typedef struct sm_mount_point {
@@ -18,8 +17,8 @@ typedef struct sm_mount_point {
     int fd;               /* has the lock; -1 if it is not held */
 } sm_mount_point;
 
-/* Makes what is missing of it. Release it either way. */
-sandman_code sm_mount_point_hold(sm_mount_point *point, sandman_error *error);
+/* Makes what is missing of it. Returns 0 or an errno value. Release it either way. */
+int sm_mount_point_hold(sm_mount_point *point);
 /* Lets go, and removes the folders that were made for it, if they are empty and nobody holds them.
  * Follows no link and allocates nothing. Safe to repeat. */
 void sm_mount_point_release(sm_mount_point *point);

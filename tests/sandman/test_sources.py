@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 import sys
 import tempfile
 import unittest
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import suite
 from engine import Engine
-from processes import DEADLINE, sandman, started
+from processes import DEADLINE, environment, sandman, started
 from serving import Server
 from waiting import read_line, until
 
@@ -109,6 +110,23 @@ class OnTheFake(Sources):
             self.assertEqual(done.returncode, 2, done.stderr)
             self.assertIn(words, done.stderr)
         self.assertEqual((self.listing("a"), self.listing("b")), (["file", "out"], []))
+
+    def test_a_mount_point_that_we_may_not_make_is_left_to_the_engine(self):
+        self.make({"a/": "", "b/": ""})
+        (self.root / "a").chmod(0o555)
+        drop = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"]
+        line = [*(drop if os.geteuid() == 0 else []), suite.SANDMAN, *self.line("a", "b:a/sub")]
+        done = subprocess.run(
+            [*line, "true"],
+            env=environment(self.engine.address),
+            input="",
+            capture_output=True,
+            text=True,
+            timeout=DEADLINE,
+            check=False,
+        )
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertRegex(done.stderr, "a/sub.*Permission denied.*will stay")
 
     def test_mount_points_stay_until_their_last_sandbox_has_gone(self):
         self.make({"a/kept/": "", "b/": ""})
