@@ -8,6 +8,8 @@
 
 #include "base/error.h"
 
+#define POINTER_CEILING (2 * SM_MIB) /* git takes a .git file of up to 1 MiB */
+
 /* False if there is no such file. */
 static bool resolve(char real[PATH_MAX], const char *folder, const char *name)
 {
@@ -32,22 +34,32 @@ static void add(sm_buf *found, const char *path)
         closedir(folder);
 }
 
-/* Follows a file of one line, `prefix` and then a path from `folder`, as git does. */
+bool sm_metadata_read_pointer(char path[PATH_MAX], const char *prefix, const char *bytes,
+                              size_t length)
+{
+    const size_t skipped = strlen(prefix);
+
+    while (length > 0 && (bytes[length - 1] == '\n' || bytes[length - 1] == '\r'))
+        length--;
+    if (length <= skipped || memcmp(bytes, prefix, skipped) != 0)
+        return false;
+    length = strnlen(bytes + skipped, length - skipped);
+    return length > 0 && length < PATH_MAX &&
+           sm_format(path, PATH_MAX, "%.*s", (int)length, bytes + skipped);
+}
+
+/* Follows such a file to a path from `folder`. */
 static bool follow(char real[PATH_MAX], const char *folder, const char *name, const char *prefix,
                    sandman_error *error)
 {
-    sm_buf line = SM_BUF(2 * (size_t)PATH_MAX);
+    sm_buf line = SM_BUF(POINTER_CEILING);
     char path[PATH_MAX];
     struct stat status;
-    bool followed = false;
+    const bool followed = resolve(path, folder, name) && stat(path, &status) == 0 &&
+                          S_ISREG(status.st_mode) && sm_buf_add_file(&line, path) == 0 &&
+                          sm_metadata_read_pointer(path, prefix, line.bytes, line.length) &&
+                          resolve(real, folder, path);
 
-    if (resolve(path, folder, name) && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-        sm_buf_add_file(&line, path) == 0 && line.length > strlen(prefix) &&
-        sm_text_starts_with(line.bytes, prefix)) {
-        while (line.length > 0 && strchr("\r\n", line.bytes[line.length - 1]))
-            line.bytes[--line.length] = '\0';
-        followed = resolve(real, folder, line.bytes + strlen(prefix));
-    }
     if (line.state == SM_BUF_NO_MEMORY)
         sm_fail_memory(error);
     sm_buf_free(&line);

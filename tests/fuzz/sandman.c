@@ -1,6 +1,7 @@
-/* What sandman reads from the engine and from Caido. */
+/* What sandman reads from the engine, from Caido and from files. */
 #include <string.h>
 
+#include "backend/metadata.h"
 #include "caido/replies.h"
 #include "docker/entrypoint.h"
 #include "docker/frames.h"
@@ -156,4 +157,25 @@ bool fuzz_credentials(const input *in)
     sm_credentials_read_answer(&credentials, json, &errors[1]);
     cJSON_Delete(json);
     return check_credentials(&credentials, &errors[1]) || in_config;
+}
+
+/* The path is the file's own text, and nothing but line ends or a NUL may follow it. */
+static bool read_pointer(const input *in, const char *prefix)
+{
+    char path[PATH_MAX];
+
+    if (!sm_metadata_read_pointer(path, prefix, in->bytes, in->length))
+        return false;
+    REQUIRE(path[0] && sm_text_starts_with(in->text, prefix));
+    REQUIRE(sm_text_starts_with(in->text + strlen(prefix), path));
+
+    const char *rest = in->text + strlen(prefix) + strlen(path);
+    REQUIRE(rest[strspn(rest, "\r\n")] == '\0');
+    return true;
+}
+
+bool fuzz_gitfile(const input *in)
+{
+    read_pointer(in, "");
+    return read_pointer(in, "gitdir: ");
 }

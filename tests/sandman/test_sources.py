@@ -67,6 +67,7 @@ class OnTheFake(Sources):
     def test_what_the_metadata_points_to_is_read_only_too(self):
         cases = {
             "file": ({".git": "gitdir: meta\r\n", "meta/": ""}, [".git:ro", "meta:ro"]),
+            "long": ({".git": "gitdir: meta" + "\n" * 9000, "meta/": ""}, [".git:ro", "meta:ro"]),
             "link": ({".git": "->meta", "meta/": ""}, ["meta:ro"]),
             "both": ({".git": "->f", "f": "gitdir: meta", "meta/": ""}, ["f:ro", "meta:ro"]),
             "deep": ({".agents": "->a/b/c", "a/b/c/": ""}, ["a", "a/b", "a/b/c:ro"]),
