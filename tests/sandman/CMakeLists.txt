@@ -2,7 +2,7 @@ add_library(sandman_fixture STATIC fixture.c scratch.c)
 target_include_directories(sandman_fixture PUBLIC ..)
 target_link_libraries(sandman_fixture PUBLIC sandman_archive reapcheck PkgConfig::CMOCKA)
 
-foreach(suite entrypoint locate options orphans parsers replies)
+foreach(suite locate options orphans parsers replies)
   add_cmocka_test(sandman-${suite} SOURCES test_${suite}.c LIBRARIES sandman_fixture)
 endforeach()
 foreach(suite bring_up deferred pass_through exec teardown)
@@ -11,7 +11,7 @@ endforeach()
 
 add_cmocka_test(sandman-races SOURCES test_races.c gated.c LIBRARIES sandman_fixture LABELS threads)
 add_cmocka_test(sandman-manager SOURCES test_manager.c gated.c LIBRARIES sandman_fixture)
-foreach(suite exec_requests listing pull removal)
+foreach(suite entrypoint exec_requests listing pull removal)
   add_cmocka_test(sandman-${suite} SOURCES test_${suite}.c scripted.c LIBRARIES sandman_fixture)
 endforeach()
 

@@ -20,7 +20,7 @@ typedef struct scripted_engine {
     sandman_manager_options settings; /* patient, but for the pauses between polls */
     sm_client client;
     sandman_cancel cancel;
-    char requests[32][1 << 14]; /* each line's, with the input that it took */
+    char requests[32][1 << 15]; /* each line's, with the input that it took */
     char log[1 << 14];
 } scripted_engine;
 

@@ -1,6 +1,7 @@
 /* Waiting for the image's entrypoint, and what follows it. */
 #include "docker/entrypoint.h"
-#include "sandman/fixture.h"
+#include "sandman/scratch.h"
+#include "sandman/scripted.h"
 
 #define IDLE "tail -f /dev/null"
 #define ROW(line) "[\"root\", \"1\", \"" line "\"]"
@@ -36,6 +37,13 @@ static void the_processes_tell_how_far_it_is(void **state)
         {idle, TOP(""), SM_SET_UP_UNCLEAR},
         {idle, TOP("[]"), SM_SET_UP_UNREADABLE},
         {idle, "{}", SM_SET_UP_UNREADABLE},
+        {idle, "{\"Processes\": {\"a\": " ROW(IDLE) "}}", SM_SET_UP_UNREADABLE},
+        {idle, TOP("[], " ROW(IDLE)), SM_SET_UP_UNREADABLE},
+        {LIST(""), TOP(ROW("")), SM_SET_UP_UNCLEAR},
+        {LIST("ls", "~"), TOP(ROW("ls")), SM_SET_UP_UNCLEAR},
+        {LIST("ls", "a\x7f"), TOP(ROW("ls a?")), SM_SET_UP_DONE},
+        {LIST("/job"), TOP(ROW("/entrypoint2 /job")), SM_SET_UP_DONE},
+        {LIST("/job"), TOP(ROW("/usr/bin/sh /job")), SM_SET_UP_DONE},
         {LIST("/job", "1"), TOP(ROW("/bin/sh /job 1")), SM_SET_UP_DONE},
         {LIST("/job", "1"), TOP(ROW("/entrypoint /job 1")), SM_SET_UP_BUSY},
         {LIST("/job", "1"), TOP(ROW("/bin/sh /entrypoint /job 1")), SM_SET_UP_BUSY},
@@ -167,6 +175,49 @@ static void the_extra_files_go_to_a_user_who_is_not_root(void **state)
     }
 }
 
+static void an_image_is_read_for_its_program_and_its_user(void **state)
+{
+    static const char *const cases[][3] = {
+        {"\"Entrypoint\": [\"/bin/sh\", \"-c\", \"up; $0\"], \"User\": \"ann:staff\"", "/bin/sh",
+         "ann:staff"},
+        {"\"Entrypoint\": [\"/bin/sh\", \"/script\"], \"User\": \"root:staff\"", "/bin/sh", ""},
+        {"\"Entrypoint\": [\"/server\", \"-c\", \"file\"], \"User\": \"0\"", "/server", ""},
+        {"\"User\": \"a\\nb\"", "", ""},
+    };
+    sm_image_config config;
+    char reply[512];
+
+    (void)state;
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        snprintf(reply, sizeof reply, "{\"Config\": {%s}}", cases[i][0]);
+        assert_true(sm_read_image_config(&config, reply, strlen(reply)));
+        assert_string_equal(config.entrypoint, cases[i][1]);
+        assert_string_equal(config.user, cases[i][2]);
+    }
+    snprintf(reply, sizeof reply, "{\"Config\": {\"User\": \"%0300d\"}}", 1);
+    assert_true(sm_read_image_config(&config, reply, strlen(reply)));
+    assert_string_equal(config.user, "");
+}
+
+static void only_looks_in_a_row_count_toward_giving_up(void **state)
+{
+#define LOOK(line) "/top 200 " TOP(ROW(line))
+#define REFUSED "/top 500 " TOP(ROW("job")), "/json 500"
+    const char *const *script = LIST(REFUSED, REFUSED, LOOK("x"), LOOK("x"), LOOK("a b job"),
+                                     REFUSED, REFUSED, LOOK("x"), LOOK("x"), LOOK("x"));
+    sm_image_config config = {.known = true, .entrypoint = "a"};
+    const sm_progress progress = {0};
+    sandman_error error = {0};
+
+    (void)state;
+    scripted_begin(script);
+    scripted.settings.entrypoint_timeout_ms = DEADLINE_MS;
+    sm_await_entrypoint(&config, &scripted.client, "box", LIST(NULL), &progress, NULL, &error);
+    sm_await_entrypoint(&config, &scripted.client, "box", LIST("job"), &progress, NULL, &error);
+    assert_true(scripted_end());
+    assert_code(&error, SANDMAN_OK);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -175,7 +226,9 @@ int main(void)
         FIXTURE_TEST(a_wait_that_fails_is_a_warning_unless_it_is_required),
         FIXTURE_TEST(a_cancel_or_an_exit_ends_the_wait),
         FIXTURE_TEST(the_extra_files_go_to_a_user_who_is_not_root),
+        cmocka_unit_test(an_image_is_read_for_its_program_and_its_user),
+        cmocka_unit_test(only_looks_in_a_row_count_toward_giving_up),
     };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, scratch_enter, scratch_leave);
 }

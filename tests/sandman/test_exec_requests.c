@@ -274,6 +274,18 @@ static void each_new_size_is_sent_until_it_is_taken_or_refused_three_times(void 
     assert_contains(scripted.requests[0], "\"ConsoleSize\":[25,81]");
 }
 
+static void input_that_takes_several_sends_stays_in_order(void **state)
+{
+    static char input[20000];
+
+    (void)state;
+    for (size_t i = 0; i < sizeof input - 1; i++)
+        input[i] = (char)('a' + i % 25);
+    options.input = input;
+    options.input_length = strlen(input);
+    assert_string_equal(input_sent("/start read 30000"), input);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, scratch_leave)
 
 int main(void)
@@ -289,6 +301,7 @@ int main(void)
         TEST(input_ends_with_a_half_close_or_on_a_terminal_with_ctrl_d),
         TEST(an_engine_that_cannot_be_reached_starts_nothing),
         TEST(each_new_size_is_sent_until_it_is_taken_or_refused_three_times),
+        TEST(input_that_takes_several_sends_stays_in_order),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -55,23 +55,15 @@ static void no_time_out_or_count_is_zero_by_default(void **state)
     assert_null(all.engine);
 
     const uint32_t defaults[][2] = {
-        {all.request_timeout_ms, 30000},
-        {all.pull_timeout_ms, 1800000},
-        {all.create_timeout_ms, 60000},
-        {all.create_settle_ms, 3000},
-        {all.port_timeout_ms, 10000},
-        {all.health_timeout_ms, 30000},
-        {all.poll_interval_ms, 50},
-        {all.login_tries, 10},
-        {all.login_timeout_ms, 15000},
-        {all.login_backoff_ms, 2000},
-        {all.delete_timeout_ms, 10000},
-        {all.delete_backoff_ms, 100},
-        {all.exec_timeout_ms, 600000},
-        {all.exec_stop_timeout_ms, 5000},
-        {all.credentials_timeout_ms, 30000},
-        {all.pass_through_timeout_ms, 60000},
-        {all.delete_tries, 6},
+        {all.request_timeout_ms, 30000},     {all.pull_timeout_ms, 1800000},
+        {all.create_timeout_ms, 60000},      {all.create_settle_ms, 3000},
+        {all.port_timeout_ms, 10000},        {all.health_timeout_ms, 30000},
+        {all.poll_interval_ms, 50},          {all.login_tries, 10},
+        {all.login_timeout_ms, 15000},       {all.login_backoff_ms, 2000},
+        {all.delete_timeout_ms, 10000},      {all.delete_backoff_ms, 100},
+        {all.exec_timeout_ms, 600000},       {all.exec_stop_timeout_ms, 5000},
+        {all.credentials_timeout_ms, 30000}, {all.pass_through_timeout_ms, 60000},
+        {all.entrypoint_timeout_ms, 60000},  {all.delete_tries, 6},
     };
     for (size_t i = 0; i < COUNT(defaults); i++)
         assert_int_equal(defaults[i][0], defaults[i][1]);

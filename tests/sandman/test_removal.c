@@ -174,6 +174,25 @@ static void only_a_delete_that_timed_out_may_be_the_cause_of_a_409(void **state)
     }
 }
 
+static void someone_elses_removal_is_watched_only_for_one_deletes_time(void **state)
+{
+    const char *const *script =
+        LIST("DELETE 409", "GET 200 {\"State\": {\"Running\": false, \"Status\": \"removing\"}}",
+             "DELETE 204");
+    sandman_error error = {0};
+
+    (void)state;
+    for (uint32_t ms = 0; longer_timeout(&ms);) {
+        scripted_begin(script);
+        scripted.settings.delete_timeout_ms = ms;
+        scripted.settings.poll_interval_ms = DEADLINE_MS;
+        scripted.settings.delete_tries = 6;
+        sm_remove_container(&scripted.client, NAME, false, &error);
+        if (scripted_end())
+            break;
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -185,6 +204,7 @@ int main(void)
         FIXTURE_TEST(a_409_is_waited_out_only_while_someone_else_is_removing),
         FIXTURE_TEST(a_409_after_a_delete_that_timed_out_is_waited_out_whatever_its_words),
         cmocka_unit_test(only_a_delete_that_timed_out_may_be_the_cause_of_a_409),
+        cmocka_unit_test(someone_elses_removal_is_watched_only_for_one_deletes_time),
     };
 
     return cmocka_run_group_tests(tests, scratch_enter, scratch_leave);
