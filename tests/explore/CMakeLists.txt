@@ -13,3 +13,4 @@ add_python_test(explore-baseline-edits test_baseline.py Edits Workflow LABELS pl
 add_python_test(explore-sarif test_sarif.py LABELS clients plain)
 add_python_test(explore-leaky test_leaky.py LABELS long TIMEOUT 1200)
 add_python_test(explore-careful test_careful.py LABELS long TIMEOUT 1200)
+add_python_test(explore-deep test_deep.py LABELS long TIMEOUT 1200)
