@@ -383,6 +383,23 @@ static void an_owner_that_has_no_descriptor_left_is_told_so(void **state)
     assert_int_equal(guardian.fd, -1);
 }
 
+static void it_stays_for_a_late_create_when_the_others_have_gone(void **state)
+{
+    fixture *f = *state;
+
+    f->settings.create_settle_ms = DEADLINE_MS;
+    const pid_t pid = start(f);
+    create_guarded(f, "early");
+    sm_guardian_notify(&guardian, SM_GUARD_CREATING, "late");
+    add_rule(f, "container.delete@30: wait event:landed");
+    sm_guardian_release(&guardian);
+    await_parked(f, "container.delete", 1);
+    create_container(f, "late");
+    open_gate(f, "landed");
+    assert_exits(pid, 0);
+    reapcheck_assert_clean(f->fake);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -401,6 +418,7 @@ int main(void)
         FIXTURE_TEST(it_does_what_it_can_when_it_is_short_of_something),
         FIXTURE_TEST(it_serves_an_owner_that_has_no_standard_input),
         FIXTURE_TEST(an_owner_that_has_no_descriptor_left_is_told_so),
+        FIXTURE_TEST(it_stays_for_a_late_create_when_the_others_have_gone),
     };
 
     return cmocka_run_group_tests(tests, adopt_orphans, scratch_leave);
