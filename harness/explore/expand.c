@@ -59,7 +59,9 @@ static unsigned round_of(const rc_site *site, const rc_fault_row *row)
 {
     if (makes_or_removes(site))
         return row->round[0];
-    return row->round[1] + (site->place != RC_PLACE_NEW) + (site->at_stake ? 0 : IDLE_ROUNDS);
+    /* A clean-up often begins with the same ping as all else, and an error there ends it. */
+    const bool is_repeat = site->place != RC_PLACE_NEW && row->family != RC_FAMILY_ERRORS;
+    return row->round[1] + is_repeat + (site->at_stake ? 0 : IDLE_ROUNDS);
 }
 
 static void add_child(expansion *self, rc_siblings *siblings, const rc_faults *faults)

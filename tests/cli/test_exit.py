@@ -121,7 +121,7 @@ class Python(Exit):
 
     def test_a_search_checks_each_run(self):
         args = "explore", "--check", "sockets", "--max-runs", "1", "--"
-        self.assertIn("1 socket survived", suite.reapcheck(*args, *python("")).text)
+        self.assertIn("Leaked   socket docker", suite.reapcheck(*args, *python("")).text)
 
 
 class Static(Exit):
