@@ -24,6 +24,8 @@ typedef struct failure {
     bool cleaned_up;         /* a removal was sent after the first fault */
     uint64_t last_teardown;  /* the seq of the last stop, kill or removal */
     size_t calls_after_signal;
+    bool torn_down_since_signal;
+    bool repeated; /* the last cancel came on the heels of another, at the same call */
     size_t cancels;
     uint64_t last_cancel; /* its seq */
 } failure;
@@ -51,11 +53,15 @@ static failure read_failure(const rc_result *result)
             rc_call_is(entry->call.type, RC_CREATES))
             seen.first_create = entry->seq;
         if (entry->type == RC_ENTRY_STEP && entry->step.type == RC_STEP_CANCEL) {
+            const rc_entry *before = rc_result_entry(result, seen.last_cancel);
+            seen.repeated = before && before->step.of == entry->step.of;
             seen.cancels++;
             seen.last_cancel = entry->seq;
         }
-        if (entry->type == RC_ENTRY_CALL && seen.cancels > 0)
+        if (entry->type == RC_ENTRY_CALL && seen.cancels > 0) {
             seen.calls_after_signal++;
+            seen.torn_down_since_signal |= rc_call_tears_down(entry->call.type);
+        }
         if (entry->type == RC_ENTRY_CALL && rc_call_tears_down(entry->call.type))
             seen.last_teardown = entry->seq;
         if (call)
@@ -123,6 +129,13 @@ static bool ended_by(const rc_result *result, int signal)
 {
     return result->rules.count > 0 &&
            (result->program.signal == signal || result->program.exit == BY_SIGNAL + signal);
+}
+
+/* Calls of other threads may still arrive after a signal that has ended the program. */
+static bool ended_at_once(const failure *seen)
+{
+    return seen->result->program.signal ? !seen->torn_down_since_signal
+                                        : seen->calls_after_signal == 0;
 }
 
 static void blame_attempt(rc_cause *cause, const failure *seen, const rc_survivor *survivor,
@@ -194,7 +207,7 @@ static void blame_neglect(rc_cause *cause, const failure *seen, const rc_survivo
         blame_delete(cause, seen->result, survivor);
     } else if (ended_by(seen->result, SIGINT)) {
         name(cause, RC_CAUSE_ENDS_ON_SIGINT, NULL);
-        cause->sudden = seen->calls_after_signal == 0;
+        cause->sudden = ended_at_once(seen);
         SET(cause->effect, "the program ends %s, and leaves a %s",
             began ? "before its clean-up is done" : "with no clean-up", kind);
     } else {
@@ -261,7 +274,7 @@ static void blame_signal(rc_cause *cause, const failure *seen)
 {
     const bool killed = seen->result->program.signal == SIGKILL;
     name(cause, killed ? RC_CAUSE_ENDS_ON_SIGKILL : RC_CAUSE_ENDS_ON_SIGTERM, NULL);
-    cause->sudden = seen->calls_after_signal == 0;
+    cause->sudden = ended_at_once(seen);
     cause->general = killed || cause->sudden;
     SET(cause->effect, "the program %s, and leaves a %s",
         cause->sudden ? "ends at once" : "makes more calls, but ends before it has removed all",
@@ -313,6 +326,11 @@ static rc_cause blame_leak(const failure *seen, const rc_survivor *survivor)
         blame_attempt(&cause, seen, survivor, at);
     } else {
         blame_neglect(&cause, seen, survivor);
+    }
+    /* The later signals land wherever the first has sent the program, which no stack shows. */
+    if (seen->repeated && cause.grouping == RC_BY_ESCAPE && !cause.general) {
+        cause.grouping = RC_BY_MAKER;
+        cause.fix = rc_cause_fix(RC_CAUSE_INTERRUPTED);
     }
     return cause;
 }

@@ -115,8 +115,8 @@ static bool streams(rc_call_type call)
     {changes, "apply, " step, RC_FAMILY_CANCELS, RC_VARIANT, RC_MARK_##sig, (rarity) + 1, {(later) + 2, (later) + 3}, "SIG" #sig " comes before ", " is answered"}, \
     {changes, step ", abandon", RC_FAMILY_CANCELS, 0, RC_MARK_##sig, (rarity) + 1, {(later) + 1, (later) + 3}, "SIG" #sig " comes while ", " is on its way"}, \
     {creates, step ", wait *.delete|exit|2s", RC_FAMILY_CANCELS, 0, RC_MARK_##sig, (rarity) + 2, {(later) + 1, (later) + 1}, "SIG" #sig " comes during ", ", which lands late"}, \
-    {reads, step ", " step ", " step, RC_FAMILY_CANCELS, RC_ONCE_A_PLACE | (thrice), RC_MARK_##sig, (rarity) + 3, {(later) + 3, (later) + 3}, "SIG" #sig " comes three times during ", ""}, \
-    {changes, step ", " step ", " step ", abandon", RC_FAMILY_CANCELS, thrice, RC_MARK_##sig, (rarity) + 3, {(later) + 2, (later) + 3}, "SIG" #sig " comes three times while ", " is on its way"}
+    {reads, step ", " step ", " step, RC_FAMILY_CANCELS, RC_THRICE | RC_ONCE_A_PLACE | (thrice), RC_MARK_##sig, (rarity) + 3, {(later) + 3, (later) + 3}, "SIG" #sig " comes three times during ", ""}, \
+    {changes, step ", " step ", " step ", abandon", RC_FAMILY_CANCELS, RC_THRICE | (thrice), RC_MARK_##sig, (rarity) + 3, {(later) + 2, (later) + 3}, "SIG" #sig " comes three times while ", " is on its way"}
 
 const rc_fault_row rc_fault_rows[] = {
     {any, "fail 500", RC_FAMILY_ERRORS, RC_PLAIN_ONLY, RC_MARK_NONE, 1, {0, 1}, "", " is refused once"},
@@ -149,6 +149,15 @@ const size_t rc_fault_row_count = RC_COUNT(rc_fault_rows);
 bool rc_row_signals(const rc_fault_row *row)
 {
     return row->family == RC_FAMILY_CANCELS || row->family == RC_FAMILY_KILLS;
+}
+
+const rc_fault_row *rc_row_sending_once(const rc_fault_row *row)
+{
+    for (const rc_fault_row *once = rc_fault_rows; row->traits & RC_THRICE && once < row; once++) {
+        if (once->mark == row->mark && rc_ends_with(row->steps, once->steps))
+            return once;
+    }
+    return NULL;
 }
 
 bool rc_row_only_signals(const rc_fault_row *row)

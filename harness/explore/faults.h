@@ -50,6 +50,7 @@ enum {
     RC_AUTO_REMOVE_ONLY = 1 << 2, /* only at such a start */
     RC_PLAIN_ONLY = 1 << 3,       /* not at such a start */
     RC_ONCE_A_PLACE = 1 << 4,     /* pruned at a read from the same place as an earlier one */
+    RC_THRICE = 1 << 5,           /* it sends its signal three times */
 };
 
 typedef struct rc_fault_row {
@@ -70,6 +71,8 @@ extern const rc_fault_row rc_fault_rows[];
 extern const size_t rc_fault_row_count;
 
 bool rc_row_signals(const rc_fault_row *row);
+/* For a row that sends a signal three times, the one that sends it once. Otherwise NULL. */
+const rc_fault_row *rc_row_sending_once(const rc_fault_row *row);
 /* Whether it has one step, a signal, which can follow another rule's steps on the same call. */
 bool rc_row_only_signals(const rc_fault_row *row);
 

@@ -63,15 +63,41 @@ static rc_finding *finding_for(rc_search *search, const rc_plan *plan, const rc_
     return finding;
 }
 
+static bool fails_alike(const rc_plan *known, const rc_plan *plan)
+{
+    return known && known->ran && known->verdict == plan->verdict && !known->met_gap &&
+           !rc_plan_is_flaky(known);
+}
+
+/* The same faults with the last one's signal sent once. False if it is not sent three times. */
+static bool calm(rc_faults *faults, const rc_plan *plan)
+{
+    *faults = plan->faults;
+    if (faults->count == 0)
+        return false;
+    const rc_fault_row **row = &faults->at[faults->count - 1].row;
+    *row = rc_row_sending_once(*row);
+    return *row != NULL;
+}
+
+static rc_plan *find_calmer(const rc_search *search, const rc_plan *plan)
+{
+    rc_faults faults;
+    rc_plan *known = calm(&faults, plan) ? rc_search_find(search, &faults) : NULL;
+    return fails_alike(known, plan) ? known : NULL;
+}
+
 static void file(rc_search *search, rc_plan *plan)
 {
     bool is_first = false;
+    plan->shrunk = find_calmer(search, plan);
     RC_EACH (i, rc_blame *, blame, &plan->blames) {
         rc_blame_resolve(search, blame);
         if (blame->ignored)
             continue;
         rc_finding *finding = finding_for(search, plan, blame);
-        is_first = is_first || finding->plans.count == 0;
+        is_first = is_first || (!finding->has_candidate && !plan->shrunk);
+        finding->has_candidate |= !plan->shrunk;
         if (!rc_finding_blame(finding, plan))
             rc_vec_push(&finding->plans, plan);
         blame->finding = finding;
@@ -132,26 +158,35 @@ static rc_plan *find_failing(const rc_search *search, const rc_plan *plan, size_
     uint32_t *nth = &faults.at[faults.count - 1].nth;
     for (unsigned shift = 0; *nth > 0 && shift <= most; shift++, --*nth) {
         rc_plan *known = rc_search_find(search, &faults);
-        if (known && known->ran && known->verdict == plan->verdict && !known->met_gap &&
-            !rc_plan_is_flaky(known) && stands_for(known, plan))
+        if (fails_alike(known, plan) && stands_for(known, plan))
             return known;
     }
     return NULL;
 }
 
+static void try_smaller(rc_search *search, const rc_faults *faults)
+{
+    if (rc_search_find(search, faults))
+        return;
+    rc_plan *smaller = rc_search_add(search, faults);
+    smaller->for_shrinking = true;
+    rc_search_queue_first(search, smaller);
+}
+
 static void shrink(rc_search *search, rc_plan *plan, bool may_run)
 {
     const size_t count = plan->faults.count;
-    plan->shrunk = NULL;
+    rc_faults faults;
+    plan->shrunk = find_calmer(search, plan);
     for (size_t i = 0; count > 1 && i < count && !plan->shrunk; i++)
         plan->shrunk = find_failing(search, plan, i);
-    for (size_t i = 0; count > 1 && i < count && !plan->shrunk && may_run; i++) {
-        const rc_faults rest = rc_faults_without(&plan->faults, i);
-        if (rc_search_find(search, &rest))
-            continue;
-        rc_plan *smaller = rc_search_add(search, &rest);
-        smaller->for_shrinking = true;
-        rc_search_queue_first(search, smaller);
+    if (plan->shrunk || !may_run)
+        return;
+    if (calm(&faults, plan))
+        try_smaller(search, &faults);
+    for (size_t i = 0; count > 1 && i < count; i++) {
+        faults = rc_faults_without(&plan->faults, i);
+        try_smaller(search, &faults);
     }
 }
 

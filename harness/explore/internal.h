@@ -30,10 +30,11 @@ typedef struct rc_siblings {
 
 typedef struct rc_finding {
     char fingerprint[sizeof(rc_fingerprint){0}.text];
-    rc_vec plans;    /* all that failed in this way */
-    rc_plan *shown;  /* set by rc_findings_review; NULL if it is not to be reported */
-    rc_vec covered;  /* this shard's plans that fail in this way once they are shrunk */
-    bool fault_free; /* it is the fault-free run's */
+    rc_vec plans;       /* all that failed in this way */
+    rc_plan *shown;     /* set by rc_findings_review; NULL if it is not to be reported */
+    rc_vec covered;     /* this shard's plans that fail in this way once they are shrunk */
+    bool fault_free;    /* it is the fault-free run's */
+    bool has_candidate; /* a plan that was not known to shrink when it was filed */
     bool announced;
 } rc_finding;
 

@@ -307,6 +307,14 @@ static double children_of(const rc_search *search, size_t depth)
     return parents > 0 ? (double)search->planned[depth + 1] / parents : FIRST_GUESS;
 }
 
+static size_t count_candidates(const rc_search *search)
+{
+    size_t count = 0;
+    RC_EACH (i, const rc_finding *, finding, &search->findings)
+        count += finding->has_candidate;
+    return count;
+}
+
 rc_search_progress rc_search_look(const rc_search *search)
 {
     double unplanned = 0;
@@ -323,7 +331,7 @@ rc_search_progress rc_search_look(const rc_search *search)
         .started = search->started,
         .done = search->done,
         .expected = (size_t)expected,
-        .causes = search->findings.count,
+        .causes = count_candidates(search),
         .single = search->planned[1],
         .finished = search->reviewed > search->options.depth,
     };

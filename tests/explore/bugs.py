@@ -157,6 +157,21 @@ def two_loops():
         remove(name)
 
 
+def impatient():
+    """It cleans up after one Ctrl-C, but a second ends it. Only the start is outside the try."""
+    create("box")
+    start("box")
+    try:
+        signal.signal(signal.SIGINT, count_signal)
+        inspect("box")
+    finally:
+        remove("box")
+
+
+def count_signal(*_):
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def forgets():
     create("box")  # never removed
     start("box")

@@ -80,6 +80,18 @@ class Grouping(unittest.TestCase):
         found = explore(*ERRORS_ONCE, "--skip", "container.delete", *bug("two_loops"))
         self.assertEqual(marks(findings(found)), ["first loop", "second loop"], found.text)
 
+    def test_three_signals_are_a_bug_of_their_own_only_where_one_leaks_nothing(self):
+        options = ("--kinds", "cancels", "--depth", 1, "--only", "*.start,*.inspect")
+        found = explore(*options, "--ignore", "ends-on-SIGTERM", *bug("impatient"))
+        self.assertEqual(
+            [(run["faults"], run["finding"]["calls"]) for run in found.runs[1:]],
+            [
+                (["container.start@1: cancel"], ["container.start"]),
+                (["container.inspect@1: cancel, cancel, cancel"], ["container.inspect"]),
+            ],
+        )
+        self.assertEqual(found.text.count("Found "), 2, found.text)
+
     def test_a_plan_does_not_shrink_into_another_lines_bug(self):
         found = explore("--kinds", "errors", *bug("two_removals"))
         self.assertEqual(
