@@ -26,7 +26,7 @@ static void tell_program(rc_activity *self)
 static void look(void *arg)
 {
     rc_activity *self = arg;
-    const rc_trace *trace = &self->ledger->trace;
+    const rc_trace *trace = &rc_stage_ledger(self->stage)->trace;
     const rc_entry *last = rc_trace_find(trace, trace->last_seq);
     const uint64_t age_us = rc_trace_now_us(trace);
     const bool waiting = (!last || age_us - last->at_us > RECENT_US) && rc_descendants_sleep();
@@ -42,10 +42,10 @@ static void look(void *arg)
     rc_timer_start(&self->look, self->loop, self->look_ms, look, self);
 }
 
-void rc_activity_start(rc_activity *activity, uv_loop_t *loop, const rc_ledger *ledger,
+void rc_activity_start(rc_activity *activity, uv_loop_t *loop, const rc_stage *stage,
                        const rc_program *program, int pool_fd)
 {
-    *activity = (rc_activity){loop, ledger, program, pool_fd, .look_ms = FIRST_LOOK_MS};
+    *activity = (rc_activity){loop, stage, program, pool_fd, .look_ms = FIRST_LOOK_MS};
     rc_timer_start(&activity->look, loop, activity->look_ms, look, activity);
 }
 

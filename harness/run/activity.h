@@ -3,12 +3,12 @@
 #pragma once
 
 #include "base/timer.h"
-#include "ledger/ledger.h"
 #include "run/program.h"
+#include "stage/stage.h"
 
 typedef struct rc_activity {
     uv_loop_t *loop;
-    const rc_ledger *ledger;
+    const rc_stage *stage;
     const rc_program *program;
     int pool_fd;
     rc_timer *look;
@@ -17,7 +17,7 @@ typedef struct rc_activity {
     bool told_waiting;
 } rc_activity;
 
-void rc_activity_start(rc_activity *activity, uv_loop_t *loop, const rc_ledger *ledger,
+void rc_activity_start(rc_activity *activity, uv_loop_t *loop, const rc_stage *stage,
                        const rc_program *program, int pool_fd);
 /* Takes one that is all zeroes. */
 void rc_activity_stop(rc_activity *activity);

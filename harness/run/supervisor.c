@@ -182,8 +182,7 @@ static void start(supervisor *self, rc_program *program, char *const *argv)
         watch->exits = rc_exits_watch(&self->loop, self->stage, program,
                                       watch->options->valgrind ? watch->argv[0] : NULL);
     rc_time_limit_init(&watch->time_limit, watch->options, watch->scenario);
-    rc_time_limit_start(&watch->time_limit, &self->limit, &self->loop, rc_stage_ledger(self->stage),
-                        on_limit, self);
+    rc_time_limit_start(&watch->time_limit, &self->limit, &self->loop, self->stage, on_limit, self);
 }
 
 static void on_ended(supervisor *self, int status)
@@ -340,8 +339,8 @@ static bool perform(supervisor *self, const char *socket, char *const *command, 
     if (self->stage) {
         rc_poll_start(&self->signals, &self->loop, self->signal_fd, on_signal, self);
         if (options->jobs == 0)
-            rc_activity_start(&self->activity, &self->loop, rc_stage_ledger(self->stage),
-                              &self->watch.program, self->pool_fd);
+            rc_activity_start(&self->activity, &self->loop, self->stage, &self->watch.program,
+                              self->pool_fd);
         if (options->ends_at_stall)
             rc_timer_start(&self->stall_look, &self->loop, STALL_LOOK_MS, look_for_stall, self);
         start(self, &self->watch.program, command);

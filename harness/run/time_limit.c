@@ -70,7 +70,7 @@ static bool has_unanswered_call(const rc_trace *trace)
 
 static void measure(rc_time_limit *limit, rc_interval *interval)
 {
-    const rc_trace *trace = &limit->ledger->trace;
+    const rc_trace *trace = &rc_stage_ledger(limit->stage)->trace;
     rc_vec below = {0};
     rc_schedstat schedstat = {0};
     rc_schedstat own_schedstat = {0};
@@ -120,16 +120,16 @@ static void look(void *arg)
         return;
     }
     if (was_within_first && limit->used_ms >= limit->step_ms)
-        rc_ledger_note(limit->ledger, RC_NOTE(TIME_LIMIT_MOVED));
+        rc_ledger_note(rc_stage_ledger(limit->stage), RC_NOTE(TIME_LIMIT_MOVED));
     look_later(limit, left_ms);
 }
 
-void rc_time_limit_start(rc_time_limit *limit, rc_timer **timer, uv_loop_t *loop, rc_ledger *ledger,
+void rc_time_limit_start(rc_time_limit *limit, rc_timer **timer, uv_loop_t *loop, rc_stage *stage,
                          rc_callback on_passed, void *arg)
 {
     limit->timer = timer;
     limit->loop = loop;
-    limit->ledger = ledger;
+    limit->stage = stage;
     limit->on_passed = on_passed;
     limit->arg = arg;
     limit->looked_ms = rc_now_us() / 1000;

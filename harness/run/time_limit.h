@@ -6,8 +6,8 @@
 
 #include "base/processes.h"
 #include "base/timer.h"
-#include "ledger/ledger.h"
 #include "run/run.h"
+#include "stage/stage.h"
 
 /* What a run did between two looks. */
 typedef struct rc_interval {
@@ -30,7 +30,7 @@ typedef struct rc_time_limit {
     /* For rc_time_limit_start. */
     rc_timer **timer;
     uv_loop_t *loop;
-    rc_ledger *ledger;
+    rc_stage *stage;
     rc_callback on_passed;
     void *arg;
     uint64_t looked_ms; /* the rest are totals at that time */
@@ -46,5 +46,5 @@ uint64_t rc_time_limit_spend(rc_time_limit *limit, const rc_interval *interval);
 
 /* Watches all that is below this process, and calls `on_passed` when no time is left. To stop it,
  * cancel or replace the timer. */
-void rc_time_limit_start(rc_time_limit *limit, rc_timer **timer, uv_loop_t *loop, rc_ledger *ledger,
+void rc_time_limit_start(rc_time_limit *limit, rc_timer **timer, uv_loop_t *loop, rc_stage *stage,
                          rc_callback on_passed, void *arg);

@@ -202,8 +202,9 @@ class Routes:
         self.assertEqual(idle.getresponse().status, 503)
         self.assertEqual(self.fake.must("GET", "/containers/json?all=1"), [])
         self.fake.must("POST", "/volumes/create", {"Name": "after"})
-        leaks = {leak["name"] for leak in self.fake.stop().run["leaks"]}
-        self.assertEqual(leaks, {"after", "box"} if self.remembers else {"after"})
+        result = self.fake.stop()
+        leaks = {leak["name"] for leak in result.run["leaks"]}
+        self.assertEqual(leaks, {"after", "box"} if self.remembers else {"after"}, result.text)
 
     def test_requests_that_arrive_together_are_all_answered(self):
         self.create()
