@@ -27,7 +27,7 @@ static void it_follows_each_failed_step_in_either_mode(void **state)
         const char *token = "";
 
         prepare(f, NULL, failures[i / 2][0]);
-        f->settings.health_timeout_ms = i / 2 == 1 ? 1 : 0;
+        f->settings.health_timeout_ms = i / 2 == 1 ? BRIEF_MS : 0;
         f->options.caido = i % 2 ? SANDMAN_CAIDO_BACKGROUND : SANDMAN_CAIDO_WAIT;
         assert_ok(f, bring_up(f, SCAN));
         assert_fails(f, sandman_session_caido(&url, &token, f->session, NULL, &f->error),
