@@ -328,7 +328,7 @@ static rc_cause blame_leak(const failure *seen, const rc_survivor *survivor)
         blame_neglect(&cause, seen, survivor);
     }
     /* The later signals land wherever the first has sent the program, which no stack shows. */
-    if (seen->repeated && cause.grouping == RC_BY_ESCAPE && !cause.general) {
+    if (seen->repeated && cause.code == RC_CAUSE_ENDS_ON_SIGINT) {
         cause.grouping = RC_BY_MAKER;
         cause.fix = rc_cause_fix(RC_CAUSE_INTERRUPTED);
     }

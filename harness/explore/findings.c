@@ -107,7 +107,8 @@ static void file(rc_search *search, rc_plan *plan)
         rc_buf_free(&plan->kept);
     }
     /* It has nothing to shrink and is likely to be shown, and a budget may end soon. */
-    if (is_first && plan->faults.count == 1 && plan->ours)
+    if (is_first && plan->faults.count == 1 && plan->ours &&
+        !(plan->faults.at[0].row->traits & RC_THRICE))
         confirm(search, plan);
 }
 

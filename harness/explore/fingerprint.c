@@ -136,21 +136,23 @@ static place find_asker(const char *sort, const rc_stack *stack, const rc_stack 
     return (place){sort, stack ? frame_at(stack, asker(stack, other)) : NULL, .made_to = NO_FRAME};
 }
 
-static bool is_python(const rc_stack *stack)
+/* Python makes an exception of Ctrl-C, and bash runs its EXIT trap. */
+static bool takes_sigint_as_error(const rc_stack *stack)
 {
     RC_EACH (i, const rc_frame *, frame, &stack->frames) {
-        if (rc_ends_with(frame->file, ".py") || strcmp(frame->function, "<module>") == 0)
+        if (rc_ends_with(frame->file, ".py") || strcmp(frame->function, "<module>") == 0 ||
+            strcmp(frame->function, "<script>") == 0)
             return true;
     }
     return false;
 }
 
-/* A program that dies of a signal at once lacks one handler, wherever it was. But Python makes an
- * exception of Ctrl-C, which each function has to reckon with. */
+/* A program that dies of a signal at once lacks one handler, wherever it was. */
 static bool lacks_handler(const rc_cause *cause, const rc_evidence *seen)
 {
     const rc_stack *stack = seen->fault ? seen->fault : seen->made;
-    return cause->sudden && !(cause->code == RC_CAUSE_ENDS_ON_SIGINT && stack && is_python(stack));
+    return cause->sudden &&
+           !(cause->code == RC_CAUSE_ENDS_ON_SIGINT && stack && takes_sigint_as_error(stack));
 }
 
 static place find_place(const rc_cause *cause, const rc_evidence *seen)

@@ -92,6 +92,13 @@ class Grouping(unittest.TestCase):
         )
         self.assertEqual(found.text.count("Found "), 2, found.text)
 
+    def test_one_missing_trap_is_one_finding_for_errors_and_ctrl_c(self):
+        options = ("--kinds", "errors,cancels", "--depth", 1, "--only", "volume.inspect")
+        script = Path(__file__).with_name("no_trap.sh")
+        found = explore(*options, "--ignore", "ends-on-SIGTERM", "--", "bash", script)
+        places = [(each["at"]["line"], each["on"]) for each in findings(found)]
+        self.assertEqual(places, [(8, ["errors", "cancels"])], found.text)
+
     def test_a_plan_does_not_shrink_into_another_lines_bug(self):
         found = explore("--kinds", "errors", *bug("two_removals"))
         self.assertEqual(
