@@ -38,8 +38,10 @@ static void confirm(rc_search *search, rc_plan *plan)
 static bool has_cause(const rc_finding *finding, const char *key)
 {
     RC_EACH (i, const rc_plan *, plan, &finding->plans) {
-        if (strcmp(rc_finding_blame(finding, plan)->cause.key, key) == 0)
-            return true;
+        RC_EACH (j, const rc_blame *, blame, &plan->blames) {
+            if (blame->finding == finding && strcmp(blame->cause.key, key) == 0)
+                return true;
+        }
     }
     return false;
 }
