@@ -27,7 +27,7 @@ static const rc_command commands[] = {
      "Search for the faults that make a program leak",
      "It runs the program once with no fault, then with each fault at each call, then\n"
      "with a second fault at each call that followed. Failures are shrunk, grouped by\n"
-     "cause and confirmed by --repeat reruns. The kinds are errors, lost-replies,\n"
+     "code and confirmed by --repeat reruns. The kinds are errors, lost-replies,\n"
      "cancels and surprises (together: default), hangs and kills (all six: all).\n\n"
      "Examples:\n"
      "  reapcheck explore --save found -- python3 app.py\n"

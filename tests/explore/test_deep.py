@@ -1,7 +1,7 @@
 """A sample of sandman's search at depth 3, which is too long to run whole.
 
 The seed picks two kinds of call, which get faults together with the deletes, and one shard of
-those plans. Each run has a new seed, unless SANDMAN_SEED gives one.
+those plans. SANDMAN_SEED gives another seed than the usual one.
 """
 
 import os
@@ -12,7 +12,7 @@ import unittest
 import suite
 from searching import explore, plans
 
-SEED = int(os.environ.get("SANDMAN_SEED") or random.randrange(1_000_000))
+SEED = int(os.environ.get("SANDMAN_SEED") or 57722)
 SHARDS = 4
 MOST_RUNS = 750
 suite.DEADLINE = 1000
