@@ -93,7 +93,7 @@ void rc_blames_read(rc_search *search, rc_plan *plan, const rc_result *result)
     rc_vec_push(&search->unfiled, plan);
 }
 
-bool rc_blame_is_pending(const rc_blame *blame)
+static bool is_pending(const rc_blame *blame)
 {
     const rc_lookup *const all[] = {blame->made, blame->remade, blame->escape, blame->removal,
                                     blame->fault};
@@ -104,10 +104,27 @@ bool rc_blame_is_pending(const rc_blame *blame)
     return false;
 }
 
+static bool is_lost(const rc_lookup *lookup)
+{
+    return lookup && !rc_lookup_stack(lookup);
+}
+
+bool rc_blame_is_unsure(const rc_blame *blame)
+{
+    const rc_grouping grouping = blame->cause.grouping;
+    const bool is_readable = rc_lookup_stack(blame->made) || rc_lookup_stack(blame->fault);
+    const bool needs_maker = grouping == RC_BY_ESCAPE || grouping == RC_BY_MAKER;
+    const bool needs_fault = grouping == RC_BY_ESCAPE || grouping == RC_BY_CALLER;
+    return is_pending(blame) ||
+           (is_readable && !blame->cause.sudden &&
+            ((needs_maker && is_lost(blame->made)) || (needs_fault && is_lost(blame->escape)) ||
+             (grouping == RC_BY_REMOVER && is_lost(blame->removal))));
+}
+
 bool rc_plan_is_located(const rc_plan *plan)
 {
     RC_EACH (i, const rc_blame *, blame, &plan->blames) {
-        if (rc_blame_is_pending(blame))
+        if (rc_blame_is_unsure(blame))
             return false;
     }
     return true;

@@ -17,13 +17,13 @@
 /* What the trace shows of the way in which the run went wrong. */
 typedef struct failure {
     const rc_result *result;
-    const rc_entry *failed;  /* the last call that met a fault or an error before any clean-up */
-    const rc_entry *faulted; /* the last call that met a fault */
-    const rc_entry *last;    /* of all calls */
-    uint64_t first_create;   /* its seq */
-    bool cleaned_up;         /* a removal was sent after the first fault */
-    uint64_t last_teardown;  /* the seq of the last stop, kill or removal */
-    size_t calls_after_signal;
+    const rc_entry *failed;    /* the last call that met a fault or an error before any clean-up */
+    const rc_entry *faulted;   /* the last call that met a fault */
+    const rc_entry *last;      /* of all calls */
+    uint64_t first_create;     /* its seq */
+    bool cleaned_up;           /* a removal was sent after the first fault */
+    uint64_t last_teardown;    /* the seq of the last stop, kill or removal */
+    size_t calls_after_signal; /* this and the next: since the last rule that sent one */
     bool torn_down_since_signal;
     bool repeated; /* the last cancel came on the heels of another, at the same call */
     size_t cancels;
@@ -54,7 +54,12 @@ static failure read_failure(const rc_result *result)
             seen.first_create = entry->seq;
         if (entry->type == RC_ENTRY_STEP && entry->step.type == RC_STEP_CANCEL) {
             const rc_entry *before = rc_result_entry(result, seen.last_cancel);
-            seen.repeated = before && before->step.of == entry->step.of;
+            seen.repeated = before && before->step.of == entry->step.of &&
+                            before->step.rule == entry->step.rule;
+            if (!seen.repeated) {
+                seen.calls_after_signal = 0;
+                seen.torn_down_since_signal = false;
+            }
             seen.cancels++;
             seen.last_cancel = entry->seq;
         }

@@ -46,8 +46,8 @@ static bool has_cause(const rc_finding *finding, const char *key)
     return false;
 }
 
-/* A search that stops early leaves some stacks unknown. Those failures join a finding of their
- * cause, if there is one. */
+/* A search that stops early leaves some stacks unknown, and a rerun may miss one in a race. Those
+ * failures are filed last, and join a finding of their cause if there is one. */
 static rc_finding *finding_for(rc_search *search, const rc_plan *plan, const rc_blame *blame)
 {
     const bool fault_free = plan->faults.count == 0;
@@ -55,7 +55,7 @@ static rc_finding *finding_for(rc_search *search, const rc_plan *plan, const rc_
         if (finding->fault_free != fault_free)
             continue;
         if (strcmp(finding->fingerprint, blame->print.text) == 0 ||
-            (rc_blame_is_pending(blame) && has_cause(finding, blame->cause.key)))
+            (rc_blame_is_unsure(blame) && has_cause(finding, blame->cause.key)))
             return finding;
     }
     rc_finding *finding = rc_alloc(sizeof *finding);

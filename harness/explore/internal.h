@@ -122,7 +122,9 @@ void rc_expand(rc_search *search, rc_plan *plan);
 
 /* Reads the causes of a plan that has just failed, asks for their stacks, and leaves it unfiled. */
 void rc_blames_read(rc_search *search, rc_plan *plan, const rc_result *result);
-bool rc_blame_is_pending(const rc_blame *blame);
+/* Whether a stack that would place it has yet to come, or was missed in a program whose others can
+ * be read. */
+bool rc_blame_is_unsure(const rc_blame *blame);
 /* Gives it its fingerprint, from the stacks that are known. */
 void rc_blame_resolve(const rc_search *search, rc_blame *blame);
 bool rc_plan_is_located(const rc_plan *plan);

@@ -222,6 +222,7 @@ static void review(rc_search *search)
     while (search->urgent_pending == 0 && !is_locating(search) &&
            search->reviewed <= search->options.depth &&
            search->ended[search->reviewed] == search->planned[search->reviewed]) {
+        rc_findings_file(search, true);
         rc_findings_review(search, search->reviewed, true);
         if (search->urgent_pending == 0)
             search->reviewed++;
