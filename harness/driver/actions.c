@@ -17,7 +17,7 @@ enum {
 };
 
 typedef struct scan {
-    char id[16];
+    char id[24];
     sandman_session *session; /* the latest, or NULL if the scan is not up */
 } scan;
 

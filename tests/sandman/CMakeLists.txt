@@ -1,3 +1,6 @@
+# A sanitizer's runtime refers to functions that tests wrap, so the wrappers cannot be hidden.
+set(CMAKE_C_VISIBILITY_PRESET default)
+
 add_library(sandman_fixture STATIC fixture.c scratch.c)
 target_include_directories(sandman_fixture PUBLIC ..)
 target_link_libraries(sandman_fixture PUBLIC sandman_archive reapcheck PkgConfig::CMOCKA)
