@@ -22,7 +22,8 @@ EFFECTS = {"call_expression", "assignment_expression", "update_expression"}
 # A constant must stay one, and a broken assertion would test nothing.
 CONSTANTS = {"sizeof_expression", "array_declarator", "enum_specifier", "subscript_designator"}
 SPARED_CALLS = {"assert", "static_assert", "_Static_assert", "va_start", "va_end"}
-LOOP_MACRO = re.compile(rb"\b\w+ForEach(?= \()")
+# The formatter puts a space after a name only if it is a keyword or a macro that stands for a loop.
+LOOP_MACRO = re.compile(rb"\b\w*(Each|EACH)\w*(?= \()")
 
 
 @dataclass(frozen=True)
