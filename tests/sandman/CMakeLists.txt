@@ -11,6 +11,7 @@ endforeach()
 foreach(suite bring_up deferred pass_through exec teardown)
   add_cmocka_test(sandman-${suite} SOURCES test_${suite}.c LIBRARIES sandman_fixture LABELS threads)
 endforeach()
+target_link_options(test-sandman-deferred PRIVATE LINKER:--wrap=pthread_create,--wrap=pthread_join)
 
 add_cmocka_test(sandman-races SOURCES test_races.c gated.c LIBRARIES sandman_fixture LABELS threads)
 add_cmocka_test(sandman-manager SOURCES test_manager.c gated.c LIBRARIES sandman_fixture)
@@ -33,6 +34,11 @@ target_compile_definitions(test-sandman-guardian
 add_cmocka_test(sandman-owner SOURCES test_owner.c LIBRARIES sandman_fixture)
 foreach(function open stat readlink gethostname kill)
   target_link_options(test-sandman-owner PRIVATE LINKER:--wrap=${function})
+endforeach()
+
+add_cmocka_test(sandman-mount_point SOURCES test_mount_point.c LIBRARIES sandman_fixture)
+foreach(function fsetxattr fgetxattr mkdirat flock)
+  target_link_options(test-sandman-mount_point PRIVATE LINKER:--wrap=${function})
 endforeach()
 
 add_executable(test-sandman-shortage test_shortage.c)

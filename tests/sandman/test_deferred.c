@@ -3,6 +3,24 @@
 
 #include "sandman/fixture.h"
 
+static atomic_int unjoined_threads;
+
+int __real_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
+                          void *arg);
+int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
+                          void *arg)
+{
+    unjoined_threads++;
+    return __real_pthread_create(thread, attributes, run, arg);
+}
+
+int __real_pthread_join(pthread_t thread, void **result);
+int __wrap_pthread_join(pthread_t thread, void **result)
+{
+    unjoined_threads--;
+    return __real_pthread_join(thread, result);
+}
+
 static void defer(fixture *f)
 {
     f->options.defer = true;
@@ -161,6 +179,21 @@ static void a_clean_up_ends_it_and_waits_for_the_rollback(void **state)
     assert_code(&user.error, SANDMAN_E_CANCELLED);
 }
 
+static void a_shutdown_joins_every_thread_that_was_started(void **state)
+{
+    fixture *f = *state;
+    const int before = unjoined_threads;
+
+    assert_ok(f, bring_up(f, "at-once"));
+    f->options.caido = SANDMAN_CAIDO_BACKGROUND;
+    assert_ok(f, bring_up(f, "in-the-background"));
+    defer(f);
+    assert_ok(f, sandman_session_start(f->session, NULL, &f->error));
+    assert_int_equal(unjoined_threads, before + 2);
+    assert_ok(f, sandman_shutdown(manager(f), &f->error));
+    assert_int_equal(unjoined_threads, before);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -172,6 +205,7 @@ int main(void)
         FIXTURE_TEST(a_failure_is_rolled_back_before_it_is_told_and_stays),
         FIXTURE_TEST(a_failed_rollback_is_told_and_tried_again),
         FIXTURE_TEST(a_clean_up_ends_it_and_waits_for_the_rollback),
+        FIXTURE_TEST(a_shutdown_joins_every_thread_that_was_started),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

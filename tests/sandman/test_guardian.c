@@ -203,6 +203,50 @@ static void it_keeps_to_its_owners_tries_and_pauses(void **state)
     assert_in_range(calls(f, "container.delete") - 3, 1, 3);
 }
 
+static void it_is_sent_every_setting_that_a_removal_reads_and_no_other(void **state)
+{
+    fixture *f = *state;
+    sandman_manager_options expected;
+    sm_guard_hello hello;
+
+    memset(&expected, 0, sizeof expected);
+    expected.create_settle_ms = f->settings.create_settle_ms = 1;
+    expected.poll_interval_ms = f->settings.poll_interval_ms = 2;
+    expected.delete_tries = f->settings.delete_tries = 3;
+    expected.delete_timeout_ms = f->settings.delete_timeout_ms = 4;
+    expected.delete_backoff_ms = f->settings.delete_backoff_ms = 5;
+    scratch_write("listener", "#!/bin/sh\ndd of=hello bs=65536 count=1 2>/dev/null; echo >&0\n");
+    assert_int_equal(chmod("listener", 0700), 0);
+    assert_ok(f, start_program(f, "./listener"));
+    sm_guardian_release(&guardian);
+
+    const int fd = open("hello", O_RDONLY);
+    assert_int_equal(read(fd, &hello, sizeof hello), sizeof hello);
+    close(fd);
+    assert_memory_equal(&hello.settings, &expected, sizeof expected);
+}
+
+static void it_releases_each_mount_point_that_it_was_told_of(void **state)
+{
+    static const char *const points[][2] = {
+        {"/app/one", "/deep"}, {"/app", "/one/deep"}, {"/app", "/two"}, {"/app", "/two"}};
+    const pid_t pid = start(*state);
+    char here[PATH_MAX / 2];
+
+    assert_non_null(getcwd(here, sizeof here));
+    for (const char *const *path = LIST("app", "app/one", "app/one/deep", "app/two"); *path; path++)
+        assert_int_equal(mkdir(*path, 0700), 0);
+    for (size_t i = 0; i < COUNT(points); i++) {
+        const size_t length = strlen(here) + strlen(points[i][0]);
+        sm_mount_point point = {.source_length = length, .made_from = length, .fd = -1};
+
+        snprintf(point.path, sizeof point.path, "%s%s%s", here, points[i][0], points[i][1]);
+        sm_guardian_notify_mount_point(&guardian, &point);
+    }
+    finish(pid);
+    assert_int_equal(rmdir("app"), 0);
+}
+
 static void only_the_owner_itself_can_release_it(void **state)
 {
     fixture *f = *state;
@@ -219,6 +263,7 @@ static void only_the_owner_itself_can_release_it(void **state)
     finish(pid);
     close(held_by_a_child);
     assert_int_equal(count_containers(f), 0);
+    assert_int_equal(guardian.fd, -1);
     sm_guardian_notify(&guardian, SM_GUARD_CREATING, "after-the-release");
     assert_string_equal(f->log, "");
     reapcheck_assert_clean(f->fake);
@@ -408,6 +453,8 @@ int main(void)
         FIXTURE_TEST(it_leaves_alone_a_name_that_it_was_told_is_gone),
         FIXTURE_TEST(it_removes_side_by_side_and_waits_for_all),
         FIXTURE_TEST(it_keeps_to_its_owners_tries_and_pauses),
+        FIXTURE_TEST(it_is_sent_every_setting_that_a_removal_reads_and_no_other),
+        FIXTURE_TEST(it_releases_each_mount_point_that_it_was_told_of),
         FIXTURE_TEST(only_the_owner_itself_can_release_it),
         FIXTURE_TEST(its_death_is_logged_for_each_new_container),
         FIXTURE_TEST(one_that_does_not_listen_holds_a_create_up_only_for_a_time),

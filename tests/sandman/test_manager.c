@@ -269,6 +269,17 @@ static void a_deferred_bring_up_refuses_counts_without_their_items(void **state)
     assert_int_equal(sandman_session_start(NULL, NULL, NULL), SANDMAN_E_INVALID);
 }
 
+static void a_rollback_that_fails_is_told_as_a_survivor_whatever_the_backends_code(void **state)
+{
+    fixture *f = *state;
+
+    gates[GATED_START].code = SANDMAN_E_START;
+    gates[GATED_REMOVE].code = SANDMAN_E_SYSTEM;
+    assert_fails(f, bring_up(f, SCAN), SANDMAN_E_START);
+    assert_null(f->session);
+    assert_int_equal(f->error.cleanup_code, SANDMAN_E_SURVIVED);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -282,6 +293,7 @@ int main(void)
         GATED_TEST(survivors_are_listed_oldest_first_and_tried_no_more_after_a_shutdown),
         cmocka_unit_test(kept_options_share_nothing_with_the_callers),
         FIXTURE_TEST(a_deferred_bring_up_refuses_counts_without_their_items),
+        GATED_TEST(a_rollback_that_fails_is_told_as_a_survivor_whatever_the_backends_code),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
