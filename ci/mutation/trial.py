@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import threading
 import time
 from collections import Counter
@@ -35,6 +36,10 @@ def load() -> dict[str, Result]:
     return results
 
 
+def suite_of(case_name: str) -> str:
+    return re.split("[:/]", case_name)[0]
+
+
 class Trials:
     """Any number of threads may call `attempt`, each for another mutant."""
 
@@ -55,6 +60,7 @@ class Trials:
             self.misses.update((key, mutant.path) for key in result.passed)
 
     def count_catch(self, mutant: Mutant, result: Result) -> None:
+        self.catches[suite_of(result.caught_by), mutant.path] += 1
         self.catches[result.caught_by, mutant.path] += 1
         self.catches[result.caught_by, mutant.path, mutant.function] += 1
 
@@ -66,18 +72,21 @@ class Trials:
         return [case for case in self.reaching(mutant) if case.key not in passed]
 
     def promise(self, case: Case, mutant: Mutant, trodden: int) -> float:
-        """High for a cheap case that is about the mutant's file, has caught its neighbours, or
-        goes where those that were tried did not. Each miss in that file lowers it."""
+        """High for a cheap case that is about the mutant's file, goes where those that were tried
+        did not, or has caught its neighbours or is in a suite that has. Misses in that file lower
+        it, unless the case has many catches there to set against them."""
+        catches = self.catches[case.name, mutant.path]
         in_file = case.reached & self.in_file[mutant.path]
         chance = (
             1
             + 10 * in_file.bit_count() / case.reached.bit_count()
             + min((in_file & ~trodden).bit_count(), 5)
-            + min(self.catches[case.name, mutant.path], 3)
+            + min(self.catches[suite_of(case.name), mutant.path], 10)
+            + min(catches, 3)
             + 4 * min(self.catches[case.name, mutant.path, mutant.function], 3)
         )
         cost = case.processor + case.idle / 100
-        return chance / cost / (1 + self.misses[case.key, mutant.path] / 4)
+        return chance / cost / (1 + self.misses[case.key, mutant.path] / (4 + 4 * catches))
 
     def passes(self, case: Case) -> bool:
         """Whether it passes with no mutant, as loaded as the machine is now."""
