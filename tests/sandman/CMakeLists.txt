@@ -18,21 +18,29 @@ add_cmocka_test(sandman-manager SOURCES test_manager.c gated.c LIBRARIES sandman
 foreach(suite entrypoint exec_requests listing pull removal)
   add_cmocka_test(sandman-${suite} SOURCES test_${suite}.c scripted.c LIBRARIES sandman_fixture)
 endforeach()
+target_link_options(test-sandman-exec_requests PRIVATE LINKER:--wrap=getrandom)
+foreach(function pipe2 posix_spawnp close waitpid)
+  target_link_options(test-sandman-pull PRIVATE LINKER:--wrap=${function})
+endforeach()
 
-add_cmocka_test(sandman-guardian SOURCES test_guardian.c LIBRARIES sandman_fixture)
-target_link_options(test-sandman-guardian PRIVATE LINKER:--wrap=socketpair)
+foreach(suite guardian guardian_start)
+  add_cmocka_test(sandman-${suite} SOURCES test_${suite}.c guarded.c LIBRARIES sandman_fixture)
+  add_dependencies(test-sandman-${suite} sandman_guardian sandman-starved-guardian)
+  target_compile_definitions(test-sandman-${suite}
+                             PRIVATE GUARDIAN_PROGRAM="$<TARGET_FILE:sandman_guardian>"
+                                     STARVED_PROGRAM="$<TARGET_FILE:sandman-starved-guardian>")
+endforeach()
+foreach(function socketpair kill waitpid)
+  target_link_options(test-sandman-guardian_start PRIVATE LINKER:--wrap=${function})
+endforeach()
 add_executable(sandman-starved-guardian starve_guardian.c $<TARGET_OBJECTS:sandman_guardian>)
 target_link_libraries(sandman-starved-guardian PRIVATE sandman_archive)
-foreach(function calloc opendir chdir pthread_create)
+foreach(function malloc calloc opendir chdir pthread_create)
   target_link_options(sandman-starved-guardian PRIVATE LINKER:--wrap=${function})
 endforeach()
-add_dependencies(test-sandman-guardian sandman_guardian sandman-starved-guardian)
-target_compile_definitions(test-sandman-guardian
-                           PRIVATE GUARDIAN_PROGRAM="$<TARGET_FILE:sandman_guardian>"
-                                   STARVED_PROGRAM="$<TARGET_FILE:sandman-starved-guardian>")
 
 add_cmocka_test(sandman-owner SOURCES test_owner.c LIBRARIES sandman_fixture)
-foreach(function open stat readlink gethostname kill)
+foreach(function open read stat readlink gethostname kill)
   target_link_options(test-sandman-owner PRIVATE LINKER:--wrap=${function})
 endforeach()
 

@@ -34,6 +34,7 @@ static void the_processes_tell_how_far_it_is(void **state)
         {idle, TOP(ROW("setup " IDLE)), SM_SET_UP_BUSY},
         {idle, TOP(ROW("runc init")), SM_SET_UP_BUSY},
         {idle, TOP(ROW("re" IDLE) "," ROW("[sh]") "," ROW("")), SM_SET_UP_UNCLEAR},
+        {idle, TOP(ROW("tail -f /dev/zero")), SM_SET_UP_UNCLEAR},
         {idle, TOP(""), SM_SET_UP_UNCLEAR},
         {idle, TOP("[]"), SM_SET_UP_UNREADABLE},
         {idle, "{}", SM_SET_UP_UNREADABLE},
@@ -138,6 +139,7 @@ static void a_cancel_or_an_exit_ends_the_wait(void **state)
         prepare(f, IMAGE(ENTRYPOINT), "container.top@1..2: " BUSY);
         add_rule(f, cases[i].rule);
         assert_fails(f, bring_up(f, SCAN), cases[i].code);
+        assert_contains(f->statuses, "waiting for the entrypoint");
         reapcheck_assert_clean(f->fake);
     }
 }
@@ -175,6 +177,29 @@ static void the_extra_files_go_to_a_user_who_is_not_root(void **state)
     }
 }
 
+static void a_cancel_or_an_exit_while_the_files_change_hands_is_told_as_such(void **state)
+{
+    static const struct {
+        const char *rule;
+        sandman_code code;
+    } cases[] = {
+        {"exec.create: delay 1ms", SANDMAN_OK},
+        {"exec.create: cancel, hang", SANDMAN_E_CANCELLED},
+        {"exec.create: container exit 3", SANDMAN_E_EXITED},
+    };
+    fixture *f = *state;
+
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        prepare(f, IMAGE("\"user\": \"ann\""), cases[i].rule);
+        f->options.entrypoint_wait = SANDMAN_ENTRYPOINT_REQUIRE;
+        f->options.files = &(sandman_file){.path = "a"};
+        f->options.file_count = 1;
+        assert_fails(f, bring_up(f, SCAN), cases[i].code);
+        assert_ok(f, clean_up(f, SCAN));
+        reapcheck_assert_clean(f->fake);
+    }
+}
+
 static void an_image_is_read_for_its_program_and_its_user(void **state)
 {
     static const char *const cases[][3] = {
@@ -182,6 +207,10 @@ static void an_image_is_read_for_its_program_and_its_user(void **state)
          "ann:staff"},
         {"\"Entrypoint\": [\"/bin/sh\", \"/script\"], \"User\": \"root:staff\"", "/bin/sh", ""},
         {"\"Entrypoint\": [\"/server\", \"-c\", \"file\"], \"User\": \"0\"", "/server", ""},
+        {"\"Entrypoint\": [\"sh\", \"-c\", \"grep x$\"]", "", ""},
+        {"\"Entrypoint\": [\"sh\", \"-e\", \"script\"]", "sh", ""},
+        {"\"Entrypoint\": [\"sh\", \"--norc\", \"script\"]", "sh", ""},
+        {"\"Entrypoint\": [\"sh\", \"exec\"]", "sh", ""},
         {"\"User\": \"a\\nb\"", "", ""},
     };
     sm_image_config config;
@@ -226,6 +255,7 @@ int main(void)
         FIXTURE_TEST(a_wait_that_fails_is_a_warning_unless_it_is_required),
         FIXTURE_TEST(a_cancel_or_an_exit_ends_the_wait),
         FIXTURE_TEST(the_extra_files_go_to_a_user_who_is_not_root),
+        FIXTURE_TEST(a_cancel_or_an_exit_while_the_files_change_hands_is_told_as_such),
         cmocka_unit_test(an_image_is_read_for_its_program_and_its_user),
         cmocka_unit_test(only_looks_in_a_row_count_toward_giving_up),
     };

@@ -1,4 +1,5 @@
 /* The requests that an exec makes, one by one: to run a command, to learn its end, to stop it. */
+#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -24,12 +25,21 @@
 static sandman_exec_options options;
 static sandman_error error;
 static int exit_code;
+static bool has_no_randomness;
+
+ssize_t __real_getrandom(void *bytes, size_t length, unsigned flags);
+ssize_t __wrap_getrandom(void *bytes, size_t length, unsigned flags)
+{
+    errno = ENOSYS;
+    return has_no_randomness ? -1 : __real_getrandom(bytes, length, flags);
+}
 
 static int set_up(void **state)
 {
     static const char *const argv[] = {"tool", NULL};
 
     options = (sandman_exec_options){.argv = argv, .timeout_ms = DEADLINE_MS};
+    has_no_randomness = false;
     return scratch_enter(state);
 }
 
@@ -225,6 +235,9 @@ static void input_ends_with_a_half_close_or_on_a_terminal_with_ctrl_d(void **sta
     scratch_write("input", "from a file");
     close(STDIN_FILENO);
     assert_int_equal(open("input", O_RDONLY), STDIN_FILENO);
+    options.terminal = true;
+    assert_string_equal(input_sent("/start read 1"), "\4");
+    options.terminal = false;
     options.use_input_fd = true;
     assert_string_equal(input_sent("/start read 99"), "from a file");
 }
@@ -286,6 +299,14 @@ static void input_that_takes_several_sends_stays_in_order(void **state)
     assert_string_equal(input_sent("/start read 30000"), input);
 }
 
+/* Stopping it would kill the other commands too. */
+static void a_command_is_not_run_without_a_marker_of_its_own(void **state)
+{
+    (void)state;
+    has_no_randomness = true;
+    play(LIST(NULL), SANDMAN_E_SYSTEM, "random bytes");
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, scratch_leave)
 
 int main(void)
@@ -302,6 +323,7 @@ int main(void)
         TEST(an_engine_that_cannot_be_reached_starts_nothing),
         TEST(each_new_size_is_sent_until_it_is_taken_or_refused_three_times),
         TEST(input_that_takes_several_sends_stays_in_order),
+        TEST(a_command_is_not_run_without_a_marker_of_its_own),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,91 +1,22 @@
-/* The guardian's process, and the owner's side of their socket. This process adopts each guardian,
- * so that it can signal it and see how it ends. */
-#include <dirent.h>
+/* The guardian's process, and the owner's side of their socket. */
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "docker/locate.h"
-#include "orphans/guardian.h"
-#include "sandman/fixture.h"
+#include "sandman/guarded.h"
 #include "sandman/scratch.h"
 
 static const int ignored_signals[] = {SIGHUP, SIGINT, SIGTERM, SIGPIPE};
-static sm_client client;
-static sm_guardian guardian;
-static bool out_of_descriptors;
 
-int __real_socketpair(int domain, int type, int protocol, int ends[2]);
-int __wrap_socketpair(int domain, int type, int protocol, int ends[2])
-{
-    errno = EMFILE;
-    return out_of_descriptors ? -1 : __real_socketpair(domain, type, protocol, ends);
-}
-
-static int adopt_orphans(void **state)
+static int set_up(void **state)
 {
     for (size_t i = 0; i < COUNT(ignored_signals); i++)
         signal(ignored_signals[i], SIG_DFL);
-    return prctl(PR_SET_CHILD_SUBREAPER, 1) == 0 ? scratch_enter(state) : -1;
-}
-
-static pid_t only_child(void)
-{
-    DIR *folder = opendir("/proc");
-    siginfo_t ignored;
-    pid_t child = 0;
-    int count = 0;
-
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        const pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (pid > 0 && waitid(P_PID, pid, &ignored, WEXITED | WNOHANG | WNOWAIT) == 0) {
-            child = pid;
-            count++;
-        }
-    }
-    closedir(folder);
-    assert_int_equal(count, 1);
-    return child;
-}
-
-static sandman_code start_program(fixture *f, const char *program)
-{
-    if (f->settings.request_timeout_ms == 0)
-        f->settings.request_timeout_ms = DEADLINE_MS;
-    f->settings.guardian_program = program;
-    client = (sm_client){.settings = &f->settings, .api = 41};
-    assert_ok(f, sm_locate_engine(&client.endpoint, f->settings.engine, &f->error));
-    guardian = (sm_guardian){.fd = -1};
-    return sm_guardian_start(&guardian, &client, &f->error);
-}
-
-static pid_t start(fixture *f)
-{
-    assert_ok(f, start_program(f, GUARDIAN_PROGRAM));
-    return only_child();
-}
-
-static void assert_exits(pid_t pid, int code)
-{
-    const sm_limit limit = sm_limit_in(DEADLINE_MS, NULL);
-    int status = -1;
-
-    while (waitpid(pid, &status, WNOHANG) == 0 && sm_limit_sleep(&limit, 10))
-        continue;
-    assert_int_equal(status, W_EXITCODE(code, 0));
-}
-
-static void finish(pid_t pid)
-{
-    sm_guardian_release(&guardian);
-    assert_exits(pid, 0);
+    return adopt_orphans(state);
 }
 
 static void pause_it(pid_t pid)
@@ -203,46 +134,27 @@ static void it_keeps_to_its_owners_tries_and_pauses(void **state)
     assert_in_range(calls(f, "container.delete") - 3, 1, 3);
 }
 
-static void it_is_sent_every_setting_that_a_removal_reads_and_no_other(void **state)
+/* Makes the folder, and tells the guardian that all of it below the source is ours. */
+static void make_guarded_folder(const char *source, const char *inside)
 {
-    fixture *f = *state;
-    sandman_manager_options expected;
-    sm_guard_hello hello;
+    sm_mount_point point = {.fd = -1};
 
-    memset(&expected, 0, sizeof expected);
-    expected.create_settle_ms = f->settings.create_settle_ms = 1;
-    expected.poll_interval_ms = f->settings.poll_interval_ms = 2;
-    expected.delete_tries = f->settings.delete_tries = 3;
-    expected.delete_timeout_ms = f->settings.delete_timeout_ms = 4;
-    expected.delete_backoff_ms = f->settings.delete_backoff_ms = 5;
-    scratch_write("listener", "#!/bin/sh\ndd of=hello bs=65536 count=1 2>/dev/null; echo >&0\n");
-    assert_int_equal(chmod("listener", 0700), 0);
-    assert_ok(f, start_program(f, "./listener"));
-    sm_guardian_release(&guardian);
-
-    const int fd = open("hello", O_RDONLY);
-    assert_int_equal(read(fd, &hello, sizeof hello), sizeof hello);
-    close(fd);
-    assert_memory_equal(&hello.settings, &expected, sizeof expected);
+    assert_non_null(realpath(source, point.path));
+    point.made_from = point.source_length = strlen(point.path);
+    snprintf(point.path + point.source_length, PATH_MAX - point.source_length, "/%s", inside);
+    assert_true(mkdir(point.path, 0700) == 0 || errno == EEXIST);
+    sm_guardian_notify_mount_point(&guardian, &point);
 }
 
 static void it_releases_each_mount_point_that_it_was_told_of(void **state)
 {
-    static const char *const points[][2] = {
-        {"/app/one", "/deep"}, {"/app", "/one/deep"}, {"/app", "/two"}, {"/app", "/two"}};
     const pid_t pid = start(*state);
-    char here[PATH_MAX / 2];
 
-    assert_non_null(getcwd(here, sizeof here));
-    for (const char *const *path = LIST("app", "app/one", "app/one/deep", "app/two"); *path; path++)
-        assert_int_equal(mkdir(*path, 0700), 0);
-    for (size_t i = 0; i < COUNT(points); i++) {
-        const size_t length = strlen(here) + strlen(points[i][0]);
-        sm_mount_point point = {.source_length = length, .made_from = length, .fd = -1};
-
-        snprintf(point.path, sizeof point.path, "%s%s%s", here, points[i][0], points[i][1]);
-        sm_guardian_notify_mount_point(&guardian, &point);
-    }
+    assert_int_equal(mkdir("app", 0700) | mkdir("app/one", 0700), 0);
+    make_guarded_folder("app/one", "deep");
+    make_guarded_folder("app", "one/deep");
+    make_guarded_folder("app", "two");
+    make_guarded_folder("app", "two");
     finish(pid);
     assert_int_equal(rmdir("app"), 0);
 }
@@ -305,60 +217,6 @@ static void one_that_does_not_listen_holds_a_create_up_only_for_a_time(void **st
     assert_int_equal(calls(f, "container.delete"), 0);
 }
 
-static void one_that_never_answers_is_killed(void **state)
-{
-    fixture *f = *state;
-
-    scratch_write("mute", "#!/bin/sh\nexec sleep 600\n");
-    assert_int_equal(chmod("mute", 0700), 0);
-    f->settings.request_timeout_ms = BRIEF_MS;
-    assert_fails(f, start_program(f, "./mute"), SANDMAN_E_SYSTEM);
-    assert_contains(f->error.message, "./mute: it did not answer");
-    assert_int_equal(waitpid(-1, NULL, WNOHANG), -1);
-    sm_guardian_release(&guardian);
-}
-
-static void one_that_is_absent_is_named(void **state)
-{
-    fixture *f = *state;
-
-    assert_fails(f, start_program(f, "./absent"), SANDMAN_E_SYSTEM);
-    /* Valgrind's posix_spawn() does not learn that the exec failed. */
-    if (!getenv("REAPCHECK_SLOW"))
-        assert_contains(f->error.message, "./absent: No such file");
-    sm_guardian_release(&guardian);
-}
-
-static void assert_greeting_ends_in(const char *version, size_t size, int code)
-{
-    char *const argv[] = {GUARDIAN_PROGRAM, NULL};
-    sm_guard_hello hello;
-    posix_spawn_file_actions_t actions;
-    int ends[2];
-    pid_t pid;
-
-    memset(&hello, 0, sizeof hello);
-    snprintf(hello.version, sizeof hello.version, "%s", version);
-    assert_int_equal(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends), 0);
-    assert_int_equal(send(ends[0], &hello, size, 0), size);
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
-    assert_int_equal(posix_spawn(&pid, argv[0], &actions, NULL, argv, environ), 0);
-    posix_spawn_file_actions_destroy(&actions);
-    close(ends[0]);
-    close(ends[1]);
-    assert_exits(pid, code);
-}
-
-static void it_serves_only_a_library_of_its_own_release(void **state)
-{
-    (void)state;
-    assert_greeting_ends_in(SM_VERSION ".1", sizeof(sm_guard_hello), 2);
-    assert_greeting_ends_in(SM_VERSION, sizeof(sm_guard_hello) - 1, 2);
-    assert_greeting_ends_in(SM_VERSION, sizeof(sm_guard_hello), 0);
-    assert_exits(only_child(), 0);
-}
-
 static void a_manager_that_has_cleaned_up_leaves_it_nothing_to_do(void **state)
 {
     fixture *f = *state;
@@ -382,6 +240,7 @@ static int containers_left_without(fixture *f, const char *function)
     assert_ok(f, start_program(f, STARVED_PROGRAM));
 
     const pid_t pid = only_child();
+    make_guarded_folder(".", "point");
     for (const char *const *name = LIST("one", "two", "three"); *name; name++)
         create_guarded(f, *name);
     finish(pid);
@@ -394,6 +253,7 @@ static void it_does_what_it_can_when_it_is_short_of_something(void **state)
 
     assert_int_equal(containers_left_without(f, "pthread_create"), 0);
     assert_int_equal(containers_left_without(f, "opendir"), 0);
+    assert_int_equal(containers_left_without(f, "malloc"), 0);
     assert_int_equal(containers_left_without(f, "calloc"), 3);
     setenv("STARVE", "chdir", 1);
     assert_fails(f, start_program(f, STARVED_PROGRAM), SANDMAN_E_SYSTEM);
@@ -408,6 +268,7 @@ static void it_serves_an_owner_that_has_no_standard_input(void **state)
     close(STDIN_FILENO);
     const pid_t pid = start(f);
     create_guarded(f, "ours");
+    make_guarded_folder(".", "point");
     pause_it(pid); /* or the fake might be given the free descriptor */
     sm_guardian_release(&guardian);
     assert_int_equal(dup(input), STDIN_FILENO);
@@ -415,17 +276,7 @@ static void it_serves_an_owner_that_has_no_standard_input(void **state)
     assert_int_equal(kill(pid, SIGCONT), 0);
     assert_exits(pid, 0);
     assert_int_equal(count_containers(f), 0);
-}
-
-static void an_owner_that_has_no_descriptor_left_is_told_so(void **state)
-{
-    fixture *f = *state;
-
-    out_of_descriptors = true;
-    start_program(f, GUARDIAN_PROGRAM);
-    out_of_descriptors = false;
-    assert_contains(f->error.message, "Too many open files");
-    assert_int_equal(guardian.fd, -1);
+    assert_int_equal(access("point", F_OK), -1);
 }
 
 static void it_stays_for_a_late_create_when_the_others_have_gone(void **state)
@@ -453,20 +304,15 @@ int main(void)
         FIXTURE_TEST(it_leaves_alone_a_name_that_it_was_told_is_gone),
         FIXTURE_TEST(it_removes_side_by_side_and_waits_for_all),
         FIXTURE_TEST(it_keeps_to_its_owners_tries_and_pauses),
-        FIXTURE_TEST(it_is_sent_every_setting_that_a_removal_reads_and_no_other),
         FIXTURE_TEST(it_releases_each_mount_point_that_it_was_told_of),
         FIXTURE_TEST(only_the_owner_itself_can_release_it),
         FIXTURE_TEST(its_death_is_logged_for_each_new_container),
         FIXTURE_TEST(one_that_does_not_listen_holds_a_create_up_only_for_a_time),
-        FIXTURE_TEST(one_that_never_answers_is_killed),
-        FIXTURE_TEST(one_that_is_absent_is_named),
-        cmocka_unit_test(it_serves_only_a_library_of_its_own_release),
         FIXTURE_TEST(a_manager_that_has_cleaned_up_leaves_it_nothing_to_do),
         FIXTURE_TEST(it_does_what_it_can_when_it_is_short_of_something),
         FIXTURE_TEST(it_serves_an_owner_that_has_no_standard_input),
-        FIXTURE_TEST(an_owner_that_has_no_descriptor_left_is_told_so),
         FIXTURE_TEST(it_stays_for_a_late_create_when_the_others_have_gone),
     };
 
-    return cmocka_run_group_tests(tests, adopt_orphans, scratch_leave);
+    return cmocka_run_group_tests(tests, set_up, scratch_leave);
 }

@@ -118,6 +118,8 @@ static void a_broken_configuration_never_falls_back_to_the_default(void **state)
     assert_contains(locate(NULL), "no Docker context 'empty'");
     write_context("1", "empty", "");
     assert_contains(locate(NULL), "names no engine");
+    setenv("DOCKER_CONTEXT", "other", 1);
+    assert_contains(locate(NULL), "no Docker context 'other'");
 }
 
 static void tls_comes_from_the_variables_or_the_context(void **state)

@@ -49,7 +49,7 @@ static void remove_once(bool *is_due)
 int __real_mkdirat(int parent, const char *name, mode_t mode);
 int __wrap_mkdirat(int parent, const char *name, mode_t mode)
 {
-    errno = disk.mkdir_errno;
+    errno = disk.mkdir_errno ? disk.mkdir_errno : EINVAL; /* a success may leave anything there */
 
     const int result = disk.mkdir_errno ? -1 : __real_mkdirat(parent, name, mode);
     remove_once(&disk.remove_when_made);
@@ -242,6 +242,21 @@ static void the_cause_of_a_failure_is_told(void **state)
     sm_mount_point_release(&point);
 }
 
+static void descriptor_0_serves_like_any_other(void **state)
+{
+    const int input = dup(STDIN_FILENO);
+
+    (void)state;
+    close(STDIN_FILENO);
+    errno = EINVAL;
+    sm_mount_point point = hold("new/deep");
+    assert_int_equal(point.fd, STDIN_FILENO);
+    sm_mount_point_release(&point);
+    assert_false(exists("app/new"));
+    assert_int_equal(dup(input), STDIN_FILENO);
+    close(input);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, make_source, check_descriptors)
 
 int main(void)
@@ -255,6 +270,7 @@ int main(void)
         TEST(one_that_is_being_removed_is_made_again),
         TEST(it_does_without_a_lock_that_is_not_to_be_had),
         TEST(the_cause_of_a_failure_is_told),
+        TEST(descriptor_0_serves_like_any_other),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

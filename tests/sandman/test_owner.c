@@ -32,6 +32,13 @@ int __wrap_open(const char *path, int flags, ...)
     return __real_open(moved(path), flags, mode);
 }
 
+ssize_t __real_read(int fd, void *bytes, size_t size);
+ssize_t __wrap_read(int fd, void *bytes, size_t size)
+{
+    memset(bytes, '9', size); /* what is not read may be anything */
+    return __real_read(fd, bytes, size);
+}
+
 int __real_stat(const char *path, struct stat *status);
 int __wrap_stat(const char *path, struct stat *status)
 {
@@ -136,6 +143,8 @@ static void the_host_is_known_by_its_id_and_its_name_together(void **state)
     scratch_write("etc/machine-id", "uninitialized\n");
     assert_string_equal(identify().host, "");
     assert_int_equal(unlink("etc/machine-id"), 0);
+    assert_string_equal(identify().host, "");
+    assert_int_equal(mkdir("etc/machine-id", 0700), 0);
     assert_string_equal(identify().host, "");
 }
 

@@ -1,5 +1,7 @@
 /* Pulls: which credentials go to which registry, how helpers are run, and what is kept secret. */
+#include <errno.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -23,6 +25,44 @@ static const sandman_manager_options patient = {.credentials_timeout_ms = DEADLI
                                                 .poll_interval_ms = 5};
 static sandman_error error;
 static char statuses[1024];
+static int calls_until_refusal; /* counts pipes and spawns together; 0 for no refusal */
+
+static bool is_refused(void)
+{
+    return calls_until_refusal > 0 && --calls_until_refusal == 0;
+}
+
+int __real_pipe2(int ends[2], int flags);
+int __wrap_pipe2(int ends[2], int flags)
+{
+    errno = EMFILE;
+    return is_refused() ? -1 : __real_pipe2(ends, flags);
+}
+
+__typeof__(posix_spawnp) __real_posix_spawnp;
+int __wrap_posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_actions_t *actions,
+                        const posix_spawnattr_t *attributes, char *const *argv, char *const *envp)
+{
+    return is_refused() ? EMFILE : __real_posix_spawnp(pid, file, actions, attributes, argv, envp);
+}
+
+/* A descriptor that is closed twice may be another thread's by the second time. */
+int __real_close(int fd);
+int __wrap_close(int fd)
+{
+    assert_int_equal(__real_close(fd), 0);
+    return 0;
+}
+
+/* A signal interrupts every other wait. */
+pid_t __real_waitpid(pid_t pid, int *status, int options);
+pid_t __wrap_waitpid(pid_t pid, int *status, int options)
+{
+    static unsigned waits;
+
+    errno = EINTR;
+    return options == 0 && waits++ % 2 == 0 ? -1 : __real_waitpid(pid, status, options);
+}
 
 static int set_up(void **state)
 {
@@ -223,6 +263,29 @@ static void a_helper_that_hangs_is_killed_even_outside_its_group(void **state)
     assert_int_equal(waitpid(-1, NULL, WNOHANG), -1);
 }
 
+static void a_helper_is_not_run_without_its_pipes_and_its_watcher(void **state)
+{
+    (void)state;
+    write_helper(ANSWER("bob"));
+    for (int call = 1; call <= 3 + 2; call++) {
+        calls_until_refusal = call;
+        assert_string_equal(login_from(WITH_HELPER), "");
+        assert_contains(error.message, "docker-credential-h: Too many open files");
+    }
+}
+
+static void a_helper_serves_a_program_that_has_no_standard_input(void **state)
+{
+    const int input = dup(STDIN_FILENO);
+
+    (void)state;
+    write_helper(ANSWER("bob"));
+    close(STDIN_FILENO);
+    assert_contains(login_from(WITH_HELPER), "bob");
+    assert_int_equal(dup(input), STDIN_FILENO);
+    close(input);
+}
+
 static void keep_status(void *data, const sandman_status *status)
 {
     (void)data;
@@ -318,6 +381,8 @@ int main(void)
         TEST(a_refusal_that_repeats_a_secret_is_withheld),
         TEST(a_failed_look_up_is_told_only_with_a_failed_pull),
         TEST(the_folder_of_the_settings_is_absolute),
+        TEST(a_helper_is_not_run_without_its_pipes_and_its_watcher),
+        TEST(a_helper_serves_a_program_that_has_no_standard_input),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
