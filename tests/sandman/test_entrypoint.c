@@ -242,6 +242,7 @@ static void only_looks_in_a_row_count_toward_giving_up(void **state)
     scripted_begin(script);
     scripted.settings.entrypoint_timeout_ms = DEADLINE_MS;
     sm_await_entrypoint(&config, &scripted.client, "box", LIST(NULL), &progress, NULL, &error);
+    assert_string_equal(scripted.log, "");
     sm_await_entrypoint(&config, &scripted.client, "box", LIST("job"), &progress, NULL, &error);
     assert_true(scripted_end());
     assert_code(&error, SANDMAN_OK);

@@ -42,6 +42,9 @@ static void nothing_is_asked_until_a_version_is_agreed(void **state)
     assert_null(strstr(error.message, "cannot be read"));
     reap(LIST("/version 200 {\"ApiVersion\": \"1.50\"}", "/v1.44/containers 200 []"), SANDMAN_OK,
          "");
+    assert_contains(scripted.log, "GET /version: 200");
+    /* The engine has gone, so to ask again would fail. */
+    assert_int_equal(sm_client_negotiate(&scripted.client, NULL, &error), SANDMAN_OK);
 }
 
 static void only_a_whole_listing_is_acted_on(void **state)
@@ -72,12 +75,30 @@ static void a_container_is_known_to_have_stopped_only_from_a_good_reply(void **s
     assert_true(scripted_end());
 }
 
+static void an_images_settings_are_learnt_only_from_a_good_reply(void **state)
+{
+    const char *const *script =
+        LIST("GET 500 {\"Config\": {}}", "GET 200 {}", "GET 200 {\"Config\": {\"User\": \"ann\"}}");
+    sm_image_config config = {0};
+
+    (void)state;
+    scripted_begin(script);
+    for (; *script; script++) {
+        error = (sandman_error){0};
+        sm_client_learn_config(&config, &scripted.client, "box", NULL, &error);
+        assert_code(&error, script[1] ? SANDMAN_E_ENGINE : SANDMAN_OK);
+    }
+    assert_true(scripted_end());
+    assert_string_equal(config.user, "ann");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nothing_is_asked_until_a_version_is_agreed),
         cmocka_unit_test(only_a_whole_listing_is_acted_on),
         cmocka_unit_test(a_container_is_known_to_have_stopped_only_from_a_good_reply),
+        cmocka_unit_test(an_images_settings_are_learnt_only_from_a_good_reply),
     };
 
     return cmocka_run_group_tests(tests, scratch_enter, scratch_leave);

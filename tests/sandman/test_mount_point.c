@@ -251,6 +251,7 @@ static void descriptor_0_serves_like_any_other(void **state)
     errno = EINVAL;
     sm_mount_point point = hold("new/deep");
     assert_int_equal(point.fd, STDIN_FILENO);
+    assert_int_equal(disk.shared_locks, 1);
     sm_mount_point_release(&point);
     assert_false(exists("app/new"));
     assert_int_equal(dup(input), STDIN_FILENO);

@@ -164,7 +164,7 @@ static void each_form_of_login_is_passed_on(void **state)
 
 static void every_secret_and_each_encoding_of_it_is_withheld(void **state)
 {
-    cJSON *config = cJSON_Parse(AUTHS("\"username\": \"ann\", \"password\": \"secret\", "
+    cJSON *config = cJSON_Parse(AUTHS("\"username\": \"anne\", \"password\": \"secret\", "
                                       "\"identitytoken\": \"one\", \"registrytoken\": \"two\""));
     sm_credentials found = sm_credentials_for("r.test/tool");
 
@@ -172,10 +172,10 @@ static void every_secret_and_each_encoding_of_it_is_withheld(void **state)
     error = (sandman_error){0};
     assert_int_equal(sm_credentials_read_config(&found, config, &error), SANDMAN_OK);
     for (const char *const *secret =
-             LIST("a secret", "one", "two", "YW5uOnNlY3JldA==", found.header.bytes);
+             LIST("a secret", "one", "two", "YW5uZTpzZWNyZXQ=", found.header.bytes);
          *secret; secret++)
         assert_contains(sm_credentials_withhold(&found, *secret), "withheld");
-    assert_string_equal(sm_credentials_withhold(&found, "ann"), "ann");
+    assert_string_equal(sm_credentials_withhold(&found, "anne"), "anne");
     assert_int_equal(found.secrets.bytes[found.secrets.length - 1], '\0');
     sm_credentials_free(&found);
     cJSON_Delete(config);
