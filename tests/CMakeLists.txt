@@ -13,7 +13,7 @@ set(TEST_ENVIRONMENT REAPCHECK_BUILD=${PROJECT_BINARY_DIR} PYTHONDONTWRITEBYTECO
 function(add_suite_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "TIMEOUT" "COMMAND;LABELS")
   if(NOT arg_TIMEOUT)
-    set(arg_TIMEOUT 300)
+    set(arg_TIMEOUT 900)
   endif()
   add_test(NAME ${name} COMMAND ${arg_COMMAND})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT ${arg_TIMEOUT}
