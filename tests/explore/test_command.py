@@ -63,7 +63,8 @@ class Command(unittest.TestCase):
             (["--grace", "0s", *leaky("leaves-child")], "leaks a process"),
             (["--timeout", "1ms", "--", "sleep", "600"], "does not end in time"),
         ):
-            self.assertIn(f"With no fault, the program {sentence}", explore(*program).run["about"])
+            found = explore("--max-runs", 1, *program)
+            self.assertIn(f"With no fault, the program {sentence}", found.run["about"])
 
     def test_a_search_that_tests_nothing_exits_3(self):
         silent = explore("--", "true")
