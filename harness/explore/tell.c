@@ -13,11 +13,6 @@
 #define INDENT "            "
 #define TEXT_LIMIT (1024 * RC_MIB)
 
-static size_t count_at(const cJSON *object, const char *key)
-{
-    return (size_t)rc_json_number(object, key, 0);
-}
-
 static void put_plans(rc_buf *out, const cJSON *tried, bool colour)
 {
     RC_JSON_EACH (plan, tried) {
@@ -84,12 +79,12 @@ static void put_left_out(rc_buf *out, const cJSON *search, size_t findings)
         {"other_shards", "for the other shards"},
         {"not_run", "not yet run when the search stopped, and any that follow from them"},
     };
-    const size_t depth = count_at(search, "depth");
+    const size_t depth = rc_size_at(search, "depth");
     rc_buf_printf(out, "Left out    plans of more than %zu fault%s (--depth)\n", depth,
                   rc_plural(depth));
     put_other_kinds(out, rc_json_get(search, "kinds"));
     for (size_t i = 0; i < RC_COUNT(omissions); i++) {
-        const size_t count = count_at(rc_json_get(search, "left_out"), omissions[i][0]);
+        const size_t count = rc_size_at(rc_json_get(search, "left_out"), omissions[i][0]);
         if (count > 0)
             rc_buf_printf(out, INDENT "%zu plan%s %s\n", count, rc_plural(count), omissions[i][1]);
     }
@@ -117,7 +112,7 @@ static void put_ignored(rc_buf *out, const cJSON *report)
 static void put_total(rc_buf *out, const cJSON *report, size_t findings, bool colour)
 {
     const cJSON *search = rc_json_get(report, "search");
-    const size_t runs = count_at(search, "runs");
+    const size_t runs = rc_size_at(search, "runs");
     const bool complete = rc_json_bool(search, "complete", false);
     const bool leaks_anyway =
         rc_count(rc_json_get(report, "runs")->child, "fault_free_findings") > 0;

@@ -10,11 +10,6 @@
 /* No further brief account is begun after this many lines. */
 #define SCREEN_LINES 45
 
-static size_t count_at(const cJSON *object, const char *key)
-{
-    return (size_t)rc_json_number(object, key, 0);
-}
-
 static void put_place(rc_buf *out, const cJSON *facts, bool colour)
 {
     const cJSON *at = rc_json_get(facts, "at");
@@ -45,14 +40,14 @@ static void put_saved(rc_buf *out, const cJSON *run)
 
 static void put_heading(rc_buf *out, const cJSON *finding, size_t number, bool colour)
 {
-    const size_t plans = count_at(finding, "plans");
-    const size_t reruns = count_at(finding, "reruns");
+    const size_t plans = rc_size_at(finding, "plans");
+    const size_t reruns = rc_size_at(finding, "reruns");
     rc_put_ink(out, colour, RC_BOLD);
     rc_buf_printf(out, "Finding %zu. ", number);
     rc_put_ink(out, colour, RC_PLAIN);
     if (rc_json_bool(finding, "flaky", false))
         rc_buf_printf(out, "Flaky: %zu of %zu rerun%s failed alike.",
-                      count_at(finding, "reruns_alike"), reruns, rc_plural(reruns));
+                      rc_size_at(finding, "reruns_alike"), reruns, rc_plural(reruns));
     else if (reruns > 0)
         rc_buf_printf(out, "Confirmed by %zu rerun%s.", reruns, rc_plural(reruns));
     else

@@ -75,6 +75,11 @@ bool rc_list_has(const cJSON *list, const char *text)
     return false;
 }
 
+size_t rc_size_at(const cJSON *object, const char *key)
+{
+    return (size_t)rc_json_number(object, key, 0);
+}
+
 const char *rc_text_of(const cJSON *node)
 {
     const char *text = cJSON_GetStringValue(node);

@@ -41,6 +41,8 @@ bool rc_field_is(const cJSON *object, const char *key, const char *value);
 size_t rc_count(const cJSON *object, const char *key);
 /* Whether an array has this string. */
 bool rc_list_has(const cJSON *list, const char *text);
+/* A field that holds a count; 0 if it is absent. */
+size_t rc_size_at(const cJSON *object, const char *key);
 /* The text of a string node; empty for any other. */
 const char *rc_text_of(const cJSON *node);
 /* "s", unless the count is 1. */
