@@ -21,6 +21,11 @@ class Case:
     path: Path
     lines: list[str] = field(default_factory=list)
 
+    @property
+    def fake_only(self) -> bool:
+        """Its results come from the engines' source, because no test prunes on a real engine."""
+        return self.title.endswith("(fake only)")
+
     def run(self, engine: Engine, images: Mapping[str, str], is_fake: bool) -> list[str]:
         """Its lines, with this engine's results."""
         session = Session(engine, images, is_fake)

@@ -11,7 +11,7 @@ import tarfile
 import time
 from collections.abc import Mapping
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from engine import Engine, messages_in, root_tar, tar_of, unique
 from fake import Stream, unframe
@@ -74,6 +74,8 @@ class Session:
     def step(self, line: str) -> str:
         line, _, fields = line.partition(" | ")
         verb, _, rest = self.expand(line).partition(" ")
+        if not self.is_fake and "/prune" in unquote(rest):
+            raise AssertionError(f"a prune is never sent to a real engine: {line}")
         if verb.isupper():
             status, reply = self.engine.request(*self.request_of(f"{verb} {rest}"))
             chosen = fields.split() if status < 300 else []

@@ -29,7 +29,7 @@ def main() -> int:
         parser.error(f"the written results are those of API {RECORDED_API}, not {api}")
     written = read_cases()
     words = options.words or ([] if options.seeds else [""])
-    cases = [case for case in written if any(word in case.title for word in words)]
+    cases = [c for c in written if not c.fake_only and any(word in c.title for word in words)]
     first, last = options.seeds or ((1, 0) if options.words or options.record else (1, 200))
 
     with ExitStack() as stack:
