@@ -2,8 +2,9 @@
 #
 #   1. Copy it to .github/workflows/leaks.yml, and change PROGRAM.
 #   2. Set the repository variables REAPCHECK_URL (a git URL) and REAPCHECK_REF (a tag or commit).
-#   3. Commit the findings that you have today:
-#        reapcheck explore --write-baseline reapcheck-baseline.json -- python3 app.py
+#   3. Any finding now fails the job. To fail only for new ones, commit those that you have today,
+#      found with the same OPTIONS:
+#        reapcheck explore --depth 1 --write-baseline reapcheck-baseline.json -- python3 app.py
 name: leaks
 on: [push, pull_request]
 
@@ -16,7 +17,8 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     env:
-      PROGRAM: python3 app.py
+      PROGRAM: python3 app.py # both are split at spaces, and quotes mean nothing in them
+      OPTIONS: --depth 1
     steps:
       - uses: actions/checkout@v4
 
@@ -30,14 +32,21 @@ jobs:
           "$RUNNER_TEMP/reapcheck/ci/quickstart"
           echo "$RUNNER_TEMP/reapcheck/build/bin" >> "$GITHUB_PATH"
 
-      # Install what PROGRAM needs here.
+      # Install what PROGRAM needs here, with actions/setup-python and pip, say.
 
       - name: No new or worse leaks
         id: gate
         run: |
+          read -ra program <<< "$PROGRAM"
+          read -ra options <<< "$OPTIONS"
+          if [ -e reapcheck-baseline.json ]; then
+            options+=(--baseline reapcheck-baseline.json)
+          else
+            echo "There is no reapcheck-baseline.json, so any finding fails this step."
+          fi
           status=0
-          reapcheck explore --baseline reapcheck-baseline.json --sarif reapcheck.sarif \
-            --junit reapcheck-explore.xml --html reapcheck-explore.html -- $PROGRAM || status=$?
+          reapcheck explore "${options[@]}" --sarif reapcheck.sarif --junit reapcheck-explore.xml \
+            --html reapcheck-explore.html -- "${program[@]}" || status=$?
           echo "status=$status" >> "$GITHUB_OUTPUT"
           exit "$status"
 
@@ -51,13 +60,14 @@ jobs:
           sarif_file: reapcheck.sarif
           category: reapcheck
 
-      # The scenarios that `reapcheck explore --save tests/leaks` wrote, and any of your own.
+      # Scenarios of fixed leaks, if you have any: `reapcheck explore --save tests/leaks` writes them.
       - name: Fixed leaks stay fixed
         if: ${{ !cancelled() }}
         run: |
-          if compgen -G 'tests/leaks/*' > /dev/null; then
+          read -ra program <<< "$PROGRAM"
+          if [ -d tests/leaks ] && [ -n "$(find tests/leaks -name '*.json')" ]; then
             reapcheck run tests/leaks --strict \
-              --junit reapcheck-run.xml --html reapcheck-run.html -- $PROGRAM
+              --junit reapcheck-run.xml --html reapcheck-run.html -- "${program[@]}"
           fi
 
       - uses: actions/upload-artifact@v4
