@@ -13,7 +13,7 @@ FENCE = re.compile(
     r"(?P<fence> *```+)(?P<language>\w*)\n(?P<text>.*?)^(?P=fence)$",
     re.M | re.S,
 )
-MARKS = re.compile(r"exit \d+|needs (engine|clients)|skip .+|file [\w./-]+|output")
+MARKS = re.compile(r"exit \d+|needs (engine|clients)|skip .+|file [\w./-]+|output( of the first)?")
 
 
 @dataclass

@@ -11,6 +11,7 @@ as in `<!-- example: needs clients; exit 1 -->`:
     file NAME      save the block, in any language, for those that follow
     output         the lines are among those that the last example printed, in order; ids, numbers
                    and spacing may differ, and `...` stands for anything
+    output of the first    the same, for the first example that the page ran
 """
 
 import contextlib
@@ -73,14 +74,15 @@ class Examples(unittest.TestCase):
 
     def run_page(self, page, folder, environment):
         """Returns how many examples it ran."""
-        count, printed = 0, None
+        outputs, printed = [], None
         for block in blocks_of(page):
             if "file" in block.marks:
                 (folder / block.marks["file"]).parent.mkdir(parents=True, exist_ok=True)
                 (folder / block.marks["file"]).write_text(block.text)
             elif "output" in block.marks and printed is not None:
-                missing = missing_line(block.text, printed)
-                self.assertIsNone(missing, f"{block.place} is not in:\n{printed}")
+                source = outputs[0] if block.marks["output"] else printed
+                missing = missing_line(block.text, source)
+                self.assertIsNone(missing, f"{block.place} is not in:\n{source}")
             elif block.language == "sh":
                 printed = None
                 if "skip" in block.marks or block.marks.get("needs", "plain") != NEEDS:
@@ -89,8 +91,8 @@ class Examples(unittest.TestCase):
                 status, printed = run_shell(text, folder, environment)
                 expected = int(block.marks.get("exit", 0))
                 self.assertEqual(status, expected, f"{block.place}:\n{text}\n{printed}")
-                count += 1
-        return count
+                outputs.append(printed)
+        return len(outputs)
 
     def test_pages(self):
         count = 0
