@@ -47,7 +47,7 @@ static const rc_command commands[] = {
      "Example:\n"
      "  reapcheck compare before.json after.json\n"},
     {"serve", RC_FOR_SERVE, rc_command_serve,
-     "[SCENARIO] [--fault RULE]... --socket PATH [OPTIONS]",
+     "[SCENARIO] [--fault RULE]... [--socket PATH] [OPTIONS]",
      "Serve a fake engine that a test suite controls",
      "It prints its address when it is ready. Routes under /_reapcheck/ on the same\n"
      "socket add rules, open gates and give the verdict. On SIGINT or SIGTERM it\n"
