@@ -25,7 +25,7 @@ enum {
     LOAD_US = 2000000,
 };
 
-static uint64_t limit_of(int resource)
+static uint64_t limit_of(unsigned resource)
 {
     struct rlimit limit;
     return getrlimit(resource, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;
