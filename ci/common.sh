@@ -23,8 +23,9 @@ test_packages=(
     "${build_packages[@]}" libcmocka-dev=pc:cmocka python3=py:http.client valgrind=valgrind
     curl=curl nodejs=node git=git groff-base=groff openssl=openssl procps=ps
 )
+# Versions of clang-format disagree, so it is the one that both Debian 12 and 13 have.
 lint_packages=(
-    clang-format-14=clang-format-14 clang-tidy-14=clang-tidy-14 shellcheck=shellcheck
+    clang-format-19=clang-format-19 clang-tidy=clang-tidy shellcheck=shellcheck
     python3-venv=py:ensurepip
 )
 # For the tests of stacks in those languages, which are skipped without them.

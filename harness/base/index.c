@@ -59,7 +59,7 @@ static void remove_at(rc_index *index, const void *item, size_t depth)
         only = only ? only : branch->slots[i];
     }
     index->slots[slot] = only;
-    index->branches &= (uint16_t) ~(1U << slot);
+    index->branches &= (uint16_t)(~(1U << slot));
     free(branch);
 }
 

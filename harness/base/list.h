@@ -9,7 +9,7 @@ typedef struct rc_link {
     struct rc_link *previous;
 } rc_link;
 
-#define RC_OWNER(link, type, member) ((type *)(void *)((char *)(link)-offsetof(type, member)))
+#define RC_OWNER(link, type, member) ((type *)(void *)(((char *)(link)) - offsetof(type, member)))
 
 /* Declares `item`, a pointer to `type`, and sets it to each item in turn. None may leave meanwhile.
  */

@@ -49,8 +49,8 @@ static void dispatch(dk_engine *engine, rc_call *call)
     dk_volumes *volumes = &engine->volumes;
     dk_containers *containers = &engine->containers;
     dk_guess_before_survey(containers, call);
+    /* clang-format off */
     switch (rc_call_type_of(call)) {
-/* clang-format off */
 #define X(type, subject, function) case RC_CALL_##type: function(subject, call); break;
     X(SYSTEM_EVENTS, &engine->core, dk_serve_events)
     DK_SYSTEM_ROUTES(X) DK_IMAGE_ROUTES(X) DK_NETWORK_ROUTES(X) DK_VOLUME_ROUTES(X)

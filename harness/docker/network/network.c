@@ -84,7 +84,7 @@ void dk_address_drop(dk_networks *networks, dk_endpoint *endpoint)
     RC_EACH (i, rc_port *, listener, &endpoint->listeners)
         networks->core->host->unlisten(networks->core->host, listener);
     rc_vec_free(&endpoint->listeners, NULL);
-    networks->hosts_used[endpoint->host / 8] &= (uint8_t) ~(1U << endpoint->host % 8);
+    networks->hosts_used[endpoint->host / 8] &= (uint8_t)(~(1U << endpoint->host % 8));
     endpoint->host = 0;
     endpoint->address[0] = endpoint->mac[0] = '\0';
 }

@@ -91,10 +91,9 @@ typedef struct sandman_manager_options {
     uint32_t entrypoint_timeout_ms;   /* until the image's entrypoint runs the command [60000] */
 } sandman_manager_options;
 
-#define SANDMAN_MANAGER_OPTIONS_INIT                                                               \
-    {                                                                                              \
-        .size = sizeof(sandman_manager_options)                                                    \
-    }
+/* clang-format off */
+#define SANDMAN_MANAGER_OPTIONS_INIT {.size = sizeof(sandman_manager_options)}
+/* clang-format on */
 
 enum {
     SANDMAN_SOURCE_READ_ONLY = 1,
@@ -178,10 +177,9 @@ typedef struct sandman_session_options {
     sandman_entrypoint_wait entrypoint_wait;
 } sandman_session_options;
 
-#define SANDMAN_SESSION_OPTIONS_INIT                                                               \
-    {                                                                                              \
-        .size = sizeof(sandman_session_options)                                                    \
-    }
+/* clang-format off */
+#define SANDMAN_SESSION_OPTIONS_INIT {.size = sizeof(sandman_session_options)}
+/* clang-format on */
 
 typedef enum sandman_stream {
     SANDMAN_STDOUT = 1,
@@ -220,9 +218,8 @@ typedef struct sandman_exec_options {
     bool terminal;
 } sandman_exec_options;
 
-#define SANDMAN_EXEC_OPTIONS_INIT                                                                  \
-    {                                                                                              \
-        .size = sizeof(sandman_exec_options)                                                       \
-    }
+/* clang-format off */
+#define SANDMAN_EXEC_OPTIONS_INIT {.size = sizeof(sandman_exec_options)}
+/* clang-format on */
 
 #endif
