@@ -4,13 +4,19 @@ import suite
 from warmed import LIVE, Case
 
 MARK = "\nimport posix\nMADE_IN = posix.getpid()\n"
+BRIEF_THREAD = """
+import os, threading
+threading.Thread(target=int).start()
+while len(os.listdir("/proc/self/task")) > 1:
+    os.sched_yield()
+"""
 TRAPS = {
     "host": ("environment", "import os; HOST = os.environ['DOCKER_HOST']"),
     "everything": ("environment", "import os; ALL = dict(os.environ)"),
     "derived": ("environment", "import os; PLACE = os.getenv('DERIVED')"),
     "scratch": ("file", "import tempfile; PLACE = tempfile.gettempdir()"),
     "scratch_too": ("file", "import tempfile; PLACE = tempfile.gettempdir()"),
-    "worker": ("thread", "import threading; threading.Thread(target=int).start()"),
+    "worker": ("thread", BRIEF_THREAD),
     "spawner": ("process", "import os; os.system('true')"),
     "caller": ("connection", "import box; box.send('GET', '/_ping', place=box.PLACE)"),
     "listener": ("descriptor", "import _socket; KEPT = _socket.socket()"),

@@ -38,6 +38,14 @@ class Learner(Watch):
         self.trap_calls(os, "getpid", "pid")
         for name in "time time_ns monotonic monotonic_ns perf_counter strftime".split():
             self.trap_calls(time, name, "time")
+        # Older Pythons have no audit event for it, and a brief thread ends before it is counted.
+        self.patch(_thread, "start_new_thread", self.start_thread)
+        if hasattr(sys.modules.get("threading"), "_start_new_thread"):
+            self.patch(sys.modules["threading"], "_start_new_thread", self.start_thread)
+
+    def start_thread(self, real: "Callable[..., int]", *args: object) -> int:
+        self.audit("_thread.start_new_thread", args)
+        return real(*args)
 
     def trap_calls(self, owner: object, name: str, trap: str) -> None:
         def call(real: "Callable[..., Any]", *args: object, **options: object) -> object:
