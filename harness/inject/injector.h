@@ -39,6 +39,8 @@ typedef struct rc_injector_host {
     int (*second_port)(void *arg, const char *container, int container_port);
     /* Breaks a connection that a service has taken. */
     void (*cut)(void *arg, uint64_t connection, bool reset);
+    /* Whether all that clients have sent so far has been handled. */
+    bool (*is_quiet)(void *arg);
 } rc_injector_host;
 
 rc_injector *rc_injector_new(const rc_injector_host *host);

@@ -91,12 +91,18 @@ static void abandon(rc_injection *injection)
     rc_injection_end(injection, RC_OUTCOME_ABANDONED, 0);
 }
 
+/* A program that sleeps on a request which we have yet to read is not done with the signal. */
+static bool program_rests(const rc_injector_host *host)
+{
+    return host->program.is_idle(host->program.arg) && host->is_quiet(host->arg);
+}
+
 static void poll_program(void *arg)
 {
     rc_injection *injection = arg;
     const rc_injector_host *host = &injection->injector->host;
     const uint64_t waited_ms = (rc_now_us() - injection->signalled_us) / 1000;
-    if (host->program.is_idle(host->program.arg))
+    if (program_rests(host))
         rc_injection_resume(injection, RC_NOTE(NONE));
     else if (waited_ms >= host->program.idle_wait_ms)
         rc_injection_resume(injection, RC_NOTE(SIGNAL_STILL_BUSY));

@@ -180,6 +180,12 @@ void rc_host_cut(void *stage, uint64_t connection, bool reset)
     rc_server_cut(((rc_stage *)stage)->server, connection, reset);
 }
 
+bool rc_host_is_quiet(void *arg)
+{
+    const rc_stage *stage = arg;
+    return rc_server_is_quiet(stage->server) && !rc_injector_is_busy(stage->injector);
+}
+
 static rc_port *new_port(rc_stage *stage, const char *container, int container_port)
 {
     rc_port *port = rc_alloc(sizeof *port + strlen(container) + 1);

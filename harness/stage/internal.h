@@ -62,6 +62,7 @@ void rc_host_init(rc_host *host, uv_loop_t *loop);
 void rc_host_serve(void *arg, const rc_service *service, rc_call *call);
 int rc_host_second_port(void *stage, const char *container, int container_port);
 void rc_host_cut(void *stage, uint64_t connection, bool reset);
+bool rc_host_is_quiet(void *stage);
 void rc_host_clear(rc_stage *stage);
 
 /* checkpoint.c */

@@ -47,11 +47,6 @@ static void finish(rc_stage *stage)
     free(over);
 }
 
-static bool is_quiet(const rc_stage *stage)
-{
-    return rc_server_is_quiet(stage->server) && !rc_injector_is_busy(stage->injector);
-}
-
 static bool is_late(const rc_stage *stage)
 {
     return rc_now_us() >= current(stage)->deadline_us;
@@ -63,7 +58,7 @@ static void review(void *arg)
 {
     rc_stage *stage = arg;
     const job *draining = current(stage);
-    const bool quiet = is_quiet(stage);
+    const bool quiet = rc_host_is_quiet(stage);
     const bool changed = draining->seq_before != stage->host.ledger->trace.last_seq;
     if ((changed || !quiet) && !is_late(stage)) {
         await_quiet(stage);
@@ -87,7 +82,7 @@ static void await_quiet(void *arg)
 {
     rc_stage *stage = arg;
     job *draining = current(stage);
-    if (!is_quiet(stage) && !is_late(stage)) {
+    if (!rc_host_is_quiet(stage) && !is_late(stage)) {
         then(stage, await_quiet);
         return;
     }

@@ -190,6 +190,7 @@ bool rc_stage_open_parts(rc_stage *stage, rc_error *error)
         .outage = begin_outage,
         .second_port = rc_host_second_port,
         .cut = rc_host_cut,
+        .is_quiet = rc_host_is_quiet,
     });
     if (!apply_options(stage, error) ||
         !rc_world_check_forwards(stage->world, options->forwards, error))

@@ -159,6 +159,16 @@ class Signals(Case):
         """
         self.judge("clean", code, *faults("*: wait event:go, cancel"))
 
+    def test_what_the_program_sends_on_a_cancel_is_served_before_the_call_goes_on(self):
+        code = """
+            try:
+                create()
+            except KeyboardInterrupt:
+                assert delete() == 404
+        """
+        for _ in range(10):
+            self.judge("leak", code, *faults("container.create: cancel"))
+
     def test_a_masked_signal_does_not_stall_the_call(self):
         code = """
             signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])

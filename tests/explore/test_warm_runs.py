@@ -104,12 +104,6 @@ class Commands(Case):
         self.assert_cold(self.search("env", sys.executable, "main.py"), "few_imports")
 
 
-def without_races(result):
-    """A clean-up races the create that it has left, and the signals that follow the first."""
-    racing = re.compile(r"create@1: cancel$|cancel, cancel")
-    return [plan for plan in result.report["tried"] if not racing.search(plan["faults"][0])]
-
-
 class Runs(Case):
     def test_each_has_its_own_seeds(self):
         self.library(dice="import random\nown = random.Random()")
@@ -216,7 +210,7 @@ class Runs(Case):
         warm = self.explore(program, options=options)
         self.assert_warm(warm)
         cold = self.explore(program, options=("--cold", *options))
-        self.assertEqual(without_races(warm), without_races(cold))
+        self.assertEqual(plans(warm), plans(cold))
         leaked = {kind for plan in warm.report["tried"] for kind in plan.get("leaked", ())}
         self.assertEqual(leaked, {"container", "process", "socket"})
 
