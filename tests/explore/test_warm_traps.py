@@ -32,7 +32,17 @@ TRAPS = {
     "stamp": ("time", "import datetime; START = datetime.datetime.now()"),
     "owner": ("pid", "import os; PID = os.getpid()"),
     "taker": ("patched", "from box import patch"),
+    "local": ("folder", "import os; HERE = os.getcwd()"),
+    "twice": ("reloaded", ""),
+    "hooked": ("rewritten", ""),
 }
+HOOK = """
+    import importlib.machinery, importlib.util
+
+    class Hook(importlib.machinery.SourceFileLoader):
+        def find_spec(self, name, *rest):
+            return importlib.util.spec_from_loader(name, self) if name == self.name else None
+"""
 # With the modules that they need.
 DEPENDENTS = {
     "user": "import host",
@@ -65,12 +75,17 @@ class Traps(Case):
         modules = {**{name: text for name, (_, text) in TRAPS.items()}, **DEPENDENTS, **HARMLESS}
         self.library(**{name: text + MARK for name, text in modules.items()})
         self.write("mine.py", MARK)
+        self.library(hook=HOOK)
         prelude = (
             "os.environ['DERIVED'] = os.environ['TMPDIR'] + '/x'\n"
             "box.PLACE = os.environ['REAPCHECK_SOCKET']\n"
             "box.patch = lambda: None\n"
             "sys.modules['stub'] = type(sys)('stub')\n"
-            "open('written', 'w').close()"
+            "os.chdir('site-packages')\n"
+            "open('written', 'w').close()\n"
+            "import twice; del sys.modules['twice']\n"
+            "from hook import Hook\n"
+            "sys.meta_path.insert(0, Hook('hooked', os.path.abspath('hooked.py')))"
         )
         again = self.made_in_each_run(prelude, [*modules, "mine"])
         self.assertEqual(self.left(), {name: trap for name, (trap, _) in TRAPS.items()})
@@ -85,6 +100,12 @@ class Traps(Case):
         prelude = "import cache; cache.host(); cache.ready = True"
         self.assertEqual(self.made_in_each_run(prelude, ["late", "needy"]), {"late", "needy"})
         self.assertEqual(self.left(), {"late": "environment", "needy": "failed"})
+
+    def test_one_that_patches_the_standard_library_leaves_all_to_each_run(self):
+        self.library(**{"gevent/__init__": "", "gevent/monkey": ""})
+        result = self.explore("import gevent.monkey" + LIVE)
+        self.assertEqual(self.left(), {"gevent.monkey": "state"})
+        self.assertEqual(self.starts["modules"], 0, result.text)
 
 
 if __name__ == "__main__":
