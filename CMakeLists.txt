@@ -49,7 +49,6 @@ pkg_check_modules(UV REQUIRED IMPORTED_TARGET libuv)
 pkg_check_modules(ARCHIVE REQUIRED IMPORTED_TARGET libarchive)
 pkg_check_modules(DW REQUIRED libdw)
 pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8)
-find_library(HTTP_PARSER http_parser REQUIRED)
 
 add_subdirectory(src)
 add_subdirectory(harness)

@@ -12,12 +12,13 @@ fail() {
 }
 
 # Each entry is PACKAGE=SIGN: a Debian package, and what shows on any system that it is there. A
-# sign is a command, pc:MODULE for pkg-config, h:HEADER, py:MODULE, or a path that may hold *.
+# sign is a command, pc:MODULE for pkg-config, h:HEADER, py:MODULE, or a path that may hold *. On
+# either side, | stands between alternatives, of which the first is preferred.
 build_packages=(
     gcc=cc libc6-dev=h:stdio.h cmake=cmake ninja-build=ninja pkg-config=pkg-config
     libcurl4-openssl-dev=pc:libcurl libcjson-dev=pc:libcjson libuv1-dev=pc:libuv
-    libarchive-dev=pc:libarchive libhttp-parser-dev=h:http_parser.h libpcre2-dev=pc:libpcre2-8
-    libdw-dev=pc:libdw
+    libarchive-dev=pc:libarchive libpcre2-dev=pc:libpcre2-8 libdw-dev=pc:libdw
+    'libllhttp-dev|libhttp-parser-dev=pc:libllhttp >= 9.1|h:http_parser.h'
 )
 test_packages=(
     "${build_packages[@]}" libcmocka-dev=pc:cmocka python3=py:http.client valgrind=valgrind
@@ -30,10 +31,18 @@ lint_packages=(
 )
 # For the tests of stacks in those languages, which are skipped without them.
 compiler_packages=('g++=c++' rustc=rustc golang-go=go)
-long_test_packages=(busybox-static=busybox dpkg-dev=dpkg-shlibdeps file=file ncat=ncat)
+packaging_packages=(
+    dpkg-dev=dpkg-shlibdeps file=file patchelf=patchelf
+    python3-wheel=/usr/lib/python3/dist-packages/wheel
+)
+long_test_packages=(
+    "${packaging_packages[@]}" python3-venv=py:ensurepip busybox-static=busybox ncat=ncat zsh=zsh
+    fish=fish
+)
 
 present() {
     case $1 in
+    *'|'*) present "${1%%|*}" || present "${1#*|}" ;;
     pc:*) pkg-config --exists "${1#pc:}" ;;
     h:*) echo "#include <${1#h:}>" | cc -E - ;;
     py:*) python3 -c "import ${1#py:}" ;;
@@ -51,13 +60,13 @@ need() {
     ((${#missing[@]})) || return 0
     present apt-get || fail "install what Debian calls ${missing[*]}, then run this again"
     if ((EUID != 0)); then
-        present sudo || fail "as root, run: apt-get install ${missing[*]}"
+        present sudo || fail "as root, run: apt-get satisfy ${missing[*]@Q}"
         apt=(sudo "${apt[@]}")
     fi
     echo "$script: installing ${missing[*]}"
     # One source that is out of reach should not stop an install from the others.
     "${apt[@]}" update || true
-    "${apt[@]}" install --yes --no-install-recommends "${missing[@]}" >/dev/null ||
+    "${apt[@]}" satisfy --yes --no-install-recommends "${missing[@]}" >/dev/null ||
         fail "apt could not install ${missing[*]}"
 }
 

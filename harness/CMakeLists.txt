@@ -6,6 +6,24 @@ function(harness_sources variable)
   set(${variable} ${files} PARENT_SCOPE)
 endfunction()
 
+# The library behind wire/parser.h. Before 9.1, llhttp cannot be told to accept a bare line feed.
+add_library(reapcheck_parser INTERFACE)
+target_include_directories(reapcheck_parser INTERFACE .)
+option(REAPCHECK_LLHTTP "Use llhttp where it is found, rather than http-parser" ON)
+if(REAPCHECK_LLHTTP)
+  pkg_check_modules(LLHTTP QUIET IMPORTED_TARGET libllhttp>=9.1)
+endif()
+if(REAPCHECK_LLHTTP AND LLHTTP_FOUND)
+  target_compile_definitions(reapcheck_parser INTERFACE RC_LLHTTP)
+  target_link_libraries(reapcheck_parser INTERFACE PkgConfig::LLHTTP)
+else()
+  find_library(HTTP_PARSER http_parser)
+  if(NOT HTTP_PARSER)
+    message(FATAL_ERROR "Neither llhttp 9.1 or later nor http-parser was found")
+  endif()
+  target_link_libraries(reapcheck_parser INTERFACE ${HTTP_PARSER})
+endif()
+
 # libarchive is loaded when a tar is first met, so only its headers are used here.
 harness_sources(core base wire call scenario result ledger service inject docker docker/* caido port
                 record relay stage report)
@@ -13,7 +31,7 @@ add_library(reapcheck_core STATIC ${core})
 target_include_directories(reapcheck_core PUBLIC . include PRIVATE ${ARCHIVE_INCLUDE_DIRS})
 target_compile_definitions(reapcheck_core PUBLIC RC_VERSION="${PROJECT_VERSION}")
 target_compile_options(reapcheck_core PRIVATE ${PRODUCT_WARNINGS})
-target_link_libraries(reapcheck_core PUBLIC PkgConfig::UV PkgConfig::CJSON ${HTTP_PARSER}
+target_link_libraries(reapcheck_core PUBLIC PkgConfig::UV PkgConfig::CJSON reapcheck_parser
                                             PkgConfig::PCRE2 Threads::Threads ${CMAKE_DL_LIBS})
 
 # The worlds of the common images are built in, as rows of a name and a list of bytes.

@@ -1,11 +1,11 @@
-/* The one file that knows http-parser. Each callback that makes an event pauses the parser. */
+/* Each callback that makes an event pauses the parser. */
 #include "wire/http.h"
 
 #include <assert.h>
-#include <http_parser.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "wire/parser.h"
 
 typedef enum state {
     IN_HEAD,
@@ -15,7 +15,7 @@ typedef enum state {
 } state;
 
 struct rc_http {
-    http_parser parser;
+    rc_parser parser;
     rc_http_side side;
     rc_http_head head;
     rc_buf target;
@@ -27,12 +27,11 @@ struct rc_http {
     rc_http_step step;
 };
 
-static int stop_with(http_parser *parser, rc_http_event event)
+static int stop_with(rc_parser *parser, rc_http_event event)
 {
     rc_http *http = parser->data;
     http->step.event = event;
-    http_parser_pause(parser, 1);
-    return 0;
+    return rc_parser_pause(parser);
 }
 
 static void store_header(rc_http *http)
@@ -46,25 +45,25 @@ static void store_header(rc_http *http)
     http->in_value = false;
 }
 
-static int on_target(http_parser *parser, const char *data, size_t length)
+static int on_target(rc_parser *parser, const char *data, size_t length)
 {
     rc_http *http = parser->data;
-    return !rc_buf_add(&http->target, data, length);
+    return rc_buf_add(&http->target, data, length) ? 0 : -1;
 }
 
-static int on_name(http_parser *parser, const char *data, size_t length)
+static int on_name(rc_parser *parser, const char *data, size_t length)
 {
     rc_http *http = parser->data;
     if (http->in_value)
         store_header(http);
-    return !rc_buf_add(&http->name, data, length);
+    return rc_buf_add(&http->name, data, length) ? 0 : -1;
 }
 
-static int on_value(http_parser *parser, const char *data, size_t length)
+static int on_value(rc_parser *parser, const char *data, size_t length)
 {
     rc_http *http = parser->data;
     http->in_value = true;
-    return !rc_buf_add(&http->value, data, length);
+    return rc_buf_add(&http->value, data, length) ? 0 : -1;
 }
 
 static bool has_body(rc_http_side side, const rc_http_head *head)
@@ -75,29 +74,31 @@ static bool has_body(rc_http_side side, const rc_http_head *head)
     return side == RC_HTTP_RESPONSES && !never && (!head->has_length || head->length > 0);
 }
 
-static int on_head(http_parser *parser)
+static int on_head(rc_parser *parser)
 {
     rc_http *http = parser->data;
     rc_http_head *head = &http->head;
     assert(http->state == IN_HEAD);
     store_header(http);
-    head->method = http_method_str((enum http_method)parser->method);
+    head->method = rc_parser_method(parser);
     head->target = rc_buf_text(&http->target);
     head->status = (int)parser->status_code;
     head->chunked = (parser->flags & F_CHUNKED) != 0;
-    head->has_length = !head->chunked && parser->content_length != ULLONG_MAX;
+    head->has_length = !head->chunked && (parser->flags & RC_PARSER_HAS_LENGTH) != 0;
     head->length = head->has_length ? parser->content_length : 0;
     head->upgrade = parser->upgrade;
     head->knows_chunks = parser->http_major * 10 + parser->http_minor >= 11;
-    head->keep_alive = http_should_keep_alive(parser);
+    head->keep_alive = rc_parser_keeps_alive(parser);
     http->state = has_body(http->side, head) ? IN_BODY : END_IS_DUE;
     return stop_with(parser, RC_HTTP_HEAD);
 }
 
-static int on_body(http_parser *parser, const char *data, size_t length)
+static int on_body(rc_parser *parser, const char *data, size_t length)
 {
     rc_http *http = parser->data;
     assert(http->state == IN_BODY);
+    if (length == 0) /* llhttp, when the bytes end just after a chunk's size */
+        return 0;
     http->step.body = data;
     http->step.body_length = length;
     if (http->head.has_length && parser->content_length == 0)
@@ -105,7 +106,7 @@ static int on_body(http_parser *parser, const char *data, size_t length)
     return stop_with(parser, RC_HTTP_BODY);
 }
 
-static int on_end(http_parser *parser)
+static int on_end(rc_parser *parser)
 {
     rc_http *http = parser->data;
     assert(http->state == IN_BODY);
@@ -113,7 +114,7 @@ static int on_end(http_parser *parser)
     return stop_with(parser, RC_HTTP_END);
 }
 
-static const http_parser_settings settings = {
+static const rc_parser_settings settings = {
     .on_url = on_target,
     .on_header_field = on_name,
     .on_header_value = on_value,
@@ -124,8 +125,7 @@ static const http_parser_settings settings = {
 
 static void begin_message(rc_http *http)
 {
-    http_parser_init(&http->parser, http->side == RC_HTTP_REQUESTS ? HTTP_REQUEST : HTTP_RESPONSE);
-    http->parser.data = http;
+    rc_parser_init(&http->parser, &settings, http->side == RC_HTTP_REQUESTS, http);
     store_header(http);
     rc_vec_free(&http->head.headers, free);
     rc_buf_clear(&http->target);
@@ -159,15 +159,15 @@ static rc_http_step refuse(int status, const char *problem)
     return (rc_http_step){.event = RC_HTTP_ERROR, .status = status, .problem = problem};
 }
 
-/* A paused parser leaves the last byte of a head, or of a body of known length, to be fed again.
- * Callers get whole events instead: that byte is counted as used, and fed from here. */
-static void feed_last_byte(rc_http *http)
+/* Callers get whole events: the byte that the parser left is counted as used, and fed from here. */
+static void finish_head(rc_http *http)
 {
     const rc_http_step kept = http->step;
-    http_parser_pause(&http->parser, 0);
+    size_t used;
     if (http->state == IN_BODY)
-        http_parser_execute(&http->parser, &settings, "\n", 1);
+        rc_parser_run(&http->parser, &settings, "\n", 1, &used);
     http->step = kept;
+    http->step.used++;
 }
 
 rc_http_step rc_http_feed(rc_http *http, const char *data, size_t length)
@@ -185,18 +185,13 @@ rc_http_step rc_http_feed(rc_http *http, const char *data, size_t length)
         length = RC_HEAD_MAX - http->head_size;
 
     http->step = (rc_http_step){.event = RC_HTTP_MORE};
-    if (HTTP_PARSER_ERRNO(&http->parser) == HPE_PAUSED)
-        http_parser_pause(&http->parser, 0);
-    http->step.used = http_parser_execute(&http->parser, &settings, data, length);
-    const enum http_errno outcome = HTTP_PARSER_ERRNO(&http->parser);
-    if (outcome != HPE_OK && outcome != HPE_PAUSED)
-        return refuse(400, http_errno_description(outcome));
-    if (http->step.event == RC_HTTP_HEAD) {
-        http->step.used++;
-        feed_last_byte(http);
-    } else if (http->step.event == RC_HTTP_BODY && http->state == END_IS_DUE) {
+    const char *problem = rc_parser_run(&http->parser, &settings, data, length, &http->step.used);
+    if (problem)
+        return refuse(400, problem);
+    if (http->step.event == RC_HTTP_HEAD && RC_PARSER_PAUSES_EARLY)
+        finish_head(http);
+    else if (http->step.event == RC_HTTP_BODY && http->state == END_IS_DUE)
         http->step.used = (size_t)(http->step.body - data) + http->step.body_length;
-    }
     if (in_head)
         http->head_size += http->step.used;
     if (http->state == IN_HEAD && http->head_size == RC_HEAD_MAX)
@@ -208,10 +203,4 @@ rc_http_step rc_http_feed(rc_http *http, const char *data, size_t length)
 rc_http_head *rc_http_get_head(rc_http *http)
 {
     return &http->head;
-}
-
-const char *rc_http_reason(int status)
-{
-    const char *reason = http_status_str((enum http_status)status);
-    return reason[0] == '<' ? "Status" : reason;
 }

@@ -2,13 +2,14 @@
  *
  * The limit for any fake: it finds each request's end and sends one short reply, to one client at a
  * time, with blocking calls. Prints a line when it is ready. */
-#include <http_parser.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
 
-static int reply(http_parser *parser)
+#include "wire/parser.h"
+
+static int reply(rc_parser *parser)
 {
     static const char text[] = "HTTP/1.1 200 OK\r\nContent-Length: 21\r\n\r\n"
                                "{\"Id\":\"0123456789ab\"}";
@@ -17,7 +18,7 @@ static int reply(http_parser *parser)
 
 int main(int argc, char **argv)
 {
-    const http_parser_settings settings = {.on_message_complete = reply};
+    const rc_parser_settings settings = {.on_message_complete = reply};
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     const int listener = socket(AF_UNIX, SOCK_STREAM, 0);
     snprintf(address.sun_path, sizeof address.sun_path, "%s", argc == 2 ? argv[1] : "");
@@ -30,10 +31,11 @@ int main(int argc, char **argv)
     fflush(stdout);
     for (int fd; (fd = accept(listener, NULL, NULL)) >= 0; close(fd)) {
         char data[4096];
-        http_parser parser = {.data = &fd};
-        http_parser_init(&parser, HTTP_REQUEST);
+        rc_parser parser;
+        size_t used;
+        rc_parser_init(&parser, &settings, true, &fd);
         for (ssize_t length; (length = read(fd, data, sizeof data)) > 0;)
-            http_parser_execute(&parser, &settings, data, (size_t)length);
+            rc_parser_run(&parser, &settings, data, (size_t)length, &used);
     }
     return 1;
 }

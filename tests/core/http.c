@@ -66,6 +66,31 @@ static void requests_parse_however_they_are_split(void **state)
     assert_events(RC_HTTP_REQUESTS, "GET / HTTP/1.1\r\nContent-Length: x\r\n\r\n", "!400");
 }
 
+/* Docker takes each of these, and so must both of the libraries that the parser may be built on. */
+static void loose_spellings_are_taken(void **state)
+{
+    (void)state;
+    assert_events(RC_HTTP_REQUESTS, "\r\nGET /a HTTP/1.2\nX-Mark: \xc3\xa9\n\n",
+                  "<GET /a|\xc3\xa9>;");
+    assert_events(RC_HTTP_REQUESTS, "GET /a?f={\"b\":[1]}|^ HTTP/1.1\r\n\r\n",
+                  "<GET /a?f={\"b\":[1]}|^|>;");
+    assert_events(RC_HTTP_REQUESTS, "GET /\xc3\xa9?\xc3\xa9 HTTP/1.1\r\n\r\n",
+                  "<GET /\xc3\xa9?\xc3\xa9|>;");
+    assert_events(RC_HTTP_REQUESTS,
+                  "PUT /c HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n"
+                  "1 \r\na\r\n1;b=c\r\nd\r\n0\r\n\r\n",
+                  "<PUT /c|>ad;");
+    assert_events(RC_HTTP_RESPONSES, "HTTP/1.1 299\r\nContent-Length: 0\r\n\r\n", "<299>;");
+}
+
+static void any_status_has_words(void **state)
+{
+    (void)state;
+    assert_string_equal(rc_http_reason(404), "Not Found");
+    assert_string_equal(rc_http_reason(499), "Status");
+    assert_string_equal(rc_http_reason(599), "Status");
+}
+
 static void responses_end_as_their_heads_say(void **state)
 {
     (void)state;
@@ -138,6 +163,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(requests_parse_however_they_are_split),
+        cmocka_unit_test(loose_spellings_are_taken),
+        cmocka_unit_test(any_status_has_words),
         cmocka_unit_test(responses_end_as_their_heads_say),
         cmocka_unit_test(a_head_may_have_64_kib),
         cmocka_unit_test(a_query_is_read_as_the_engine_does),

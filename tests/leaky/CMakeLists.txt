@@ -1,6 +1,6 @@
 add_library(leaky_common STATIC common/bring_up.c common/client.c common/life.c common/teardown.c)
 target_include_directories(leaky_common PUBLIC common)
-target_link_libraries(leaky_common PUBLIC PkgConfig::CJSON ${HTTP_PARSER})
+target_link_libraries(leaky_common PUBLIC PkgConfig::CJSON reapcheck_parser)
 
 add_custom_target(leaky)
 file(GLOB bugs CONFIGURE_DEPENDS bugs/*.c)

@@ -1,6 +1,5 @@
 #include "client.h"
 
-#include <http_parser.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -9,6 +8,8 @@
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "wire/parser.h"
 
 typedef struct response {
     char body[65536]; /* the rest is dropped */
@@ -116,7 +117,7 @@ static bool write_request(const client *to, const request *how, const char *path
     return length < (int)sizeof text && send(to->fd, text, length, MSG_NOSIGNAL) == length;
 }
 
-static int on_body(http_parser *parser, const char *data, size_t length)
+static int on_body(rc_parser *parser, const char *data, size_t length)
 {
     response *got = parser->data;
 
@@ -127,7 +128,7 @@ static int on_body(http_parser *parser, const char *data, size_t length)
     return 0;
 }
 
-static int on_complete(http_parser *parser)
+static int on_complete(rc_parser *parser)
 {
     ((response *)parser->data)->complete = true;
     return 0;
@@ -141,23 +142,24 @@ static long patience(void)
 
 static int read_response(client *to, const request *how)
 {
-    static const http_parser_settings events = {.on_body = on_body,
-                                                .on_message_complete = on_complete};
+    static const rc_parser_settings events = {.on_body = on_body,
+                                              .on_message_complete = on_complete};
     const long deadline =
         how->timeout_ms == NO_DEADLINE ? NO_DEADLINE : now_ms() + how->timeout_ms * patience();
     response got = {.complete = false};
-    http_parser parser = {.data = &got};
+    rc_parser parser;
+    size_t used;
 
-    http_parser_init(&parser, HTTP_RESPONSE);
+    rc_parser_init(&parser, &events, false, &got);
     for (ssize_t count = 1; !got.complete;) {
         char bytes[16384];
         if (count == 0 || !wait_readable(to->fd, deadline, how->cancellable))
             return NO_ANSWER;
         count = read(to->fd, bytes, sizeof bytes);
-        if (count < 0 || http_parser_execute(&parser, &events, bytes, count) != (size_t)count)
+        if (count < 0 || rc_parser_run(&parser, &events, bytes, count, &used))
             return NO_ANSWER;
     }
-    if (!http_should_keep_alive(&parser))
+    if (!rc_parser_keeps_alive(&parser))
         client_close(to);
     if (how->reply && parser.status_code / 100 == 2)
         *how->reply = cJSON_ParseWithLength(got.body, got.length);
