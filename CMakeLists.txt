@@ -52,7 +52,7 @@ pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8)
 
 add_subdirectory(src)
 add_subdirectory(harness)
-add_subdirectory(ci/package)
+add_subdirectory(ci/packaging)
 
 # The tests are built by default only where what they need is present.
 pkg_check_modules(CMOCKA QUIET cmocka)

@@ -73,18 +73,25 @@ target_compile_options(reapcheck_command PRIVATE ${PRODUCT_WARNINGS})
 target_include_directories(reapcheck_command PRIVATE ${DW_INCLUDE_DIRS})
 target_link_libraries(reapcheck_command PUBLIC reapcheck_core)
 
-# The hooks are built in too, each under its path with "_" for "/" and ".".
-file(GLOB hooks CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/run run/*/*.py run/*/*.bash run/*/*.cjs)
-set(rows "")
-foreach(hook IN LISTS hooks)
-  string(MAKE_C_IDENTIFIER ${hook} name)
-  file(READ run/${hook} bytes HEX)
-  string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
-  string(APPEND rows "static const unsigned char ${name}[] = {${bytes}};\n")
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS run/${hook})
-endforeach()
-file(GENERATE OUTPUT generated/hooks.inc CONTENT "${rows}")
-set_property(SOURCE run/hooks.c PROPERTY INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
+# build_in(SOURCE HEADER FOLDER PATTERN...): gives SOURCE a HEADER with the bytes of these files, each
+# in an array named after its path in FOLDER, with "_" for "/" and ".".
+function(build_in source header folder)
+  list(TRANSFORM ARGN PREPEND ${folder}/)
+  file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/${folder} ${ARGN})
+  set(rows "")
+  foreach(file IN LISTS files)
+    string(MAKE_C_IDENTIFIER ${file} name)
+    file(READ ${folder}/${file} bytes HEX)
+    string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
+    string(APPEND rows "static const unsigned char ${name}[] = {${bytes}};\n")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/${file})
+  endforeach()
+  file(GENERATE OUTPUT generated/${header} CONTENT "${rows}")
+  set_property(SOURCE ${source} PROPERTY INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
+endfunction()
+
+build_in(run/hooks.c hooks.inc run */*.py */*.bash */*.cjs)
+build_in(cli/complete.c shells.inc cli/shells reapcheck.*)
 
 # Calls to each cJSON function that base/json_checked.c lists go through its check.
 file(STRINGS base/json_checked.c checked REGEX "^CHECKED")

@@ -45,6 +45,10 @@ int rc_command_record(rc_args *args);
 int rc_command_compare(rc_args *args);
 int rc_command_serve(rc_args *args);
 int rc_command_list(rc_args *args);
+int rc_command_completion(rc_args *args);
+
+/* What `list` takes. It ends with NULL. */
+extern const char *const rc_list_topics[];
 
 /* Whether a scenario can go with the options. */
 bool rc_check_scenario(const rc_args *args, const rc_scenario *scenario, rc_error *error);
@@ -63,6 +67,8 @@ int rc_write_reports(const rc_args *args, const cJSON *report, int status);
 
 /* Finds scenarios: files, folders of them, and the shipped ones by name. */
 
+/* The folder of the shipped ones, for the caller to free. NULL if it cannot be found. */
+char *rc_catalogue_locate(void);
 /* Appends the rc_scenario that an operand names; all the shipped ones for NULL. `*is_group` says
  * whether it named a folder or a class. `catalogue` may be NULL. */
 bool rc_catalogue_find(rc_vec *scenarios, bool *is_group, const char *operand,

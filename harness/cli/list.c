@@ -86,18 +86,19 @@ static int list_images(const rc_args *args)
     return RC_EXIT_PASSED;
 }
 
+const char *const rc_list_topics[] = {"calls", "steps", "scenarios", "images", NULL};
+
 int rc_command_list(rc_args *args)
 {
-    static const char *const topics[] = {"calls", "steps", "scenarios", "images", NULL};
     static int (*const listers[])(const rc_args *) = {list_calls, list_steps, list_scenarios,
                                                       list_images};
     if (args->operands.count != 1)
         return rc_complain("say what to list: calls, steps, scenarios or images");
     const char *topic = args->operands.items[0];
     for (size_t i = 0; i < RC_COUNT(listers); i++) {
-        if (strcmp(topic, topics[i]) == 0)
+        if (strcmp(topic, rc_list_topics[i]) == 0)
             return listers[i](args);
     }
     return rc_complain("cannot list \"%s\"; did you mean \"%s\"?", topic,
-                       rc_nearest(topic, topics));
+                       rc_nearest(topic, rc_list_topics));
 }

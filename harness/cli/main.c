@@ -7,6 +7,7 @@
 
 #include "base/descriptors.h"
 #include "base/text.h"
+#include "cli/complete.h"
 #include "cli/options.h"
 #include "run/redirect.h"
 
@@ -58,6 +59,11 @@ static const rc_command commands[] = {
      "List what rules and commands can name",
      "Example:\n"
      "  reapcheck list scenarios\n"},
+    {"completion", RC_FOR_COMPLETION, rc_command_completion, "bash | zsh | fish",
+     "Print the script that completes this command in a shell",
+     "Examples:\n"
+     "  reapcheck completion fish | source\n"
+     "  eval \"$(reapcheck completion bash)\"\n"},
 };
 
 static void print_overview(FILE *out)
@@ -65,7 +71,7 @@ static void print_overview(FILE *out)
     fprintf(out, "reapcheck finds the containers and sockets that a program leaks on its error "
                  "paths.\n\nUsage: reapcheck COMMAND [ARG...]\n\nCommands:\n");
     for (size_t i = 0; i < RC_COUNT(commands); i++)
-        fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].summary);
+        fprintf(out, "  %-11s %s\n", commands[i].name, commands[i].summary);
     fprintf(out,
             "\nExample:\n"
             "  reapcheck run --fault 'container.start@1: fail 500' -- python3 app.py\n\n"
@@ -127,7 +133,9 @@ static int dispatch(char *const *argv)
         command = strcmp(name, names[i]) == 0 ? &commands[i] : command;
     }
     const bool wants_help = is_help || has_word(argv + 1, "--help") || has_word(argv + 1, "-h");
-    if (has_word(argv + 1, "--version"))
+    if (strcmp(argv[1], RC_COMPLETE_WORD) == 0)
+        rc_complete(commands, RC_COUNT(commands), argv + 2);
+    else if (has_word(argv + 1, "--version"))
         printf("reapcheck %s\n", RC_VERSION);
     else if (wants_help && command)
         print_help(command);

@@ -222,14 +222,23 @@ void rc_args_free(rc_args *args)
     free(args->catalogue);
 }
 
+bool rc_options_next(rc_option_help *found, size_t *at, const rc_command *command)
+{
+    while (*at < RC_COUNT(options)) {
+        const option *each = &options[(*at)++];
+        *found = (rc_option_help){each->name, each->value, each->about};
+        if (each->commands & command->bit)
+            return true;
+    }
+    return false;
+}
+
 void rc_options_print_help(const rc_command *command)
 {
+    rc_option_help each;
     printf("Options:\n");
-    for (size_t i = 0; i < RC_COUNT(options); i++) {
-        const option *each = &options[i];
-        if (each->commands & command->bit)
-            printf("  %s %-*s %s\n", each->name, (int)(21 - strlen(each->name)),
-                   each->value ? each->value : "", each->about);
-    }
+    for (size_t at = 0; rc_options_next(&each, &at, command);)
+        printf("  %s %-*s %s\n", each.name, (int)(21 - strlen(each.name)),
+               each.value ? each.value : "", each.about);
     printf("  %-22s %s\n", "--help, --version", "show this, or the version");
 }

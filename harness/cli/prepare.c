@@ -26,6 +26,12 @@ static char *find_beside(const char *const *relatives)
     return found;
 }
 
+char *rc_catalogue_locate(void)
+{
+    static const char *const places[] = {RC_CATALOGUE_FROM_BIN, "../share/reapcheck/faults", NULL};
+    return find_beside(places);
+}
+
 /* Returns 0 or an errno value. */
 static int check_executable(const char *path)
 {
@@ -153,9 +159,8 @@ static bool prepare_redirect(rc_args *args, const rc_command *command, rc_error 
 
 bool rc_args_prepare(rc_args *args, const rc_command *command, rc_error *error)
 {
-    static const char *const places[] = {RC_CATALOGUE_FROM_BIN, "../share/reapcheck/faults", NULL};
     rc_run_options *run = &args->run;
-    args->catalogue = find_beside(places);
+    args->catalogue = rc_catalogue_locate();
     read_dash_as_stdout(args);
     if (!rc_report_check_paths(&args->reports, error) || !prepare_engine(run, error) ||
         !prepare_confirm(args, error) ||

@@ -8,7 +8,7 @@
 
 #define X(id, word, usual) word,
 const char *const rc_family_words[RC_FAMILY_COUNT] = {RC_FAMILIES(X)};
-static const char *const choices[] = {RC_FAMILIES(X) "default", "all", NULL};
+const char *const rc_family_choices[] = {RC_FAMILIES(X) "default", "all", NULL};
 #undef X
 
 static bool choose(rc_families *families, const char *word)
@@ -35,7 +35,7 @@ bool rc_families_parse(rc_families *families, const char *list, rc_error *error)
     for (; good && word; word = strtok_r(NULL, ", ", &rest)) {
         good = choose(families, word) ||
                rc_fail(error, "--kinds: unknown kind \"%.80s\"; did you mean \"%s\"?", word,
-                       rc_nearest(word, choices));
+                       rc_nearest(word, rc_family_choices));
     }
     free(words);
     return good;

@@ -23,6 +23,7 @@ typedef enum rc_family {
     RC_FAMILY_COUNT
 } rc_family;
 
+extern const char *const rc_family_choices[]; /* what --kinds takes; it ends with NULL */
 extern const char *const rc_family_words[RC_FAMILY_COUNT];
 
 typedef struct rc_families {

@@ -13,7 +13,7 @@ const char *const rc_resource_names[] = {
 #undef X
         NULL};
 
-static const char *const check_words[] = {"sockets", "images", "execs", "files", "all", NULL};
+const char *const rc_check_words[] = {"sockets", "images", "execs", "files", "all", NULL};
 static const rc_resource_kind check_kinds[] = {RC_RESOURCE_SOCKET, RC_RESOURCE_IMAGE,
                                                RC_RESOURCE_EXEC, RC_RESOURCE_FILE};
 
@@ -21,7 +21,7 @@ static unsigned checks_named(const char *word)
 {
     unsigned checks = 0;
     for (size_t i = 0; i < RC_COUNT(check_kinds); i++) {
-        if (strcasecmp(word, check_words[i]) == 0 || strcasecmp(word, "all") == 0)
+        if (strcasecmp(word, rc_check_words[i]) == 0 || strcasecmp(word, "all") == 0)
             checks |= RC_CHECK(check_kinds[i]);
     }
     return checks;
@@ -37,7 +37,7 @@ bool rc_checks_parse(unsigned *checks, const char *list, rc_error *error)
         *checks |= checks_named(word);
         if (!checks_named(word))
             good = rc_fail(error, "unknown check \"%.80s\"; did you mean \"%s\"?", word,
-                           rc_nearest(word, check_words));
+                           rc_nearest(word, rc_check_words));
     }
     free(words);
     return good;
@@ -48,7 +48,7 @@ void rc_put_checks(rc_buf *out, unsigned checks)
     const char *comma = "";
     for (size_t i = 0; i < RC_COUNT(check_kinds); i++) {
         if (checks & RC_CHECK(check_kinds[i])) {
-            rc_buf_printf(out, "%s%s", comma, check_words[i]);
+            rc_buf_printf(out, "%s%s", comma, rc_check_words[i]);
             comma = ",";
         }
     }

@@ -27,6 +27,7 @@ typedef enum rc_resource_kind {
 
 /* By kind, and NULL-terminated. */
 extern const char *const rc_resource_names[];
+extern const char *const rc_check_words[]; /* what --check takes; it ends with NULL */
 
 /* Containers, networks and volumes come first. */
 #define RC_ENGINE_KINDS (RC_RESOURCE_VOLUME + 1)

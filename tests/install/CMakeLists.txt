@@ -1,2 +1,5 @@
 add_python_test(install-manual test_manual.py LABELS plain)
-add_python_test(install-package test_package.py LABELS long plain TIMEOUT 1200)
+add_python_test(install-completion test_completion.py Offers Bash)
+add_python_test(install-completion-shells test_completion.py Zsh Fish LABELS long plain)
+add_python_test(install-package test_package.py LABELS long plain)
+add_python_test(install-bundles test_bundles.py LABELS long plain)

@@ -1,4 +1,4 @@
-"""The man pages and the bash completion say what --help says, and the programs run anywhere."""
+"""The man pages say what --help says, and the programs run anywhere."""
 
 import re
 import subprocess
@@ -9,16 +9,9 @@ from pathlib import Path
 import suite
 
 COMMANDS = {
-    suite.REAPCHECK: {"run", "explore", "record", "compare", "serve", "list"},
+    suite.REAPCHECK: {"run", "explore", "record", "compare", "serve", "list", "completion"},
     suite.SANDMAN: {"run", "ps", "reap"},
 }
-COMPLETE = """
-source "$0"
-COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
-function=$(complete -p "${1##*/}" | cut -d ' ' -f 3)
-$function "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
-printf '%s\\n' "${COMPREPLY[@]}"
-"""
 
 
 def output(*argv, **options):
@@ -39,17 +32,12 @@ def options_of(program, command):
 
 
 def man_page(program):
-    return suite.BUILD / "ci" / "package" / f"{program.name}.1"
+    return suite.BUILD / "ci" / "packaging" / f"{program.name}.1"
 
 
 def man_tags(program, section):
     text = man_page(program).read_text().split(f".SH {section}\n")[1].split(".SH ")[0]
     return [re.sub(r"^\.B |\\f.|\\", "", tag) for tag in re.findall(r"^\.TP\n(.*)", text, re.M)]
-
-
-def complete(*words, **options):
-    script = suite.ROOT / "ci" / "package" / "completion.bash"
-    return set(output("bash", "-c", COMPLETE, script, *words, **options).splitlines()) - {""}
 
 
 class Help(unittest.TestCase):
@@ -83,44 +71,6 @@ class ManPages(unittest.TestCase):
         for program in COMMANDS:
             text = output("groff", "-man", "-ww", "-Tascii", "-P-cbou", man_page(program))
             self.assertIn(output(program, "--version").strip(), text)
-
-
-class Completion(unittest.TestCase):
-    def test_commands_and_options_are_those_of_the_help(self):
-        for program, commands in COMMANDS.items():
-            self.assertEqual(complete(program, ""), commands | {"--help", "--version"})
-            for command in commands:
-                with self.subTest(program=program.name, command=command):
-                    offered = {name for name, _ in options_of(program, command)}
-                    self.assertIn("--help", offered)
-                    self.assertEqual(complete(program, command, "--"), offered)
-
-    def test_scenarios_classes_and_calls(self):
-        scenario = output(suite.REAPCHECK, "list", "scenarios").split()[0]
-        group = scenario.split("/")[0]
-        self.assertLessEqual({scenario, group}, complete(suite.REAPCHECK, "run", group[:3]))
-        calls = complete(suite.REAPCHECK, "run", "--fault", "'container.cr")
-        self.assertEqual(calls, {"container.create"})
-        self.assertEqual(complete(suite.REAPCHECK, "list", "s"), {"steps", "scenarios"})
-
-    def test_values_and_the_program(self):
-        with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "zz folder").mkdir()
-            Path(folder, "zz $(file)").touch()
-            both = {"zz folder", "zz $(file)"}
-            for words, expected in [
-                (["run", "--json", "zz"], both),
-                (["run", "--json", "=", "zz"], both),
-                (["explore", "--save", "zz"], {"zz folder"}),
-                (["run", "--jobs", "zz"], set()),
-                (["run", "--allow", "v"], {"volume"}),
-                (["run", "--strict", "zz"], both),
-                (["run", "--", "cat", "zz"], both),
-                (["run", "--", "cat", "--j"], set()),
-            ]:
-                with self.subTest(words):
-                    self.assertEqual(complete(suite.REAPCHECK, *words, cwd=folder), expected)
-            self.assertIn("bash", complete(suite.REAPCHECK, "run", "--", "bas"))
 
 
 if __name__ == "__main__":

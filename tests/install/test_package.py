@@ -1,58 +1,33 @@
-"""From a clone of the last commit to an installed copy and a .deb, each used as a stranger would.
-
-The clone and its build are gone by the time either is used, and root gives its rights up.
-"""
+"""An installed copy of the build, and its .deb, each used as a stranger would."""
 
 import json
-import os
 import re
 import shlex
 import shutil
-import subprocess
-import tempfile
 import unittest
 from pathlib import Path
 
 import suite
+from stranger import binaries_in, make_home, run
 
-NOBODY = 65534
 SCRATCH = None
-
-
-def run(*argv, cwd=None, status=0, stranger=False, **variables):
-    options = {"env": {**os.environ, **variables}}
-    if stranger:
-        options["env"] = {"PATH": "/usr/bin:/bin", "HOME": str(cwd), **variables}
-    if stranger and os.geteuid() == 0:
-        options.update(user=NOBODY, group=NOBODY, extra_groups=[])
-    done = subprocess.run(
-        [str(word) for word in argv],
-        cwd=cwd,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        **options,
-    )
-    assert done.returncode == status, f"{argv} exited {done.returncode}:\n{done.stdout}"
-    return done.stdout
 
 
 def setUpModule():
     global SCRATCH
-    os.umask(0o022)
-    SCRATCH = Path(tempfile.mkdtemp(prefix="reapcheck-install-", dir="/tmp"))
-    unittest.addModuleCleanup(shutil.rmtree, SCRATCH)
-    SCRATCH.chmod(0o755)
-    clone = SCRATCH / "a clone"
-    run("git", "clone", "--quiet", suite.ROOT.as_uri(), clone)
-    run(clone / "ci" / "quickstart")
-    run("cmake", "--install", clone / "build", "--prefix", SCRATCH / "first")
-    run("cpack", "-B", SCRATCH / "packages", cwd=clone / "build")
-    shutil.rmtree(clone)
+    SCRATCH = make_home()
+    run("cmake", "--install", suite.BUILD, "--prefix", SCRATCH / "first")
     (SCRATCH / "first").rename(SCRATCH / "moved prefix")
-    (package,) = SCRATCH.glob("packages/*.deb")
-    run("dpkg-deb", "--extract", package, SCRATCH / "unpacked")
+    run(
+        suite.ROOT / "ci" / "package",
+        "--build",
+        suite.BUILD,
+        "--output",
+        "dist",
+        "deb",
+        cwd=SCRATCH,
+    )
+    run("dpkg-deb", "--extract", *SCRATCH.glob("dist/*.deb"), SCRATCH / "unpacked")
 
 
 class Installed:
@@ -60,9 +35,7 @@ class Installed:
         self.prefix = SCRATCH / self.place
         self.libraries = next(self.prefix.glob("lib*/**/libsandman.so")).parent
         self.reapcheck = self.prefix / "bin" / "reapcheck"
-        self.home = Path(tempfile.mkdtemp(dir=SCRATCH))
-        if os.geteuid() == 0:
-            os.chown(self.home, NOBODY, NOBODY)
+        self.home = make_home()
 
     def use(self, *argv, **options):
         return run(*argv, cwd=self.home, stranger=True, **options)
@@ -71,10 +44,20 @@ class Installed:
         self.use(self.reapcheck, "run", "--json", "report.json", *args, **options)
         return json.loads((self.home / "report.json").read_text())["runs"]
 
-    def test_the_catalogue_passes(self):
-        listed = self.use(self.reapcheck, "list", "scenarios").splitlines()
-        self.assertGreaterEqual(len(listed), 50)
-        self.assertEqual(len(self.report("--strict")), len(listed))
+    def test_nothing_leads_back_to_the_checkout_or_the_build(self):
+        for path in self.prefix.rglob("*"):
+            self.assertIn(self.prefix, path.resolve().parents)
+            if path.suffix in (".cmake", ".pc"):
+                self.assertNotIn(str(suite.ROOT), path.read_text())
+        tables = run("readelf", "-d", *binaries_in(self.prefix), LC_ALL="C")
+        places = ":".join(re.findall(r"Library r\w*path: \[(.*)\]", tables)).split(":")
+        self.assertEqual({place.split("/")[0] for place in places}, {"$ORIGIN"})
+
+    def test_the_catalogue_is_whole_and_runs(self):
+        listed = self.use(self.reapcheck, "list", "scenarios")
+        self.assertEqual(listed, run(suite.REAPCHECK, "list", "scenarios"))
+        self.assertEqual(self.report("bootstrap/port-never")[0]["verdict"], "clean")
+        self.use(self.reapcheck, "run", "--world", "strix", "--", "true", status=3)
 
     def test_sandman_finds_its_guardian(self):
         args = ["--fault", "container.start@1: kill", "--", self.prefix / "bin" / "sandman", "run"]
@@ -94,6 +77,11 @@ class Installed:
         for name in ("reapcheck", "sandman"):
             for path in (f"man/man1/{name}.1", f"bash-completion/completions/{name}"):
                 self.assertIn(name, (self.prefix / "share" / path).read_text())
+        for path in (
+            "zsh/vendor-completions/_reapcheck",
+            "fish/vendor_completions.d/reapcheck.fish",
+        ):
+            self.assertIn("__complete", (self.prefix / "share" / path).read_text())
 
     def test_an_outside_cmake_project_links_each_library_and_adds_scenarios(self):
         shutil.copytree(Path(__file__).parent / "consumer", self.home / "source")
@@ -129,9 +117,9 @@ class DebianPackage(Installed, unittest.TestCase):
     place = "unpacked/usr"
 
     def test_it_depends_on_the_libraries_that_it_loads(self):
-        depends = run("dpkg-deb", "--field", *SCRATCH.glob("packages/*.deb"), "Depends")
-        for library in ("archive", "cjson", "curl", "dw", "http-parser", "pcre2", "uv"):
-            self.assertIn(f"lib{library}", depends)
+        depends = run("dpkg-deb", "--field", *SCRATCH.glob("dist/*.deb"), "Depends")
+        for library in ("archive", "cjson", "curl", "dw", "(llhttp|http-parser)", "pcre2", "uv"):
+            self.assertRegex(depends, f"lib{library}")
         self.assertNotIn("reapcheck", depends)
 
 

@@ -39,14 +39,19 @@ function(install_product name folder summary)
 
   configure_file(${name}.1.in ${name}.1 @ONLY)
   install(FILES ${made}/${name}.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
-  install(FILES completion.bash RENAME ${name}
-          DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 endfunction()
 
 install_product(reapcheck harness "A fake Docker engine and a fake Caido inside a test")
 install_product(sandman src "Docker sandboxes that are removed whatever happens")
 install_program(reapcheck_driver ${CMAKE_INSTALL_LIBEXECDIR}/reapcheck)
 install_program(sandman_guardian ${CMAKE_INSTALL_LIBDIR}/sandman)
+set(shells ${PROJECT_SOURCE_DIR}/harness/cli/shells)
+set(for_bash ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+install(FILES sandman.bash RENAME sandman DESTINATION ${for_bash})
+install(FILES ${shells}/reapcheck.bash RENAME reapcheck DESTINATION ${for_bash})
+install(FILES ${shells}/reapcheck.zsh RENAME _reapcheck
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions)
+install(FILES ${shells}/reapcheck.fish DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/faults DESTINATION ${CMAKE_INSTALL_DATADIR}/reapcheck)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
