@@ -2,6 +2,7 @@
 #include "wire/http.h"
 
 #include <assert.h>
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,6 +26,8 @@ struct rc_http {
     state state;
     size_t head_size;
     rc_http_step step;
+    bool in_request_line;
+    char last_in_line;
 };
 
 static int stop_with(rc_parser *parser, rc_http_event event)
@@ -132,6 +135,7 @@ static void begin_message(rc_http *http)
     http->head = (rc_http_head){0};
     http->state = IN_HEAD;
     http->head_size = 0;
+    http->in_request_line = http->side == RC_HTTP_REQUESTS;
 }
 
 rc_http *rc_http_new(rc_http_side side)
@@ -170,6 +174,43 @@ static void finish_head(rc_http *http)
     http->step.used++;
 }
 
+/* Docker takes a request line that ends in a bare line feed, or has bytes beyond ASCII in its
+ * target. llhttp does not, so the parser is given the missing return, and a stand-in for those. */
+static const char *feed_odd_byte(rc_http *http, char byte)
+{
+    const size_t before = http->target.length;
+    const char *text = byte != '\n' ? "~" : http->last_in_line == '\r' ? "\n" : "\r\n";
+    size_t used;
+    const char *problem = rc_parser_run(&http->parser, &settings, text, strlen(text), &used);
+    if (byte == '\n')
+        http->in_request_line = before == 0; /* blank lines may come first */
+    else if (http->target.length > before)
+        http->target.data[before] = byte;
+    return problem;
+}
+
+/* Returns what is wrong with the bytes, or NULL. No event falls inside a request line. */
+static const char *feed_bytes(rc_http *http, const char *data, size_t length)
+{
+    const char *problem = NULL;
+    size_t at = 0;
+    size_t used = 0;
+    while (http->in_request_line && at < length && !problem) {
+        size_t plain = 0;
+        while (at + plain < length && data[at + plain] != '\n' && isascii(data[at + plain]))
+            plain++;
+        problem = plain ? rc_parser_run(&http->parser, &settings, data + at, plain, &used)
+                        : feed_odd_byte(http, data[at]);
+        at += plain ? plain : 1;
+        http->last_in_line = data[at - 1];
+    }
+    used = 0;
+    if (at < length && !problem)
+        problem = rc_parser_run(&http->parser, &settings, data + at, length - at, &used);
+    http->step.used = at + used;
+    return problem;
+}
+
 rc_http_step rc_http_feed(rc_http *http, const char *data, size_t length)
 {
     if (http->state == ENDED)
@@ -185,7 +226,7 @@ rc_http_step rc_http_feed(rc_http *http, const char *data, size_t length)
         length = RC_HEAD_MAX - http->head_size;
 
     http->step = (rc_http_step){.event = RC_HTTP_MORE};
-    const char *problem = rc_parser_run(&http->parser, &settings, data, length, &http->step.used);
+    const char *problem = feed_bytes(http, data, length);
     if (problem)
         return refuse(400, problem);
     if (http->step.event == RC_HTTP_HEAD && RC_PARSER_PAUSES_EARLY)

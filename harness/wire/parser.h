@@ -57,6 +57,7 @@ static inline const char *rc_parser_method(const rc_parser *parser)
     return llhttp_method_name((llhttp_method_t)parser->method);
 }
 
+/* Only for a callback: llhttp forgets it at the end of the message. */
 static inline bool rc_parser_keeps_alive(const rc_parser *parser)
 {
     return llhttp_should_keep_alive(parser);

@@ -81,6 +81,9 @@ static void loose_spellings_are_taken(void **state)
                   "1 \r\na\r\n1;b=c\r\nd\r\n0\r\n\r\n",
                   "<PUT /c|>ad;");
     assert_events(RC_HTTP_RESPONSES, "HTTP/1.1 299\r\nContent-Length: 0\r\n\r\n", "<299>;");
+    assert_events(RC_HTTP_RESPONSES, "HTTP/1.1 200 OK\nContent-Length: 1\n\na", "<200>a;");
+    assert_events(RC_HTTP_REQUESTS, "G\xc3T / HTTP/1.1\r\n\r\n", "!400");
+    assert_events(RC_HTTP_REQUESTS, "GET / HTTP/1.\xc3\r\n\r\n", "!400");
 }
 
 static void any_status_has_words(void **state)

@@ -15,6 +15,7 @@ typedef struct response {
     char body[65536]; /* the rest is dropped */
     size_t length;
     bool complete;
+    bool keeps_alive;
 } response;
 
 static volatile sig_atomic_t cancels;
@@ -130,7 +131,10 @@ static int on_body(rc_parser *parser, const char *data, size_t length)
 
 static int on_complete(rc_parser *parser)
 {
-    ((response *)parser->data)->complete = true;
+    response *got = parser->data;
+
+    got->complete = true;
+    got->keeps_alive = rc_parser_keeps_alive(parser);
     return 0;
 }
 
@@ -159,7 +163,7 @@ static int read_response(client *to, const request *how)
         if (count < 0 || rc_parser_run(&parser, &events, bytes, count, &used))
             return NO_ANSWER;
     }
-    if (!rc_parser_keeps_alive(&parser))
+    if (!got.keeps_alive)
         client_close(to);
     if (how->reply && parser.status_code / 100 == 2)
         *how->reply = cJSON_ParseWithLength(got.body, got.length);
