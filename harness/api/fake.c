@@ -80,22 +80,44 @@ static void close_descriptor(uv_handle_t *handle, void *arg)
 
 /* When memory runs out, the stage is left in the middle of a change, and can be neither used nor
  * freed. Its sockets are closed, so that no client waits for it. */
-static void *run_loop(void *arg)
+static void run_loop(reapcheck *fake)
 {
-    reapcheck *fake = arg;
     jmp_buf landing;
     rc_oom_handler handler;
     rc_oom_push(&handler, leave_loop, &landing);
     if (setjmp(landing) == 0) {
         rc_loop_finish(&fake->loop);
         rc_oom_pop();
-        return NULL;
+        return;
     }
     uv_walk(&fake->loop, close_descriptor, NULL);
     pthread_mutex_lock(&fake->lock);
     fake->out_of_memory = true;
     pthread_cond_broadcast(&fake->progress);
     pthread_mutex_unlock(&fake->lock);
+}
+
+static bool open_loop(reapcheck *fake, rc_error *error)
+{
+    if (!rc_loop_open(&fake->loop, error))
+        return false;
+    const int problem = -uv_async_init(&fake->loop, &fake->wakeup, on_wakeup);
+    fake->wakeup.data = fake;
+    if (problem)
+        rc_loop_finish(&fake->loop);
+    return !problem || rc_fail(error, "cannot start a thread: %s", strerror(problem));
+}
+
+/* The loop is opened here too. From libuv 1.45 it holds an io_uring, and some time after that is
+ * closed, the kernel interrupts the thread that made it: a call of the test's would get EINTR. */
+static void *run_thread(void *arg)
+{
+    rc_api_command *opening = arg;
+    reapcheck *fake = opening->fake;
+    const bool opened = open_loop(fake, &opening->error);
+    rc_command_finish(opening, opened);
+    if (opened)
+        run_loop(fake);
     return NULL;
 }
 
@@ -161,21 +183,22 @@ static bool start_thread(reapcheck *fake, rc_error *error)
 {
     sigset_t all;
     sigset_t before;
-    if (!rc_loop_open(&fake->loop, error))
-        return false;
-    int problem = -uv_async_init(&fake->loop, &fake->wakeup, on_wakeup);
-    if (!problem) {
-        fake->wakeup.data = fake;
-        sigfillset(&all);
-        pthread_sigmask(SIG_SETMASK, &all, &before);
-        problem = pthread_create(&fake->thread, NULL, run_loop, fake);
-        pthread_sigmask(SIG_SETMASK, &before, NULL);
-        if (!problem)
-            return true;
-        uv_close((uv_handle_t *)&fake->wakeup, NULL);
+    rc_api_command opening = {.fake = fake};
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    const int problem = pthread_create(&fake->thread, NULL, run_thread, &opening);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (problem)
+        return rc_fail(error, "cannot start a thread: %s", strerror(problem));
+    pthread_mutex_lock(&fake->lock);
+    while (!opening.finished)
+        pthread_cond_wait(&fake->progress, &fake->lock);
+    pthread_mutex_unlock(&fake->lock);
+    if (!opening.good) {
+        pthread_join(fake->thread, NULL);
+        *error = opening.error;
     }
-    rc_loop_finish(&fake->loop);
-    return rc_fail(error, "cannot start a thread: %s", strerror(problem));
+    return opening.good;
 }
 
 static bool take_options(reapcheck_options *ours, const reapcheck_options *theirs, rc_error *error)
