@@ -25,6 +25,7 @@ SURROUNDINGS = """
             fields = ("Sig", "Umask", "Uid", "Cap", "NoNew", "Threads")
             state = [line for line in status if line.startswith(fields) and line[:4] != "SigQ"]
         held = sorted(os.listdir("/proc/self/fd"))
+        held = [fd for fd in held if "libffi" not in os.path.realpath(f"/proc/self/fd/{fd}")]
         import tempfile
         started = vars(sys.modules["__main__"])
         box.note(

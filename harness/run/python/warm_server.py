@@ -94,7 +94,7 @@ class Server:
         if 1000 * preload.cost < self.least_gain_ms:
             self.decline("few_imports")
         self.sockets, self.struct, ctypes = map(sys.modules.get, TOOLS)
-        self.takeover = Takeover(self.home, self.control)
+        self.takeover = Takeover(self.home, {self.control, *dict(preload.seen_descriptors)})
         self.numpy_random = sys.modules.get("numpy.random")
         self.multiprocessing = sys.modules.get("multiprocessing.process")
         preload.hide()

@@ -30,15 +30,15 @@ def namespace(pid: object, kind: str) -> object:
 class Takeover:
     """It is made in the warm process, and used in a fork."""
 
-    def __init__(self, home: str, control: int) -> None:
+    def __init__(self, home: str, own: "set[int]") -> None:
+        """`own` are the descriptors that no stand-in has."""
         self.home = home
         self.command = read("/proc/self/cmdline")
         self.variables = first_variables("self")
         self.cwd = os.getcwd()
         self.sockets, self.struct, self.c = map(sys.modules.get, TOOLS)
         self.libc = self.c.CDLL(None, use_errno=True)
-        self.held = descriptors()
-        del self.held[control]
+        self.held = {fd: path for fd, path in descriptors().items() if fd not in own}
 
     def call(self, name: str, *numbers: "Any") -> int:
         args = [self.c.c_long(each) if isinstance(each, int) else each for each in numbers]

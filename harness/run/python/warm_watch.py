@@ -68,6 +68,11 @@ def descriptors(pid: object = "self") -> dict[int, str]:
     return found
 
 
+def is_for_mapping(module: "Module", path: str) -> bool:
+    """From Python 3.14, libffi opens its own file at once, to map code from. Runs may share it."""
+    return module.name == "_ctypes" and os.path.isfile(path)
+
+
 def probe() -> dict[str, object]:
     """The state of the process, by the trap that a change of it is."""
     status = read("/proc/thread-self/status")
@@ -119,7 +124,7 @@ class Watch:
         self.modules = {}
         self.stacks = {}  # by thread: the modules that it is importing
         self.written = set()
-        self.blamed_descriptors = set()
+        self.seen_descriptors = set()
         self.undo = []
         self.state = probe()
 
@@ -193,9 +198,9 @@ class Watch:
         finally:
             self.look()
             stack.pop()
-            opened = descriptors().items() - held - self.blamed_descriptors
-            if opened:
-                self.blamed_descriptors |= opened
+            opened = descriptors().items() - held - self.seen_descriptors
+            self.seen_descriptors |= opened
+            if any(not is_for_mapping(module, path) for _, path in opened):
                 self.blame(module, "descriptor")
 
     def get_variable(self, real: "Callable[..., Any]", environ: "Any", name: "Any") -> object:
