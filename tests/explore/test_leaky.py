@@ -9,6 +9,8 @@ from searching import PROGRAMS, explore, findings
 
 suite.DEADLINE = 1000
 SHARDS = 2
+# Shards take no notice of the program. These leak on an error, on a cancel, and in the clean-up.
+SHARDED = {"no-rollback-port", "second-cancel", "swallowed-409"}
 
 
 def command_of(row):
@@ -40,15 +42,16 @@ class Leaky(unittest.TestCase):
             return
         self.assertEqual(failed[0]["finding"]["status"], "confirmed")
         self.assertEqual(fingerprints(explore("--no-prune", *command)), fingerprints(found))
-        shards = [explore("--shard", f"{k + 1}/{SHARDS}", *command) for k in range(SHARDS)]
-        self.assertEqual(set().union(*map(fingerprints, shards)), fingerprints(found))
+        if row["program"] in SHARDED:
+            shards = [explore("--shard", f"{k + 1}/{SHARDS}", *command) for k in range(SHARDS)]
+            self.assertEqual(set().union(*map(fingerprints, shards)), fingerprints(found))
 
     def test_every_program_that_the_default_kinds_expose(self):
         rows = [row for row in PROGRAMS if row["explore"]]
         # Each search ends with a few runs that only wait.
         with ThreadPoolExecutor(3) as pool:
             checks = {row["program"]: pool.submit(self.check, row) for row in rows}
-        self.assertIn("second-cancel", checks)
+        self.assertLessEqual(SHARDED, checks.keys())
         for name, check in checks.items():
             with self.subTest(name):
                 check.result()
