@@ -3,6 +3,7 @@
 import signal
 
 import suite
+from engine import REAL_ADDRESSES
 from relayed import OnAnyEngine, Relayed, survivors
 
 
@@ -10,6 +11,15 @@ class Ledger(OnAnyEngine, Relayed):
     def prune(self, relay):
         for kind in ("containers", "networks", "volumes"):
             relay.must("POST", f"/v1.41/{kind}/prune")
+
+    def test_no_test_can_prune_what_is_taken_for_a_real_engine(self):
+        box = self.container(self.engine)
+        REAL_ADDRESSES.add(self.engine.address)
+        self.addCleanup(REAL_ADDRESSES.remove, self.engine.address)
+        for via in (self.engine, self.relay()):
+            for path in ("/containers/prune", "/v1.41/containers/%70rune?filters={}"):
+                self.assertRaisesRegex(AssertionError, "never sent", via.request, "POST", path)
+        self.assert_there("containers", box)
 
     def test_pruning_its_own_is_clean(self):
         relay = self.relay()

@@ -17,9 +17,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import unquote, urlencode
 
 import suite
+
+# The addresses of the real engine and of the relays to it.
+REAL_ADDRESSES = {suite.ENGINE}
 
 
 def unique(stem: str) -> str:
@@ -33,6 +36,12 @@ class Connection(http.client.HTTPConnection):
     def __init__(self, address: str, timeout: float = suite.DEADLINE) -> None:
         super().__init__("docker", timeout=timeout)
         self.path = address.removeprefix("unix://")
+
+    def putrequest(self, method: str, url: str, *args: Any, **options: Any) -> None:
+        """Others may keep things on a real engine, and a filter is one mistake from taking them."""
+        if f"unix://{self.path}" in REAL_ADDRESSES and "/prune" in unquote(url):
+            raise AssertionError(f"a prune is never sent to a real engine: {url}")
+        super().putrequest(method, url, *args, **options)
 
     def connect(self) -> None:
         self.sock = socket.socket(socket.AF_UNIX)

@@ -12,7 +12,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 import suite
-from engine import Connection, Engine
+from engine import REAL_ADDRESSES, Connection, Engine
 from waiting import read_line
 
 
@@ -69,6 +69,8 @@ class Server(Controlled):
         self.path = Path(self.address.removeprefix("unix://"))
         self.result: suite.Result | None = None
         assert self.address.startswith("unix:///"), self.address + self.stop().text
+        if REAL_ADDRESSES & set(filter(None, map(str, args))):
+            REAL_ADDRESSES.add(self.address)
 
     def wait(self) -> suite.Result:
         if self.result is None:
