@@ -226,6 +226,8 @@ sandman_code sm_spec_build(sm_spec *spec, const sandman_session_options *options
     sm_json_add_string(&json, json.root, "Image", sm_spec_image(options));
     sm_json_add_strings(&json, sm_json_add_array(&json, json.root, "Cmd"),
                         sm_spec_command(options));
+    /* A forced delete kills at once on Docker, but on Podman only after this many seconds. */
+    sm_json_add_count(&json, json.root, "StopTimeout", 0);
     add_environment(&json, options);
     add_labels(&json, labels, options->labels);
     sm_owner_label(&json, labels, owner, name, scan_id);

@@ -83,13 +83,18 @@ void sm_json_add_bool(sm_json *json, cJSON *parent, const char *key, bool value)
 }
 
 /* cJSON would print a large number with an exponent, which the engine refuses for an integer. */
-void sm_json_add_nonzero(sm_json *json, cJSON *parent, const char *key, uint64_t value)
+void sm_json_add_count(sm_json *json, cJSON *parent, const char *key, uint64_t value)
 {
     char digits[24];
 
     sm_format(digits, sizeof digits, "%" PRIu64, value);
+    add(json, parent, key, cJSON_CreateRaw(digits));
+}
+
+void sm_json_add_nonzero(sm_json *json, cJSON *parent, const char *key, uint64_t value)
+{
     if (value > 0)
-        add(json, parent, key, cJSON_CreateRaw(digits));
+        sm_json_add_count(json, parent, key, value);
 }
 
 void sm_json_add_strings(sm_json *json, cJSON *array, const char *const *values)

@@ -27,6 +27,7 @@ cJSON *sm_json_add_object(sm_json *json, cJSON *parent, const char *key);
 cJSON *sm_json_add_array(sm_json *json, cJSON *parent, const char *key);
 void sm_json_add_string(sm_json *json, cJSON *parent, const char *key, const char *value);
 void sm_json_add_bool(sm_json *json, cJSON *parent, const char *key, bool value);
+void sm_json_add_count(sm_json *json, cJSON *parent, const char *key, uint64_t value);
 void sm_json_add_nonzero(sm_json *json, cJSON *parent, const char *key, uint64_t value);
 /* Appends a list that ends with NULL, or is NULL, to `array`. */
 void sm_json_add_strings(sm_json *json, cJSON *array, const char *const *values);

@@ -197,6 +197,15 @@ bool sm_read_image_config(sm_image_config *config, const void *bytes, size_t len
     return config->known;
 }
 
+/* Before the start, Docker gives no exit code. Podman gives 0, but no process, and says that the
+ * exec cannot be removed yet. */
+static bool has_ended(const cJSON *exec)
+{
+    return cJSON_IsNumber(sm_json_get(exec, "ExitCode")) &&
+           !(exit_code_of(exec) == 0 && sm_json_count(exec, "Pid") == 0 &&
+             cJSON_IsFalse(sm_json_get(exec, "CanRemove")));
+}
+
 bool sm_read_exec(sm_exec_state *state, const void *bytes, size_t length)
 {
     cJSON *reply = sm_json_parse(bytes, length);
@@ -207,7 +216,7 @@ bool sm_read_exec(sm_exec_state *state, const void *bytes, size_t length)
     state->has_process = cJSON_IsTrue(running) && sm_json_count(reply, "Pid") > 0;
     if (cJSON_IsTrue(running))
         state->phase = SM_EXEC_RUNNING;
-    else if (cJSON_IsNumber(sm_json_get(reply, "ExitCode")))
+    else if (has_ended(reply))
         state->phase = SM_EXEC_ENDED;
     else
         state->phase = SM_EXEC_UNSTARTED;

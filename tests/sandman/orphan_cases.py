@@ -13,8 +13,7 @@ class OrphanCases:
     """Needs `engine` and `image`."""
 
     def containers(self):
-        listing = self.engine.must("GET", "/containers/json?all=1")
-        return {c["Id"] for c in listing if c["Image"] == self.image}
+        return {c["Id"] for c in self.engine.containers_of(self.image)}
 
     def start(self, *args):
         return started(self.engine.address, suite.SANDMAN, "run", "--image", self.image, *args)

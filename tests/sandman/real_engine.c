@@ -168,10 +168,10 @@ static void a_process_that_hides_its_environment_is_killed_too(void **state)
     options.image = strix_like_image;
     options.caido = SANDMAN_CAIDO_NONE;
     expect_up(SANDMAN_OK);
-    run("sudo setsid sleep 700 >/dev/null 2>&1 & /opt/raw/sleep 701 >/dev/null 2>&1 &");
+    run("sudo setsid sleep 700 >/dev/null 2>&1 & /opt/capable/sleep 701 >/dev/null 2>&1 &");
     for (const char *const *line = LIST("sudo sleep 600 & " ONCE_IT_RUNS "; wait",
                                         "sudo setsid sleep 600 & " ONCE_IT_RUNS "; wait",
-                                        "setsid /opt/raw/sleep 600 & " ONCE_IT_RUNS "; wait",
+                                        "setsid /opt/capable/sleep 600 & " ONCE_IT_RUNS "; wait",
                                         "exec sudo sh -c 'echo started; sleep 600'");
          *line; line++) {
         give_up(*line, SANDMAN_OK);
@@ -185,13 +185,15 @@ static void a_process_that_may_be_the_commands_is_spared_and_reported(void **sta
     options.image = strix_like_image;
     options.caido = SANDMAN_CAIDO_NONE;
     expect_up(SANDMAN_OK);
-    give_up("(setsid /opt/raw/sleep 600 &); " ONCE_IT_RUNS "; sleep 601", SANDMAN_E_STILL_RUNNING);
+    give_up("(setsid /opt/capable/sleep 600 &); " ONCE_IT_RUNS "; sleep 601",
+            SANDMAN_E_STILL_RUNNING);
     assert_string_equal(run(SLEEPERS), "sleep 600\n");
 }
 
 static void *run_hidden_neighbour(void *arg)
 {
-    const sandman_exec_options exec = {.size = sizeof exec, .argv = LIST("/opt/raw/sleep", "700")};
+    const sandman_exec_options exec = {.size = sizeof exec,
+                                       .argv = LIST("/opt/capable/sleep", "700")};
 
     sandman_session_exec(NULL, session, &exec, NULL, NULL);
     return arg;
@@ -206,7 +208,7 @@ static void a_hidden_command_is_not_taken_for_another(void **state)
     options.caido = SANDMAN_CAIDO_NONE;
     expect_up(SANDMAN_OK);
     assert_int_equal(pthread_create(&neighbour, NULL, run_hidden_neighbour, NULL), 0);
-    run("until ps -o args | grep -q '^/opt/raw/sleep'; do :; done");
+    run("until ps -o args | grep -q '^/opt/capable/sleep'; do :; done");
     give_up("exec sudo sh -c 'echo started; sleep 600'", SANDMAN_E_STILL_RUNNING);
     give_up("echo started; sleep 601", SANDMAN_OK);
     assert_string_equal(run(SLEEPERS), "sleep 600\nsleep 700\n");

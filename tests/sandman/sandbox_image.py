@@ -54,15 +54,16 @@ echo trusted >/home/pentester/ca
 cd /workspace
 exec "$@"
 """
-CAP_NET_RAW = 13
+# Gaining a capability hides a process's environment. On Podman, every user already has NET_RAW.
+CAP_KILL = 5
 
 
 def strix_like_image(engine, programs=(), files=None):
     """Like Strix's, it has the user `pentester` (1000), `sudo`, and a program with a file
-    capability, /opt/raw/sleep. Its entrypoint gives that user the host's ids, starts `caido-cli`,
-    writes the proxy settings and ~/ca, and only then runs the command."""
+    capability, /opt/capable/sleep. Its entrypoint gives that user the host's ids, starts
+    `caido-cli`, writes the proxy settings and ~/ca, and only then runs the command."""
     folder = {"type": tarfile.DIRTYPE, "uid": 1000, "gid": 1000}
-    capability = struct.pack("<5I", 0x02000001, 1 << CAP_NET_RAW, 0, 0, 0).decode()
+    capability = struct.pack("<5I", 0x02000001, 1 << CAP_KILL, 0, 0, 0).decode()
     sudo, caido = suite.TEST_BIN / "sandman-sudo", suite.TEST_BIN / "fake-caido"
     return engine.image(
         programs=[shutil.which("curl"), sudo, caido, *programs],
@@ -73,7 +74,7 @@ def strix_like_image(engine, programs=(), files=None):
             "/etc/profile.d": b"",
             "/home/pentester": b"",
             "/workspace": b"",
-            "/opt/raw/sleep": Path(shutil.which("busybox")).read_bytes(),
+            "/opt/capable/sleep": Path(shutil.which("busybox")).read_bytes(),
             "/usr/local/bin/sudo": sudo.read_bytes(),
             "/usr/local/bin/caido-cli": caido.read_bytes(),
             **(files or {}),
@@ -82,7 +83,7 @@ def strix_like_image(engine, programs=(), files=None):
             "/etc/profile.d": {"type": tarfile.DIRTYPE},
             "/home/pentester": folder,
             "/workspace": folder,
-            "/opt/raw/sleep": {"pax_headers": {"SCHILY.xattr.security.capability": capability}},
+            "/opt/capable/sleep": {"pax_headers": {"SCHILY.xattr.security.capability": capability}},
             "/usr/local/bin/sudo": {"mode": 0o4755},
         },
         changes=['ENTRYPOINT ["/entrypoint"]', "USER pentester", "WORKDIR /workspace"],

@@ -44,10 +44,7 @@ class Features(unittest.TestCase):
         cls.image = stack.enter_context(strix_like_image(cls.engine, [ncat], files))
 
     def tearDown(self):
-        self.assertEqual(self.containers(self.image), [])
-
-    def containers(self, image):
-        return [c for c in self.engine.must("GET", "/containers/json?all=1") if c["Image"] == image]
+        self.assertEqual(self.engine.containers_of(self.image), [])
 
     def shell(self, script, *args, **options):
         line = ["run", "-q", "--image", self.image, *args, "sh", "-c", script]
@@ -95,6 +92,11 @@ class Features(unittest.TestCase):
         self.assert_prints(self.shell("echo ran; cat", "--defer", input="in"), "ran\nin")
 
     def test_a_private_image_needs_its_password_from_the_file_or_a_helper(self):
+        known = self.engine.must("GET", "/info")["RegistryConfig"]["IndexConfigs"]
+        if self.engine.is_podman() and known.get("127.0.0.1", {}).get("Secure", True):
+            self.skipTest(
+                "Podman pulls over plain HTTP only if registries.conf says so of 127.0.0.1"
+            )
         folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         password = "open:sesame?>"
         image = self.enterContext(private_image("ann", password))
@@ -123,7 +125,7 @@ class Features(unittest.TestCase):
                 self.assertEqual(done.stdout, output, done.stderr)
                 self.assertEqual("cannot pull" in done.stderr, not output)
                 self.assertNotIn("sesame", done.stderr)
-                self.assertEqual(self.containers(image), [])
+                self.assertEqual(self.engine.containers_of(image), [])
                 self.engine.request("DELETE", f"/images/{image}")
 
     def start_shell(self):

@@ -49,7 +49,7 @@ static void the_defaults_are_those_of_a_scan(void **state)
              "'NO_PROXY=localhost,127.0.0.1'", "'HOST_GATEWAY=host.docker.internal'",
              "'PYTHONUNBUFFERED=1'", "'STRIX_HOST_UID=", "'STRIX_HOST_GID=", "'Type':'json-file'",
              "'max-size':'50m'", "'max-file':'3'", "'sandman.scan':'scan'",
-             "'sandman.owner.version':'1'"));
+             "'sandman.owner.version':'1'", "'StopTimeout':0"));
 }
 
 static void every_option_reaches_the_engine(void **state)

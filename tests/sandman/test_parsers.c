@@ -112,6 +112,13 @@ static void an_exec_is_unstarted_running_or_ended(void **state)
     } cases[] = {
         {"{\"Running\": false, \"ExitCode\": null}", {.phase = SM_EXEC_UNSTARTED, .exit_code = -1}},
         {"{\"Running\": true, \"ExitCode\": 0}", {.phase = SM_EXEC_RUNNING}},
+#define STOPPED(rest) "{\"Running\": false, " rest "}"
+        {STOPPED("\"ExitCode\": 0, \"Pid\": 0, \"CanRemove\": false"),
+         {.phase = SM_EXEC_UNSTARTED}},
+        {STOPPED("\"ExitCode\": 0, \"Pid\": 0, \"CanRemove\": true"), {.phase = SM_EXEC_ENDED}},
+        {STOPPED("\"ExitCode\": 0, \"Pid\": 9, \"CanRemove\": false"), {.phase = SM_EXEC_ENDED}},
+        {STOPPED("\"ExitCode\": 127, \"Pid\": 0, \"CanRemove\": false"),
+         {.phase = SM_EXEC_ENDED, .exit_code = 127}},
         {"{\"Running\": false, \"ExitCode\": 2147483647}",
          {.phase = SM_EXEC_ENDED, .exit_code = INT_MAX}},
         {"{\"Running\": false, \"ExitCode\": 4294967296}",

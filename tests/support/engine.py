@@ -87,6 +87,15 @@ class Engine:
         status, reply = self.request("POST", f"/build?{query}", body)
         return Built(status, messages_in(reply))
 
+    def is_podman(self) -> bool:
+        parts = self.must("GET", "/version").get("Components", [])
+        return any(part["Name"] == "Podman Engine" for part in parts)
+
+    def containers_of(self, image: str) -> list[dict[str, Any]]:
+        """The list's entries for the containers of an image that was named with no tag."""
+        spellings = (image, f"{image}:latest", f"docker.io/library/{image}:latest")
+        return [c for c in self.must("GET", "/containers/json?all=1") if c["Image"] in spellings]
+
     def state(self) -> set[str]:
         """A line for each container (with its name and state), network and volume."""
         containers = self.must("GET", "/containers/json?all=1")
@@ -128,9 +137,8 @@ class Engine:
         try:
             yield name
         finally:
-            for container in self.must("GET", "/containers/json?all=1"):
-                if container["Image"] in (name, f"{name}:latest"):
-                    self.request("DELETE", f"/containers/{container['Id']}?force=1&v=1")
+            for container in self.containers_of(name):
+                self.request("DELETE", f"/containers/{container['Id']}?force=1&v=1")
             self.must("DELETE", f"/images/{name}?force=1")
 
 
