@@ -138,7 +138,7 @@ static sandman_code create(sandbox *self, const sandman_cancel *cancel, sandman_
                       self->name);
     self->creation = creation_after(&reply);
     if (self->creation == UNSENT)
-        sm_guardian_notify(&self->docker->guardian, SM_GUARD_GONE, self->name);
+        sm_guardian_notify(&self->docker->guardian, SM_GUARD_UNSENT, self->name);
     else if (self->creation == ANSWERED)
         sm_guardian_notify(&self->docker->guardian, SM_GUARD_CREATED, self->name);
 
@@ -214,7 +214,7 @@ static void hold_mount_point(const sandbox *self, sm_mount_point *point, sandman
     sandman_error failure = {0};
     char what[SANDMAN_MESSAGE_SIZE];
 
-    sm_guardian_notify_mount_point(&self->docker->guardian, point);
+    sm_guardian_notify_mount_point(&self->docker->guardian, self->name, point);
 
     const int number = sm_mount_point_hold(point);
     if (number == 0)
@@ -321,8 +321,6 @@ static sandman_code remove_container(sandbox *self, sandman_error *error)
                        "container %s may yet appear: the engine never answered its create",
                        self->name);
     }
-    if (removal != SM_SURVIVED)
-        sm_guardian_notify(&self->docker->guardian, SM_GUARD_GONE, self->name);
     return error->code;
 }
 
@@ -335,6 +333,7 @@ static sandman_code sandbox_remove(void *record, sandman_error *error)
         return error->code;
     for (size_t i = workspace->mount_point_count; i-- > 0;)
         sm_mount_point_release(&workspace->mount_points[i]);
+    sm_guardian_notify(&self->docker->guardian, SM_GUARD_GONE, self->name);
     return SANDMAN_OK;
 }
 

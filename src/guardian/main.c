@@ -19,19 +19,21 @@ enum {
     EXIT_USAGE = 2
 };
 
-typedef struct container {
-    sm_guard_message message; /* the latest */
-    struct container *next;
-} container;
-
 typedef struct mount_point {
     sm_mount_point point;
     struct mount_point *next;
 } mount_point;
 
+typedef struct container {
+    char name[SM_NAME_SIZE];
+    sm_guard_event event; /* the latest */
+    mount_point *mount_points;
+    bool survived;
+    struct container *next;
+} container;
+
 static sm_client client;
 static container *containers;
-static mount_point *mount_points;
 
 /* Whoever waits for the owner's pipes to close must not have to wait for us. */
 static void close_inherited_fds(void)
@@ -50,39 +52,65 @@ static void close_inherited_fds(void)
         closedir(folder);
 }
 
-static void record_message(const sm_guard_message *message)
+/* Where the container of that name is, or belongs, in the list. */
+static container **place_of(const char *name)
 {
     container **link = &containers;
 
-    client.api = message->api;
-    while (*link && strcmp((*link)->message.name, message->name) != 0)
+    while (*link && strcmp((*link)->name, name) != 0)
         link = &(*link)->next;
-
-    container *found = *link;
-    if (message->event == SM_GUARD_GONE && found) {
-        *link = found->next;
-        free(found);
-    } else if (message->event != SM_GUARD_GONE) {
-        if (!found)
-            *link = calloc(1, sizeof **link);
-        if (*link) /* else the container is left to reaping */
-            (*link)->message = *message;
-    }
+    return link;
 }
 
-static void record_mount_point(const sm_mount_point *point)
+/* NULL if there is no memory: the container is then left to reaping. */
+static container *enter(const char *name)
 {
-    for (const mount_point *each = mount_points; each; each = each->next) {
-        if (strcmp(each->point.path, point->path) == 0 &&
-            each->point.source_length == point->source_length)
-            return;
+    container **link = place_of(name);
+
+    if (!*link) {
+        *link = calloc(1, sizeof **link);
+        if (*link)
+            sm_format((*link)->name, sizeof(*link)->name, "%s", name);
+    }
+    return *link;
+}
+
+static void forget(container **link)
+{
+    container *self = *link;
+
+    if (!self)
+        return;
+    *link = self->next;
+    for (mount_point *each = self->mount_points, *next; each; each = next) {
+        next = each->next;
+        free(each);
+    }
+    free(self);
+}
+
+static void record_message(const sm_guard_message *message)
+{
+    client.api = message->api;
+    if (message->event == SM_GUARD_GONE) {
+        forget(place_of(message->name));
+        return;
     }
 
-    mount_point *added = malloc(sizeof *added);
+    container *self = enter(message->name);
+    if (self)
+        self->event = message->event;
+}
+
+static void record_mount_point(const sm_guard_mount_point *message)
+{
+    container *self = enter(message->name);
+    mount_point *added = self ? malloc(sizeof *added) : NULL;
+
     if (!added)
         return;
-    *added = (mount_point){.point = *point, .next = mount_points};
-    mount_points = added;
+    *added = (mount_point){.point = message->point, .next = self->mount_points};
+    self->mount_points = added;
 }
 
 /* The socket tells of the owner's end, unless a child that it forked still holds it. `process`
@@ -95,7 +123,7 @@ static void receive_until_owner_exits(int process)
     for (;;) {
         union {
             sm_guard_message message;
-            sm_mount_point point;
+            sm_guard_mount_point point;
         } packet;
         const ssize_t got = recv(STDIN_FILENO, &packet, sizeof packet, MSG_DONTWAIT);
         if (got == sizeof packet.message)
@@ -109,22 +137,36 @@ static void receive_until_owner_exits(int process)
     }
 }
 
-/* Removes and frees a list of containers: side by side, or in turn if there is no thread. */
+/* Removes a list of containers: side by side, or in turn if there is no thread. */
 static void *remove_all(void *first)
 {
     container *self = first;
-    const bool create_pending = self->message.event == SM_GUARD_CREATING;
     sandman_error ignored = {0};
     pthread_t thread;
     const bool has_thread = self->next && sm_thread_start(&thread, remove_all, self->next) == 0;
 
-    sm_remove_container(&client, self->message.name, create_pending, &ignored);
+    self->survived = self->event != SM_GUARD_UNSENT &&
+                     sm_remove_container(&client, self->name, self->event == SM_GUARD_CREATING,
+                                         &ignored) == SM_SURVIVED;
     if (has_thread)
         pthread_join(thread, NULL);
     else if (self->next)
         remove_all(self->next);
-    free(self);
     return NULL;
+}
+
+/* Removing a mount point would take a source away from a container that has survived. Another may
+ * have shared it, and the owner's locks went with the owner, so survivors take theirs again. */
+static void release_mount_points(void)
+{
+    for (const container *self = containers; self; self = self->next) {
+        for (mount_point *each = self->mount_points; each && self->survived; each = each->next)
+            sm_mount_point_hold(&each->point);
+    }
+    for (const container *self = containers; self; self = self->next) {
+        for (mount_point *each = self->mount_points; each && !self->survived; each = each->next)
+            sm_mount_point_release(&each->point);
+    }
 }
 
 int main(void)
@@ -154,9 +196,9 @@ int main(void)
     client.settings = &hello.settings;
     send(STDIN_FILENO, "", 1, 0);
     receive_until_owner_exits(process);
-    if (containers && sm_http_init(&error) == SANDMAN_OK)
-        remove_all(containers);
-    for (mount_point *each = mount_points; each; each = each->next)
-        sm_mount_point_release(&each->point);
+    if (!containers || sm_http_init(&error) != SANDMAN_OK)
+        return EXIT_SUCCESS;
+    remove_all(containers);
+    release_mount_points();
     return EXIT_SUCCESS;
 }

@@ -129,10 +129,17 @@ void sm_guardian_notify(const sm_guardian *guardian, sm_guard_event event, const
                name);
 }
 
-void sm_guardian_notify_mount_point(const sm_guardian *guardian, const sm_mount_point *point)
+void sm_guardian_notify_mount_point(const sm_guardian *guardian, const char *name,
+                                    const sm_mount_point *point)
 {
-    if (guardian->fd >= 0)
-        send_packet(guardian, point, sizeof *point);
+    sm_guard_mount_point message;
+
+    if (guardian->fd < 0)
+        return;
+    memset(&message, 0, sizeof message);
+    sm_format(message.name, sizeof message.name, "%s", name);
+    memcpy(&message.point, point, sizeof *point);
+    send_packet(guardian, &message, sizeof message);
 }
 
 void sm_guardian_release(sm_guardian *guardian)

@@ -2,8 +2,9 @@
  *
  * The guardian's standard input is one end of a packet socket pair. The owner sends a hello, gets
  * one byte back, and then sends a message whenever a container's state changes, and a copy of each
- * mount point before it is made. When the owner dies or closes its end, the guardian removes every
- * container that is not gone, releases the mount points, and exits. */
+ * of its mount points before that is made. When the owner dies or closes its end, the guardian
+ * removes every container that is not gone, releases the mount points that no survivor needs, and
+ * exits. */
 #pragma once
 
 #include "docker/client.h"
@@ -18,9 +19,10 @@ typedef struct sm_guard_hello {
 } sm_guard_hello;
 
 typedef enum sm_guard_event {
+    SM_GUARD_UNSENT,   /* there is no such container */
     SM_GUARD_CREATING, /* comes before the create is sent */
     SM_GUARD_CREATED,  /* the create has been answered */
-    SM_GUARD_GONE
+    SM_GUARD_GONE      /* and its mount points have been released */
 } sm_guard_event;
 
 typedef struct sm_guard_message {
@@ -28,6 +30,11 @@ typedef struct sm_guard_message {
     int api;
     char name[SM_NAME_SIZE];
 } sm_guard_message;
+
+typedef struct sm_guard_mount_point {
+    char name[SM_NAME_SIZE]; /* of the container */
+    sm_mount_point point;
+} sm_guard_mount_point;
 
 typedef struct sm_guardian {
     int fd; /* -1 if there is no guardian */
@@ -40,5 +47,6 @@ sandman_code sm_guardian_start(sm_guardian *guardian, const sm_client *client,
                                sandman_error *error);
 /* Any thread may. A guardian that has gone is only logged: the labels still allow reaping. */
 void sm_guardian_notify(const sm_guardian *guardian, sm_guard_event event, const char *name);
-void sm_guardian_notify_mount_point(const sm_guardian *guardian, const sm_mount_point *point);
+void sm_guardian_notify_mount_point(const sm_guardian *guardian, const char *name,
+                                    const sm_mount_point *point);
 void sm_guardian_release(sm_guardian *guardian);

@@ -135,7 +135,7 @@ static void it_keeps_to_its_owners_tries_and_pauses(void **state)
 }
 
 /* Makes the folder, and tells the guardian that all of it below the source is ours. */
-static void make_guarded_folder(const char *source, const char *inside)
+static void make_guarded_folder(const char *container, const char *source, const char *inside)
 {
     sm_mount_point point = {.fd = -1};
 
@@ -143,7 +143,7 @@ static void make_guarded_folder(const char *source, const char *inside)
     point.made_from = point.source_length = strlen(point.path);
     snprintf(point.path + point.source_length, PATH_MAX - point.source_length, "/%s", inside);
     assert_true(mkdir(point.path, 0700) == 0 || errno == EEXIST);
-    sm_guardian_notify_mount_point(&guardian, &point);
+    sm_guardian_notify_mount_point(&guardian, container, &point);
 }
 
 static void it_releases_each_mount_point_that_it_was_told_of(void **state)
@@ -151,12 +151,32 @@ static void it_releases_each_mount_point_that_it_was_told_of(void **state)
     const pid_t pid = start(*state);
 
     assert_int_equal(mkdir("app", 0700) | mkdir("app/one", 0700), 0);
-    make_guarded_folder("app/one", "deep");
-    make_guarded_folder("app", "one/deep");
-    make_guarded_folder("app", "two");
-    make_guarded_folder("app", "two");
+    make_guarded_folder("first", "app/one", "deep");
+    make_guarded_folder("first", "app", "one/deep");
+    make_guarded_folder("first", "app", "two");
+    make_guarded_folder("second", "app", "two");
     finish(pid);
     assert_int_equal(rmdir("app"), 0);
+    assert_int_equal(calls(*state, "container.delete"), 0);
+}
+
+static void a_container_that_survives_keeps_its_mount_points_even_shared_ones(void **state)
+{
+    fixture *f = *state;
+
+    f->settings.delete_tries = 1;
+    const pid_t pid = start(f);
+    assert_int_equal(mkdir("both", 0700), 0);
+    make_guarded_folder("goes", "both", "shared");
+    make_guarded_folder("goes", "both", "shared/deep");
+    make_guarded_folder("stays", "both", "shared");
+    make_guarded_folder("stays", "both", "own");
+    create_guarded(f, "stays");
+    add_rule(f, "container.delete: fail 500");
+    finish(pid);
+    assert_int_equal(count_containers(f), 1);
+    assert_int_equal(rmdir("both/shared"), 0);
+    assert_int_equal(rmdir("both/own"), 0);
 }
 
 static void only_the_owner_itself_can_release_it(void **state)
@@ -240,7 +260,7 @@ static int containers_left_without(fixture *f, const char *function)
     assert_ok(f, start_program(f, STARVED_PROGRAM));
 
     const pid_t pid = only_child();
-    make_guarded_folder(".", "point");
+    make_guarded_folder("one", ".", "point");
     for (const char *const *name = LIST("one", "two", "three"); *name; name++)
         create_guarded(f, *name);
     finish(pid);
@@ -268,7 +288,7 @@ static void it_serves_an_owner_that_has_no_standard_input(void **state)
     close(STDIN_FILENO);
     const pid_t pid = start(f);
     create_guarded(f, "ours");
-    make_guarded_folder(".", "point");
+    make_guarded_folder("ours", ".", "point");
     pause_it(pid); /* or the fake might be given the free descriptor */
     sm_guardian_release(&guardian);
     assert_int_equal(dup(input), STDIN_FILENO);
@@ -305,6 +325,7 @@ int main(void)
         FIXTURE_TEST(it_removes_side_by_side_and_waits_for_all),
         FIXTURE_TEST(it_keeps_to_its_owners_tries_and_pauses),
         FIXTURE_TEST(it_releases_each_mount_point_that_it_was_told_of),
+        FIXTURE_TEST(a_container_that_survives_keeps_its_mount_points_even_shared_ones),
         FIXTURE_TEST(only_the_owner_itself_can_release_it),
         FIXTURE_TEST(its_death_is_logged_for_each_new_container),
         FIXTURE_TEST(one_that_does_not_listen_holds_a_create_up_only_for_a_time),
