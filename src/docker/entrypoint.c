@@ -7,9 +7,13 @@
 #include "base/json.h"
 
 #define LINE_CEILING (16 * SM_MIB)
+#define ADVICE                                                                                     \
+    "if this image's entrypoint never runs its arguments, set entrypoint_wait "                    \
+    "(--entrypoint-wait) to skip"
 
 enum {
     TOP_TRIES = 3,
+    QUIET_PART = 4,    /* a warning comes after a quarter of the time */
     UNCLEAR_LOOKS = 3, /* in a row, before the command is taken to have been dropped */
     LONGEST_PAUSE = 4  /* times the poll interval: each look makes the engine run ps */
 };
@@ -116,6 +120,8 @@ sandman_code sm_await_entrypoint(sm_image_config *config, const sm_client *clien
 {
     const sandman_manager_options *settings = client->settings;
     const sm_limit limit = sm_limit_in(settings->entrypoint_timeout_ms, cancel);
+    const sm_limit patience = sm_limit_in(settings->entrypoint_timeout_ms / QUIET_PART, NULL);
+    bool warned = false;
     int failures = 0;
     int unclear = 0;
 
@@ -131,13 +137,20 @@ sandman_code sm_await_entrypoint(sm_image_config *config, const sm_client *clien
             return sm_fail(error, failure.code, "%s", failure.message);
         if (looks == 1)
             sm_progress_report(progress, SANDMAN_PHASE_START, "waiting for the entrypoint");
+        if (!warned && sm_limit_expired(&patience)) {
+            warned = true;
+            sm_log(settings, SANDMAN_LOG_WARNING,
+                   "scan %s: still waiting for the entrypoint to run '%s'; " ADVICE,
+                   progress->scan_id, command[0]);
+        }
         sm_client_learn_config(config, client, container, cancel, &(sandman_error){0});
         if (sm_limit_sleep(&limit, settings->poll_interval_ms * MIN(looks, LONGEST_PAUSE)))
             continue;
         if (sm_limit_cancelled(&limit))
             return sm_fail_cancelled(error);
-        return sm_fail(error, SANDMAN_E_START, "the entrypoint did not run '%s' within %u ms",
-                       command[0], settings->entrypoint_timeout_ms);
+        return sm_fail(error, SANDMAN_E_START,
+                       "the entrypoint did not run '%s' within %u ms; " ADVICE, command[0],
+                       settings->entrypoint_timeout_ms);
     }
     return SANDMAN_OK;
 }

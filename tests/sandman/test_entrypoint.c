@@ -98,7 +98,8 @@ static void it_looks_only_as_often_as_the_image_needs(void **state)
 static void a_wait_that_fails_is_a_warning_unless_it_is_required(void **state)
 {
     static const char *const cases[][2] = {
-        {"container.top: " BUSY, "did not run 'tail' within 200 ms"},
+        {"container.top: " BUSY,
+         "did not run 'tail' within 200 ms; if this image's entrypoint never"},
         {"container.top: fail 403 'not allowed'", "has finished: HTTP 403 not allowed"},
     };
     fixture *f = *state;
@@ -121,6 +122,23 @@ static void a_wait_that_fails_is_a_warning_unless_it_is_required(void **state)
     }
     f->options.entrypoint_wait = 3;
     assert_fails(f, bring_up(f, SCAN), SANDMAN_E_INVALID);
+}
+
+static void a_long_wait_is_explained_once_before_it_ends(void **state)
+{
+    static const char warning[] = "still waiting for the entrypoint to run 'tail'; if this image";
+    fixture *f = *state;
+
+    prepare(f, IMAGE(ENTRYPOINT), "container.top@1..2: " BUSY);
+    f->settings.entrypoint_timeout_ms = DEADLINE_MS;
+    assert_ok(f, bring_up(f, SCAN));
+    assert_null(strstr(f->log, warning));
+
+    prepare(f, IMAGE(ENTRYPOINT), "container.top: delay 60ms, " BUSY);
+    f->settings.entrypoint_timeout_ms = BRIEF_MS;
+    assert_ok(f, bring_up(f, SCAN));
+    assert_contains(f->log, warning);
+    assert_null(strstr(strstr(f->log, warning) + 1, warning));
 }
 
 static void a_cancel_or_an_exit_ends_the_wait(void **state)
@@ -254,6 +272,7 @@ int main(void)
         cmocka_unit_test(the_processes_tell_how_far_it_is),
         FIXTURE_TEST(it_looks_only_as_often_as_the_image_needs),
         FIXTURE_TEST(a_wait_that_fails_is_a_warning_unless_it_is_required),
+        FIXTURE_TEST(a_long_wait_is_explained_once_before_it_ends),
         FIXTURE_TEST(a_cancel_or_an_exit_ends_the_wait),
         FIXTURE_TEST(the_extra_files_go_to_a_user_who_is_not_root),
         FIXTURE_TEST(a_cancel_or_an_exit_while_the_files_change_hands_is_told_as_such),
