@@ -1,6 +1,7 @@
 /* The `container` step, done to a real container, and only ever to one of the program's own. */
 #include <assert.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/json.h"
 #include "relay/exchange.h"
@@ -16,6 +17,7 @@ typedef struct pending_change {
     rl_relay *relay;
     rc_container_change change;
     char *id;
+    char *refusal;
     rl_query *query;
     rl_wait wait;
     rc_callback done;
@@ -27,24 +29,62 @@ static void finish(pending_change *self)
     self->relay->changes--;
     self->done(self->arg);
     free(self->id);
+    free(self->refusal);
     free(self);
 }
 
 /* 404 and 409 say that there was nothing left to do. */
+static bool is_refusal(const rl_reply *reply)
+{
+    return reply->status / 100 != 2 && reply->status != 404 && reply->status != 409;
+}
+
+static void report(const pending_change *self, const char *problem)
+{
+    rc_ledger_error(self->relay->ledger, "a \"container\" step failed: %s", problem);
+}
+
+static void ask(pending_change *self, const char *route, rl_query_done done)
+{
+    rl_query_start(&self->query, &self->relay->engine, route, self->id, done, self);
+}
+
+static void on_looked_again(void *arg, const rl_reply *reply)
+{
+    pending_change *self = arg;
+    const char *state = rc_json_string(rc_json_get(reply->json, "State"), "Status", "running");
+    if (reply->status != 404 &&
+        (self->change != RC_CONTAINER_PAUSE || strcmp(state, "running") == 0))
+        report(self, self->refusal);
+    finish(self);
+}
+
+/* Podman says 500 where Docker says 409, so only the container's state tells. */
 static void on_done(void *arg, const rl_reply *reply)
 {
     pending_change *self = arg;
-    if (reply->status / 100 != 2 && reply->status != 404 && reply->status != 409)
-        rc_ledger_error(self->relay->ledger, "a \"container\" step failed: %s", reply->problem);
-    finish(self);
+    if (!is_refusal(reply)) {
+        finish(self);
+        return;
+    }
+    self->refusal = rc_strdup(reply->problem);
+    ask(self, rl_inspect_routes[RC_RESOURCE_CONTAINER], on_looked_again);
+}
+
+static void on_stopped(void *arg, const rl_reply *reply)
+{
+    (void)reply;
+    ask(arg, routes[RC_CONTAINER_VANISH], on_done);
 }
 
 static void act(void *arg)
 {
     pending_change *self = arg;
     if (rl_inventory_own(self->relay, RC_RESOURCE_CONTAINER, self->id)) {
-        rl_query_start(&self->query, &self->relay->engine, routes[self->change], self->id, on_done,
-                       self);
+        if (self->change == RC_CONTAINER_VANISH && self->relay->podman)
+            ask(self, RL_STOP_AT_ONCE, on_stopped);
+        else
+            ask(self, routes[self->change], on_done);
         return;
     }
     rc_ledger_note(self->relay->ledger, (rc_note){RC_NOTE_CONTAINER_NOT_OURS, .subject = self->id});
@@ -57,7 +97,9 @@ static void on_found(void *arg, const rl_reply *reply)
     const char *id =
         rc_json_string(reply->json, "ContainerID", rl_found_id(reply, RC_RESOURCE_CONTAINER));
     if (!id) {
-        on_done(self, reply);
+        if (is_refusal(reply))
+            report(self, reply->problem);
+        finish(self);
         return;
     }
     self->id = rc_strdup(id);

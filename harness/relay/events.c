@@ -9,7 +9,10 @@
 #include "relay/link.h"
 #include "relay/ports.h"
 
-#define EVENTS "/events?filters=%7B%22event%22%3A%5B%22destroy%22%2C%22start%22%2C%22die%22%5D%7D"
+/* {"event":["destroy","remove","start","die"]} */
+#define EVENTS                                                                                     \
+    "/events?filters=%7B%22event%22%3A%5B%22destroy%22%2C%22remove%22%2C%22start%22%2C%22die%22%"  \
+    "5D%7D"
 
 void rl_events_stop(rl_relay *relay)
 {
@@ -40,20 +43,24 @@ static void on_head(void *arg, const rc_http_head *head, bool raw)
     on_end(arg, NULL);
 }
 
+/* Podman says "remove" for "destroy", and gives a volume's name in place of an id. */
 static void take_event(rl_relay *relay)
 {
     cJSON *event = rc_json_parse(rc_buf_text(&relay->event), relay->event.length);
-    for (rc_resource_kind kind = 0; kind < RL_KINDS; kind++) {
-        if (strcmp(rc_json_string(event, "Type", ""), rc_resource_names[kind]) == 0 &&
-            strcmp(rc_json_string(event, "Action", ""), "destroy") == 0)
-            rl_inventory_on_destroy(relay, kind,
-                                    rc_json_string(rc_json_get(event, "Actor"), "ID", ""));
+    const cJSON *actor = rc_json_get(event, "Actor");
+    const char *action = rc_json_string(event, "Action", "");
+    const char *id = rc_json_string(actor, "ID", "");
+    const bool gone = strcmp(action, "destroy") == 0 || strcmp(action, "remove") == 0;
+    if (!*id)
+        id = rc_json_string(rc_json_get(actor, "Attributes"), "name", "");
+    for (rc_resource_kind kind = 0; gone && kind < RL_KINDS; kind++) {
+        if (strcmp(rc_json_string(event, "Type", ""), rc_resource_names[kind]) != 0)
+            continue;
+        rl_inventory_on_destroy(relay, kind, id);
+        if (kind == RC_RESOURCE_CONTAINER)
+            rl_builds_on_destroy(relay, id, rc_json_number(event, "timeNano", 0));
     }
-    if (strcmp(rc_json_string(event, "Type", ""), "container") == 0 &&
-        strcmp(rc_json_string(event, "Action", ""), "destroy") == 0)
-        rl_builds_on_destroy(relay, rc_json_string(rc_json_get(event, "Actor"), "ID", ""),
-                             rc_json_number(event, "timeNano", 0));
-    rl_ports_on_event(relay, rc_json_string(rc_json_get(event, "Actor"), "ID", ""));
+    rl_ports_on_event(relay, id);
     cJSON_Delete(event);
     rc_buf_clear(&relay->event);
 }

@@ -187,6 +187,7 @@ static void report_unknown_create(const rl_exchange *self)
 static void on_engine_head(void *arg, const rc_http_head *head, bool raw)
 {
     rl_exchange *self = arg;
+    self->relay->podman = self->relay->podman || rl_is_podman(head);
     self->status = head->status;
     self->type = rc_strdup_maybe(rc_headers_get(&head->headers, "Content-Type"));
     RC_EACH (i, const rc_pair *, header, &head->headers) {

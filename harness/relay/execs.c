@@ -56,6 +56,16 @@ static void enter(rc_ledger *ledger, const exec *self, const cJSON *inspected)
     rc_buf_free(&command);
 }
 
+/* Before the start, Docker gives no exit code. Podman gives 0, but no process, and says that the
+ * exec cannot be removed yet. */
+int rl_exec_status(const cJSON *inspected)
+{
+    const int status = rc_json_int(inspected, "ExitCode", -1);
+    const bool unstarted = status == 0 && rc_json_int(inspected, "Pid", -1) == 0 &&
+                           !rc_json_bool(inspected, "CanRemove", true);
+    return unstarted || rc_json_bool(inspected, "Running", true) ? -1 : status;
+}
+
 static void inspect_next(void *arg);
 
 static void on_inspected(void *arg, const rl_reply *reply)
@@ -67,8 +77,7 @@ static void on_inspected(void *arg, const rl_reply *reply)
     if (reply->status != 200 && reply->status != 404) {
         rc_ledger_error(relay->ledger, "%s", reply->problem);
         self->next = relay->execs.count - 1;
-    } else if (reply->status == 404 ||
-               (!running && cJSON_IsNumber(rc_json_get(reply->json, "ExitCode")))) {
+    } else if (reply->status == 404 || rl_exec_status(reply->json) >= 0) {
         asked->ended = true;
         rc_ledger_exec_ended(relay->ledger, asked->id);
     } else if (rc_now_us() - self->start_us < SETTLING_US) {

@@ -94,6 +94,9 @@ static void before_change(rl_exchange *exchange)
     about->own = target ? rl_object_ref(rl_inventory_own(exchange->relay, kind, target)) : NULL;
     if (about->own || !target)
         rl_ports_before(exchange, own_id(exchange));
+    else if (call == RC_CALL_VOLUME_DELETE)
+        rl_query_volume_to_delete(&exchange->query, &exchange->relay->engine, target, on_looked_up,
+                                  exchange);
     else
         rl_query_start(&exchange->query, &exchange->relay->engine, rl_inspect_routes[kind], target,
                        on_looked_up, exchange);

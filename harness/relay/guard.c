@@ -276,6 +276,11 @@ static void check_next(rl_exchange *exchange)
         return;
     }
     const check *self = current(exchange);
+    if (rc_call_type_of(exchange->call) == RC_CALL_VOLUME_DELETE) {
+        rl_query_volume_to_delete(&exchange->query, &exchange->relay->engine, self->name, on_found,
+                                  exchange);
+        return;
+    }
     const char *route = self->demand == OWN_EXEC ? "GET /exec/*/json" : "GET /images/*/json";
     rl_query_start(&exchange->query, &exchange->relay->engine,
                    self->demand < OWN_EXEC ? rl_inspect_routes[self->demand] : route, self->name,

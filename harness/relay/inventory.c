@@ -146,8 +146,9 @@ void rl_inventory_update(const rl_relay *relay, rl_object *container, const cJSO
     cJSON_ArrayForEach (item, rc_json_get(inspected, "Mounts"))
         add_use(relay, container,
                 rl_inventory_own(relay, RC_RESOURCE_VOLUME, rc_json_string(item, "Name", "")));
-    /* Only a running container keeps a network from being removed. */
-    for (item = running && networks ? networks->child : NULL; item; item = item->next)
+    /* On Docker, only a running container keeps a network from being removed. */
+    for (item = (running || relay->podman) && networks ? networks->child : NULL; item;
+         item = item->next)
         add_use(
             relay, container,
             rl_inventory_own(relay, RC_RESOURCE_NETWORK, rc_json_string(item, "NetworkID", "")));

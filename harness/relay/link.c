@@ -121,6 +121,11 @@ bool rl_is_framing(const char *header)
     return false;
 }
 
+bool rl_is_podman(const rc_http_head *head)
+{
+    return rc_headers_get(&head->headers, "Libpod-Api-Version") != NULL;
+}
+
 static void send_request(const rl_link *link, const rc_request *request)
 {
     const char *length = rc_headers_get(&request->headers, "Content-Length");

@@ -33,6 +33,9 @@ bool rl_link_uploading(const rl_link *link);
 /* Whether a header is about one connection's framing, and so must not be passed on. */
 bool rl_is_framing(const char *header);
 
+/* Whether a reply comes from Podman. */
+bool rl_is_podman(const rc_http_head *head);
+
 /* A query is a request of the relay's own, with its whole reply and a deadline. No rule or trace
  * sees it. */
 typedef struct rl_query rl_query;
@@ -53,8 +56,16 @@ void rl_query_start(rl_query **slot, const rl_address *engine, const char *route
 /* Does nothing to an empty slot. */
 void rl_query_cancel(rl_query **slot);
 
+/* Inspects the volume that a delete of `name` would take. Podman deletes one by the start of its
+ * name, though it inspects one only by the whole. */
+void rl_query_volume_to_delete(rl_query **slot, const rl_address *engine, const char *name,
+                               rl_query_done done, void *arg);
+
 /* The routes that inspect an object, by kind. */
 extern const char *const rl_inspect_routes[RL_KINDS];
+
+/* Podman's forced delete first gives a container its time to stop, so this goes before one. */
+#define RL_STOP_AT_ONCE "POST /containers/*/stop?t=0"
 
 /* The id, or a volume's name, in a reply that says success. Otherwise NULL. */
 const char *rl_found_id(const rl_reply *reply, rc_resource_kind kind);

@@ -173,14 +173,17 @@ static void take_state(watcher *self, const cJSON *inspected)
     rc_seen_container *seen = self->seen;
     const cJSON *state = rc_json_get(inspected, "State");
     const cJSON *host = rc_json_get(inspected, "HostConfig");
+    /* Podman spells out the defaults of both. */
+    const char *pid_mode = rc_json_string(host, "PidMode", "");
+    const char *stop_signal = rc_json_string(rc_json_get(inspected, "Config"), "StopSignal", "");
     self->found_stopped = !rc_json_bool(state, "Running", false);
     if (self->found_stopped)
         return;
     seen->unhealthy =
         strcmp(rc_json_string(rc_json_get(state, "Health"), "Status", ""), "unhealthy") == 0;
     if (seen->on_term == RC_TERM_UNKNOWN && !rc_json_bool(host, "Init", false) &&
-        !*rc_json_string(host, "PidMode", "") &&
-        !*rc_json_string(rc_json_get(inspected, "Config"), "StopSignal", ""))
+        (!*pid_mode || strcmp(pid_mode, "private") == 0) &&
+        (!*stop_signal || rc_signal_parse(stop_signal) == SIGTERM))
         seen->on_term = read_on_term(seen->id, rc_json_int(state, "Pid", 0));
 }
 
@@ -189,10 +192,10 @@ static void on_answer(void *arg, const rl_reply *reply)
     question *self = arg;
     rl_relay *relay = self->about->relay;
     rc_seen_process *exec = self->exec;
-    const int status = rc_json_int(reply->json, "ExitCode", -1);
+    const int status = rl_exec_status(reply->json);
     if (!exec) {
         take_state(self->about, reply->json);
-    } else if (!rc_json_bool(reply->json, "Running", true) && status >= 0) {
+    } else if (status >= 0) {
         exec->exited = true;
         exec->exit = status;
     } else if (reply->status == 200 && --self->tries > 0) {

@@ -205,6 +205,12 @@ static void try_once(void *arg)
         remove_next(self);
 }
 
+static void on_stopped(void *arg, const rl_reply *reply)
+{
+    (void)reply;
+    try_once(arg);
+}
+
 /* With events missed, a named volume may be someone else's by now. */
 static bool is_to_go(const walk *self, const rl_object *object)
 {
@@ -224,7 +230,25 @@ static void remove_next(walk *self)
     self->tries = 0;
     self->pause_ms = AGAIN_MS;
     self->start_us = rc_now_us();
-    try_once(self);
+    const rl_object *object = self->objects.items[self->next];
+    if (self->relay->podman && object->kind == RC_RESOURCE_CONTAINER)
+        rl_query_start(&self->query, &self->relay->engine, RL_STOP_AT_ONCE, object->id, on_stopped,
+                       self);
+    else
+        try_once(self);
+}
+
+/* Podman keeps a container whose namespaces another shares, and that other is the younger. */
+static void put_youngest_container_first(rc_vec *objects)
+{
+    size_t count = 0;
+    RC_EACH (i, const rl_object *, object, objects)
+        count += object->kind == RC_RESOURCE_CONTAINER;
+    for (size_t i = 0; i < count / 2; i++) {
+        void *older = objects->items[i];
+        objects->items[i] = objects->items[count - 1 - i];
+        objects->items[count - 1 - i] = older;
+    }
 }
 
 void rl_sweep(rl_relay *relay, rc_callback done, void *arg)
@@ -232,5 +256,6 @@ void rl_sweep(rl_relay *relay, rc_callback done, void *arg)
     walk *self = rc_alloc(sizeof *self);
     *self = (walk){.relay = relay, .done = done, .arg = arg};
     rl_inventory_list(relay, &self->objects);
+    put_youngest_container_first(&self->objects);
     remove_next(self);
 }

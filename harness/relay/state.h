@@ -79,6 +79,7 @@ struct rl_relay {
     rl_link *events;
     rc_buf event;
     bool missed_events; /* events may have been missed */
+    bool podman;        /* known from the first reply that is relayed */
 };
 
 /* The engine lists a container's name after a slash, and clients pass it on so. */
@@ -94,6 +95,8 @@ void rl_events_stop(rl_relay *relay);
 /* execs.c and tags.c. Here `done` may come from inside. */
 /* Takes any call whose client has left before its end. */
 void rl_execs_note_hangup(rl_relay *relay, const rc_call *call);
+/* The exit status in the engine's description of an exec, or -1 if it has not ended. */
+int rl_exec_status(const cJSON *inspected);
 void rl_execs_review(rl_relay *relay, rc_callback done, void *arg);
 void rl_tags_review(rl_relay *relay, rc_callback done, void *arg);
 /* Puts back the names that the program moved, and removes those that it made. */

@@ -222,9 +222,7 @@ static void put_back(walk *self, const rc_tag *tag, const cJSON *image)
     const char *suffix = rc_reference_suffix(tag->name);
     char *route = rc_format("POST /images/*/tag?repo=%.*s&tag=%s", (int)(suffix - tag->name),
                             tag->name, suffix + 1);
-    char *id = rc_format("sha256:%s", tag->before);
-    rl_query_start(&self->query, &self->relay->engine, route, id, on_undone, self);
-    free(id);
+    rl_query_start(&self->query, &self->relay->engine, route, tag->before, on_undone, self);
     free(route);
 }
 

@@ -33,11 +33,27 @@ class Real(Case):
             options = ("--world", self.path, "--depth", 1, "--kinds", "errors")
             confirm = ("--max-runs", 4, "--confirm", engine.address)
             result = suite.reapcheck("explore", *options, *confirm, *program(code))
-            left = [c for c in engine.must("GET", "/containers/json?all=1") if image in c["Image"]]
+            left = engine.containers_of(image)
         self.assertEqual(left, [])
         self.assertEqual(world["images"][0]["volumes"], ["/data"])
         self.assertEqual((world["execs"][0]["stdout"], world["execs"][0]["exit"]), ("{{3}}\n", 3))
         self.assertTrue(result.runs[1]["finding"]["engine"]["confirmed"], result.text)
+
+    def test_a_replay_cannot_delete_a_bystander_by_the_start_of_its_name(self):
+        engine, own = Engine(), unique("own")
+        volume = engine.must("POST", "/volumes/create", {"Name": unique("volume")})["Name"]
+        self.addCleanup(engine.request, "DELETE", f"/volumes/{volume}")
+        code = f"""
+        status = call("DELETE /volumes/{volume[:-1]}")[0]
+        print(status, file=open({str(self.path)!r}, "a"))
+        assert call("POST /volumes/create", {{"Name": {own!r}}})[0] == 201
+        call("DELETE /volumes/{own}")
+        """
+        options = ("--depth", 1, "--kinds", "lost-replies", "--confirm", engine.address)
+        result = suite.reapcheck("explore", *options, *program(code))
+        self.assertEqual(result.status, 1, result.text)
+        self.assertEqual("403" in self.path.read_text(), engine.is_podman(), result.text)
+        engine.must("GET", f"/volumes/{volume}")
 
 
 if __name__ == "__main__":

@@ -19,7 +19,8 @@ class ChecksOnAnyEngine:
         if not name:
             name = f"localhost:5000/{unique('tag')}:1"
             self.addCleanup(self.engine.request, "DELETE", f"/images/{name}")
-        via.must("POST", f"/images/{image}/tag?repo={name}")
+        repository, _, tag = name.rpartition(":")
+        via.must("POST", f"/images/{image}/tag?repo={repository}&tag={tag}")
         return name
 
     def give_up(self, relay, box, *argv):
@@ -56,7 +57,7 @@ class ChecksOnAnyEngine:
         image = self.id_of(self.other)
         name = self.tag(relay, self.other)
         self.engine.must("DELETE", f"/images/{self.other}")
-        self.addCleanup(self.tag, self.engine, image, self.other)
+        self.addCleanup(self.tag, self.engine, image, f"{self.other}:latest")
         result = relay.stop()
         self.assertEqual((result.status, self.id_of(name)), (2, image))
         self.assertIn(f"left on the engine: image {name}", result.run["error"])

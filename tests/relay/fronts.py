@@ -63,7 +63,7 @@ class AtPorts:
     def test_a_fixed_port_passes_the_relay_and_is_free_after_a_stop(self):
         relay = self.relay("--fault", "port.request[path=/run]: fail 503")
         port = free_port()
-        first = self.publish(relay, port, Memory=2**62 + 4096)
+        first = self.publish(relay, port, Memory=2**61 + 4096)
         config = relay.must("GET", f"/containers/{first}/json")["HostConfig"]
         self.assertEqual(config["PortBindings"]["80/tcp"][0]["HostPort"], str(port))
         self.assertEqual(config["Memory"], self.inspect(first)["HostConfig"]["Memory"])

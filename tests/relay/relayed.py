@@ -41,7 +41,9 @@ class Relayed(unittest.TestCase):
 
     def spec(self, config=None, **host):
         host = {"NetworkMode": "none", **host}
-        return {"Image": self.image, "Cmd": ["sleep", "600"], "HostConfig": host, **(config or {})}
+        # Podman's forced delete would give `sleep`, which ignores SIGTERM, its ten seconds.
+        usual = {"Image": self.image, "Cmd": ["sleep", "600"], "StopTimeout": 0}
+        return {**usual, "HostConfig": host, **(config or {})}
 
     def container(self, via, config=None, start=False, **host):
         name = self.name("containers")
@@ -241,7 +243,8 @@ class OnAnyEngine:
         relay = self.relay()
         relay.must("GET", f"/containers/{box}/json")
         self.assertEqual(relay.request("POST", f"/containers/{box}/start")[0], 304)
-        self.assertEqual(relay.request("DELETE", f"/containers/{box}")[0], 409)
+        refusal = 500 if self.engine.is_podman() else 409
+        self.assertEqual(relay.request("DELETE", f"/containers/{box}")[0], refusal)
         relay.must("DELETE", f"/volumes/{unique('absent')}?force=1")
         self.assertEqual(relay.verdict()["verdict"], "unreached")
         for method, path, said in (

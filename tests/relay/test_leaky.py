@@ -66,8 +66,7 @@ class Leaky(OnRealEngine):
         if not row["valgrind"]:
             self.assert_there("volumes", bystander)
         self.engine.must("DELETE", f"/containers/{bystander}")
-        listed = self.engine.must("GET", "/containers/json?all=1")
-        self.assertEqual([each["Names"] for each in listed if image in each["Image"]], [])
+        self.assertEqual(self.engine.containers_of(image), [])
 
 
 def add_case(name, row):
