@@ -349,4 +349,4 @@ static void release(rl_exchange *exchange)
     free(self);
 }
 
-const rl_follower rl_create_follower = {before, after, release, NULL};
+const rl_follower rl_create_follower = {before, after, release, NULL, NULL};

@@ -115,10 +115,12 @@ static void close_if_abandoned(rl_exchange *self)
 
 static void on_client_input(void *arg, const char *data, size_t length)
 {
-    const rl_exchange *self = arg;
+    rl_exchange *self = arg;
     if (self->phase == RL_ANSWERED)
         return;
     rl_record_input(self, false);
+    if (self->follower && self->follower->watch_input)
+        self->follower->watch_input(self, data, length);
     rl_link_write(self->upstream, data, length);
     if (rc_socket_congested(rl_link_socket(self->upstream)))
         rc_call_pause_input(self->call, true);
@@ -329,7 +331,7 @@ static void keep_waiting(void *arg)
     RC_LIST_EACH (rl_exchange, each, all, link) {
         const bool taking_stock = is_watched(each) && each->phase == RL_ANSWERED;
         const bool followed = each->admitted ? each->follower != NULL : !wait->flags;
-        const bool awaited = followed && each->serial <= wait->serial &&
+        const bool awaited = followed && !each->idle && each->serial <= wait->serial &&
                              (!wait->flags || has(each, wait->flags) || taking_stock);
         const bool with_engine = each->phase == RL_SENT || each->phase == RL_STREAMING;
         if (!awaited || (each->overdue && with_engine))
@@ -360,7 +362,7 @@ void rl_exchanges_abort(rl_relay *relay, bool spare_creates)
 {
     RC_LIST_EACH_SAFE (rl_exchange, each, next, &relay->exchanges, link) {
         if (!spare_creates || each->phase == RL_PREPARING ||
-            !has(each, RC_CREATES | RC_CHANGES_TAGS | RC_BUILDS)) {
+            !(is_watched(each) || has(each, RC_CREATES | RC_CHANGES_TAGS))) {
             rc_call_abort(release(each));
         } else if (each->phase == RL_STREAMING) {
             each->left = true;

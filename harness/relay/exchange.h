@@ -19,6 +19,8 @@ typedef struct rl_follower {
     /* May be NULL. Sees each piece of the reply, which is then not kept back but for its end; and
      * `after` comes also when the client's leaving has cut the reply short. */
     void (*watch)(rl_exchange *exchange, const char *data, size_t length);
+    /* May be NULL. Sees what the client sends after the request's head. */
+    void (*watch_input)(rl_exchange *exchange, const char *data, size_t length);
 } rl_follower;
 
 /* An exchange only moves down this list. It both streams and is answered only if it is watched. */
@@ -37,6 +39,7 @@ struct rl_exchange {
     rl_query *query;
     rl_wait wait;
     bool left;                     /* the client has */
+    bool idle;                     /* it is open with nothing under way, so no wait is for it */
     rc_buf rewritten;              /* if not empty, it is sent in place of the request's body */
     struct rl_published *starting; /* the ports of the container that it starts */
     struct {
@@ -68,6 +71,8 @@ const rl_follower *rl_follower_of(const rc_call *call);
 extern const rl_follower rl_create_follower;
 extern const rl_follower rl_tag_follower;
 extern const rl_follower rl_build_follower;
+extern const rl_follower rl_buildkit_follower;
+bool rl_asks_for_buildkit(const rc_request *build);
 
 /* Ends in rl_exchange_admit or rl_exchange_refuse. */
 void rl_guard_admit(rl_exchange *exchange);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/json.h"
+#include "base/text.h"
 #include "relay/exchange.h"
 #include "relay/inventory.h"
 #include "relay/ports.h"
@@ -196,14 +197,17 @@ static void release_prune(rl_exchange *exchange)
 
 const rl_follower *rl_follower_of(const rc_call *call)
 {
-    static const rl_follower change = {before_change, after_change, release_change, NULL};
-    static const rl_follower prune = {before_prune, after_prune, release_prune, NULL};
+    static const rl_follower change = {before_change, after_change, release_change, NULL, NULL};
+    static const rl_follower prune = {before_prune, after_prune, release_prune, NULL, NULL};
     const rc_call_type type = rc_call_type_of(call);
     if (rc_call_is(type, RC_CREATES))
         return &rl_create_follower;
     if (rc_call_is(type, RC_BUILDS) || type == RC_CALL_IMAGE_COMMIT ||
         (type == RC_CALL_IMAGE_PULL && rc_request_flag(rc_call_request(call), "fromSrc")))
         return &rl_build_follower;
+    if (type == RC_CALL_SYSTEM_OTHER && rc_call_request(call)->upgrade &&
+        rc_ends_with(rc_call_request(call)->path, "/grpc"))
+        return &rl_buildkit_follower;
     if (rc_call_is(type, RC_CHANGES_TAGS))
         return &rl_tag_follower;
     if (actions[type].pruned_key)

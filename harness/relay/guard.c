@@ -115,9 +115,8 @@ static const char *check_new_name(rl_exchange *exchange, const char *repository,
 
 static const char *check_build(rl_exchange *exchange, const rc_request *request)
 {
-    const char *version = rc_request_param(request, "version");
     const char *why = NULL;
-    if (rc_request_flag(request, "pull") || (version && strcmp(version, "2") == 0))
+    if (rc_request_flag(request, "pull") || rl_asks_for_buildkit(request))
         return "a build that pulls, or that uses BuildKit, cannot be undone";
     RC_EACH (i, const rc_pair *, pair, &request->query) {
         if (strcmp(pair->name, "t") == 0 && !why)

@@ -6,7 +6,8 @@
  *   follow    what a call did to the engine's objects; creates has the calls that make them
  *   inventory those objects, and their entries in the ledger; events marks those that go
  *   tags      the names that the program gives to images; execs, those that it gives up
- *   builds    what a build, commit or import made; images has those images
+ *   builds    a build, commit or import; buildkit, the builds on a connection that grpc reads
+ *   made      the images that one of those made; images has them all
  *   ports     stands at their published ports; bindings keeps the engine's numbers from the program
  *   recorder  keeps what happens inside them; guard refuses what would outlast the run
  *   review    asks the engine what is left, and at the end removes it */

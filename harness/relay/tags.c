@@ -115,7 +115,7 @@ static void release(rl_exchange *exchange)
     free(self);
 }
 
-const rl_follower rl_tag_follower = {before, after, release, NULL};
+const rl_follower rl_tag_follower = {before, after, release, NULL, NULL};
 
 typedef struct walk walk;
 struct walk {

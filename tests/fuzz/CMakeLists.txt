@@ -1,7 +1,7 @@
 # sandman and the harness have headers of the same names, so each side is compiled by itself.
 add_library(fuzz_sandman OBJECT sandman.c)
 target_link_libraries(fuzz_sandman PRIVATE sandman_objects)
-add_library(fuzz_harness OBJECT files.c fuzz.c goroutines.c recording.c requests.c stage.c)
+add_library(fuzz_harness OBJECT files.c fuzz.c goroutines.c grpc.c recording.c requests.c stage.c)
 target_link_libraries(fuzz_harness PUBLIC reapcheck_command)
 set(parts fuzz_harness fuzz_sandman sandman_archive)
 

@@ -18,7 +18,8 @@ typedef struct input {
 #define FUZZ_TARGETS(X) \
     X(rule) X(scenario) X(world) X(http) X(engine) X(faults) X(filters) X(graphql) X(command) \
     X(messages) X(frames) X(replies) X(valgrind) X(dockerfile) X(build) X(manifest) X(tar) \
-    X(ryuk) X(baseline) X(credentials) X(recording) X(journal) X(goroutines) X(gitfile)
+    X(ryuk) X(baseline) X(credentials) X(recording) X(journal) X(goroutines) X(gitfile) \
+    X(grpc)
 /* clang-format on */
 
 /* Each returns whether the parser took the input, which every seed must be. */

@@ -5,13 +5,31 @@ from relayed import survivors
 
 
 class BuildsOnAnyEngine:
-    """Mixed into a Relayed that also has `stranger()`: the short id of someone else's container."""
+    """Mixed into a Relayed."""
 
     def dockerfile(self, *lines):
         return "\n".join([f"FROM {self.image}", *lines])
 
     def has_image(self, name):
         return self.engine.request("GET", f"/images/{name}/json")[0] == 200
+
+    def test_built_and_committed_images_count_and_are_removed(self):
+        built, committed, dropped = (unique("made") + ":latest" for _ in range(3))
+        relay = self.relay("--check", "images")
+        relay.build(self.dockerfile("ENV A=1"), f"nocache=1&t={built}&t={dropped}")
+        relay.must("DELETE", f"/images/{dropped}")
+        nameless = relay.build(self.dockerfile("ENV A=2"), "nocache=1&q=1").output.strip()[-64:]
+        box, repository = self.container(self.engine), committed.removesuffix(":latest")
+        relay.must("POST", f"/commit?container={box}&repo={repository}", {})
+        run = relay.stop().run
+        names = sorted(("image", name) for name in (built, committed, nameless))
+        self.assertEqual((survivors(run), run.get("error")), (names, None))
+        self.assertEqual([name for _, name in names if self.has_image(name)], [])
+        self.assertTrue(self.has_image(self.image))
+
+
+class BuildsOnDocker(BuildsOnAnyEngine):
+    """Also needs `stranger()`: the short id of someone else's container."""
 
     def test_a_failed_step_leaks_its_container_which_is_then_removed(self):
         relay = self.relay()
@@ -40,16 +58,3 @@ class BuildsOnAnyEngine:
             self.assertIn({"stream": f" ---> Running in {other}\n"}, built.messages)
             self.assertEqual(len(relay.stop().run["leaks"]), leaks)
             self.assert_there("containers", other)
-
-    def test_built_and_committed_images_count_and_are_removed(self):
-        built, committed, dropped = (unique("made") + ":latest" for _ in range(3))
-        relay = self.relay("--check", "images")
-        relay.build(self.dockerfile("ENV A=1"), f"nocache=1&t={built}&t={dropped}")
-        relay.must("DELETE", f"/images/{dropped}")
-        nameless = relay.build(self.dockerfile("ENV A=2"), "nocache=1&q=1").output.strip()[7:]
-        relay.must("POST", f"/commit?container={self.container(self.engine)}&repo={committed}", {})
-        run = relay.stop().run
-        names = sorted(("image", name) for name in (built, committed, nameless))
-        self.assertEqual((survivors(run), run.get("error")), (names, None))
-        self.assertEqual([name for _, name in names if self.has_image(name)], [])
-        self.assertTrue(self.has_image(self.image))

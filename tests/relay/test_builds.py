@@ -1,14 +1,14 @@
 """Builds, with a fake for the relay's engine."""
 
 import suite
-from building import BuildsOnAnyEngine
+from building import BuildsOnDocker
 from relayed import Relayed
 from serving import Server
 
 OTHER = "ab" * 32
 
 
-class Builds(BuildsOnAnyEngine, Relayed):
+class Builds(BuildsOnDocker, Relayed):
     def setUp(self):
         world = {
             "images": [{"name": "*-made-*", "missing": True}],

@@ -1,12 +1,14 @@
-"""Builds, on a real engine."""
+"""Builds, on a real engine. Only Docker shows the containers of their steps."""
+
+import re
 
 import suite
-from building import BuildsOnAnyEngine
-from engine import Connection, tar_of
+from building import BuildsOnAnyEngine, BuildsOnDocker
+from engine import Connection, Engine, tar_of
 from real import OnRealEngine
 
 
-class Builds(BuildsOnAnyEngine, OnRealEngine):
+class OnDocker(BuildsOnDocker, OnRealEngine):
     def stranger(self):
         """Another build's step, which only its age tells from one of ours."""
         step = self.engine.build(self.dockerfile("RUN false")).steps[0]
@@ -22,6 +24,27 @@ class Builds(BuildsOnAnyEngine, OnRealEngine):
             next(line for line in reply if b'"begun' in line)
         connection.close()
         self.assertEqual(relay.stop().verdict, "clean")
+
+
+class OnPodman(BuildsOnAnyEngine, OnRealEngine):
+    def test_a_step_that_is_kept_is_named(self):
+        for line, query, kept in (
+            ("RUN false", "", 1),
+            ("ENV A=1", "rm=0", 1),
+            ("RUN false", "forcerm=1", 0),
+        ):
+            with self.subTest(query):
+                relay = self.relay()
+                relay.build(self.dockerfile(line), query)
+                result = relay.stop()
+                named = re.findall(r"kept the build container (\w+)", result.run.get("error", ""))
+                for step in named:
+                    self.engine.must("DELETE", f"/containers/{step}?force=1")
+                self.assertEqual((len(named), result.status == 2), (kept, bool(kept)), result.text)
+
+
+def load_tests(loader, *_):
+    return loader.loadTestsFromTestCase(OnPodman if Engine().is_podman() else OnDocker)
 
 
 if __name__ == "__main__":

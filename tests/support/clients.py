@@ -10,6 +10,7 @@ FOLDER = Path(os.environ.get("REAPCHECK_TEST_CLIENTS", "")).absolute()
 DOCKER = FOLDER / "tools" / "bin" / "docker"
 DOCKER_28 = FOLDER / "docker-28" / "bin" / "docker"
 COMPOSE = FOLDER / "tools" / "bin" / "docker-compose"
+BUILDX = FOLDER / "buildx" / "bin" / "docker-buildx"
 ACT = FOLDER / "act" / "bin" / "act"
 # Has docker, aiodocker, testcontainers, redis, caido_sdk_client and pytest.
 PYTHON = FOLDER / "python" / "bin" / "python"
@@ -28,6 +29,7 @@ def need_clients() -> None:
         DOCKER,
         DOCKER_28,
         COMPOSE,
+        BUILDX,
         ACT,
         PYTHON,
         STRIX_OLD,
