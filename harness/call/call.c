@@ -143,6 +143,16 @@ void rc_call_header(rc_call *call, const char *name, const char *value)
     rc_pairs_add(&call->headers, name, value);
 }
 
+const void *rc_call_server(const rc_call *call)
+{
+    return call->server;
+}
+
+void rc_call_set_server(rc_call *call, const void *server)
+{
+    call->server = server;
+}
+
 void rc_call_set_chunked(rc_call *call, bool chunked)
 {
     if (call->conn)

@@ -36,6 +36,10 @@ uint64_t rc_call_seq(const rc_call *call);
 const char *rc_call_container(const rc_call *call);
 void rc_call_set_container(rc_call *call, const char *id);
 
+/* Whatever the one that serves it has left there for its own helpers, or NULL. */
+const void *rc_call_server(const rc_call *call);
+void rc_call_set_server(rc_call *call, const void *server);
+
 #define RC_LAST_RUN (-1)
 /* The step of a build that a rule fails: its number, RC_LAST_RUN, or 0 for none. */
 int rc_call_failing_step(const rc_call *call);

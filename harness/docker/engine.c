@@ -68,7 +68,10 @@ static void serve(rc_engine *base, rc_call *call)
 {
     dk_engine *engine = (dk_engine *)base;
     const rc_call_type type = rc_call_type_of(call);
-    const int api = dk_api(&engine->core, call);
+    const int api = dk_behaves(&engine->core, call, DK_SERVES_ANY_VERSION)
+                        ? engine->core.api_max
+                        : dk_api(&engine->core, call);
+    rc_call_set_server(call, &engine->core);
     /* Clients read these from a ping alone, and they would be a tenth of every call's time. */
     if (type == RC_CALL_SYSTEM_PING || type == RC_CALL_SYSTEM_VERSION)
         dk_add_version_headers(engine, call);
@@ -211,16 +214,12 @@ static rc_engine *open_engine(rc_host *host, const rc_engine_options *options, r
     if (getrandom(&core->random, sizeof core->random, GRND_NONBLOCK) < 0)
         core->random = (uint64_t)dk_clock_now(&core->clock) ^ (uintptr_t)engine;
 
-    const char *min = rc_json_string(rc_json_get(world, "api"), "min", NULL);
-    const char *max = rc_json_string(rc_json_get(world, "api"), "max", NULL);
-    const int usual_min = rc_json_get(world, "api") ? RC_API_OLDEST : RC_API_OLDEST_CLIENT;
-    engine->core.api_min = min ? rc_api_parse(min) : usual_min;
-    engine->core.api_max = max ? rc_api_parse(max) : RC_API_NEWEST;
-
+    dk_release_choose(core);
     dk_networks_init(&engine->networks, core);
     dk_images_init(&engine->images, core);
-    if (engine->core.api_min > engine->core.api_max)
-        rc_fail(error, "the worlds leave no API version: 'min' is %s and 'max' is %s", min, max);
+    if (core->api_min > core->api_max)
+        rc_fail(error, "the worlds leave no API version: 'min' is 1.%d and 'max' is 1.%d",
+                core->api_min, core->api_max);
     else if (dk_populate(engine, error))
         return &engine->base;
     engine_free(engine);

@@ -4,25 +4,55 @@
 
 #include "docker/engine.h"
 
-/* The release that goes with its newest API version. */
-static const char *release_of(const dk_engine *engine)
+typedef struct release {
+    const char *version;
+    const char *commit;
+    const char *go;
+    const char *day;
+} release;
+
+/* Docker's go by its newest API version, and are from the tags of its source. The last stands for
+ * the versions that no release has yet. */
+static const release *release_of(const dk_engine *engine)
 {
-    static const char *const releases[] = {"19.03.15", "20.10.24", "23.0.6", "24.0.9", "25.0.6",
-                                           "26.1.4",   "27.1.2",   "27.5.1", "28.0.4", "28.1.1",
-                                           "28.2.2",   "28.5.2",   "29.0.0"};
+    static const release podman = {"5.8.6", "", "1.27.2", "2026-10-12"};
+    static const release docker[] = {
+        {"19.03.15", "420b1d3", "1.13.15", "2021-01-28"},
+        {"20.10.24", "5d6db84", "1.19.7", "2023-04-04"},
+        {"23.0.6", "9dbdbd4", "1.19.9", "2023-05-05"},
+        {"24.0.9", "fca702d", "1.20.13", "2024-02-01"},
+        {"25.0.6", "b08a51f", "1.21.12", "2024-07-25"},
+        {"26.1.4", "de5c9cf", "1.21.11", "2024-06-05"},
+        {"27.1.2", "f9522e5", "1.21.13", "2024-08-10"},
+        {"27.5.1", "4c9b3b0", "1.22.11", "2025-01-22"},
+        {"28.0.4", "6430e49", "1.23.7", "2025-03-25"},
+        {"28.1.1", "01f442b", "1.23.8", "2025-04-18"},
+        {"28.2.2", "45873be", "1.24.3", "2025-05-30"},
+        {"28.5.2", "89c5e8f", "1.24.9", "2025-11-05"},
+        {"29.0.0", "d105562", "1.25.4", "2025-11-10"},
+        {"29.2.1", "6bc6209", "1.25.6", "2026-02-02"},
+        {"29.5.3", "285b471", "1.26.4", "2026-06-03"},
+        {"29.7.2", "6a43e3d", "1.26.5", "2026-08-05"},
+    };
     const size_t at = (size_t)(engine->core.api_max - RC_API_OLDEST);
-    return releases[at < RC_COUNT(releases) ? at : RC_COUNT(releases) - 1];
+    if (dk_behaves(&engine->core, NULL, DK_SAYS_PODMAN))
+        return &podman;
+    return &docker[at < RC_COUNT(docker) ? at : RC_COUNT(docker) - 1];
 }
 
 void dk_add_version_headers(const dk_engine *engine, rc_call *call)
 {
+    const bool podman = dk_behaves(&engine->core, call, DK_SAYS_PODMAN);
+    const char *version = release_of(engine)->version;
     char text[32];
     snprintf(text, sizeof text, "1.%d", engine->core.api_max);
     rc_call_header(call, "Api-Version", text);
-    rc_call_header(call, "Docker-Experimental", "false");
+    rc_call_header(call, "Docker-Experimental", podman ? "true" : "false");
     rc_call_header(call, "Ostype", "linux");
-    snprintf(text, sizeof text, "Docker/%s (linux)", release_of(engine));
+    snprintf(text, sizeof text, "%s/%s (linux)", podman ? "Libpod" : "Docker", version);
     rc_call_header(call, "Server", text);
+    if (podman)
+        rc_call_header(call, "Libpod-Api-Version", version);
 }
 
 void dk_serve_ping(dk_engine *engine, rc_call *call)
@@ -51,17 +81,21 @@ void dk_serve_version(dk_engine *engine, rc_call *call)
 {
     struct utsname system = {0};
     uname(&system);
+    const release *own = release_of(engine);
+    const bool podman = dk_behaves(&engine->core, call, DK_SAYS_PODMAN);
     rc_buf details = DK_TEXT;
     dk_put(&details,
-           "'ApiVersion':'1.%d','MinAPIVersion':'1.%d','GitCommit':'0000000','GoVersion':'go1.24',"
+           "'ApiVersion':'1.%d','MinAPIVersion':'1.%d','GitCommit':%q,'GoVersion':'go%s',"
            "'Os':'linux','Arch':%q,'KernelVersion':%q,"
-           "'BuildTime':'2025-01-01T00:00:00.000000000+00:00'",
-           engine->core.api_max, engine->core.api_min, dk_architecture(), system.release);
+           "'BuildTime':'%sT00:00:00.000000000+00:00'",
+           engine->core.api_max, engine->core.api_min, own->commit, own->go, dk_architecture(),
+           system.release, own->day);
     rc_buf out = DK_TEXT;
     dk_put(&out,
-           "{'Platform':{'Name':'reapcheck'},'Components':[{'Name':'Engine','Version':%q,"
+           "{'Platform':{'Name':'reapcheck'},'Components':[{'Name':%q,'Version':%q,"
            "'Details':{%s,'Experimental':'false'}}],'Version':%q,%s}",
-           release_of(engine), details.data, release_of(engine), details.data);
+           podman ? "Podman Engine" : "Engine", own->version, details.data, own->version,
+           details.data);
     rc_buf_free(&details);
     send_patched(call, &out, rc_json_get(engine->core.world, "version"));
 }
@@ -73,7 +107,7 @@ void dk_serve_info(dk_engine *engine, rc_call *call)
     int paused = 0;
     int images = 0;
     RC_LIST_EACH (dk_container, each, &engine->containers.list, link) {
-        total++;
+        total += !each->hidden;
         if (each->state == DK_RUNNING)
             running++;
         else if (each->state == DK_PAUSED)
@@ -106,7 +140,8 @@ void dk_serve_info(dk_engine *engine, rc_call *call)
            "'InitCommit':{'ID':''},'SecurityOptions':['name=seccomp,profile=builtin'],"
            "'Warnings':null}",
            total, running, paused, total - running - paused, images,
-           dk_clock_now(&engine->core.clock), system.release, system.machine, release_of(engine));
+           dk_clock_now(&engine->core.clock), system.release, system.machine,
+           release_of(engine)->version);
     send_patched(call, &out, rc_json_get(engine->core.world, "info"));
 }
 

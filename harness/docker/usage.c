@@ -12,7 +12,7 @@ static usage images_of(const dk_engine *engine)
     usage self = {.items = DK_TEXT};
     dk_put(&self.items, "[");
     RC_LIST_EACH (const dk_image, image, &engine->images.list, link) {
-        dk_image_put_summary(&self.items, image, true);
+        dk_image_put_summary(&self.items, &engine->images, image, NULL);
         self.total++;
         self.active += image->user_count > 0;
     }
@@ -24,6 +24,8 @@ static usage containers_of(const dk_engine *engine, const rc_call *call)
     usage self = {.items = DK_TEXT};
     dk_put(&self.items, "[");
     RC_LIST_EACH (const dk_container, container, &engine->containers.list, link) {
+        if (container->hidden)
+            continue;
         dk_container_put_summary(&self.items, container, call);
         self.total++;
         self.active += dk_container_live(container);

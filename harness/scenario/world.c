@@ -21,7 +21,7 @@ static const rc_field world_fields[] = {
     {"info", RC_JSON_OBJECT, false}, {"images", RC_JSON_ARRAY, false},
     {"execs", RC_JSON_ARRAY, false}, {"bystanders", RC_JSON_OBJECT, false},
     {"leftovers", RC_JSON_OBJECT, false}, {"processes", RC_JSON_ARRAY, false},
-    {"build_steps", RC_JSON_ARRAY, false},
+    {"build_steps", RC_JSON_ARRAY, false}, {"engine", RC_JSON_STRING, false},
     {"ports", RC_JSON_ARRAY, false}, {"common_images", RC_JSON_BOOL, false}, {0}};
 static const rc_field build_step_fields[] = {
     {"line", RC_JSON_STRING, true}, {"image", RC_JSON_STRING, false},
@@ -64,6 +64,7 @@ static const rc_field volume_fields[] = {
     {"name", RC_JSON_STRING, true}, {"labels", RC_JSON_OBJECT, false}, {0}};
 /* clang-format on */
 
+static const char *const engines[] = {"docker", "podman", NULL};
 static const char *const inputs[] = {"ignore", "read", "echo", NULL};
 static const char *const healths[] = {"healthy", "unhealthy", "starting", NULL};
 static const char *const states[] = {"running", "created", "paused", "exited", "dead", NULL};
@@ -267,7 +268,8 @@ bool rc_world_check(const rc_doc *doc, const cJSON *node, rc_error *error)
     const cJSON *item = rc_json_get(node, "format");
     if (item ? item->valueint != 1 : node == rc_doc_root(doc))
         return REFUSE(&check, item ? item : node, "a world needs \"format\": 1");
-    if (!check_each(&check, "build_steps", check_build_step))
+    if (!check_word(&check, node, "engine", engines) ||
+        !check_each(&check, "build_steps", check_build_step))
         return false;
     if (!check_each(&check, "images", check_image) || !check_each(&check, "execs", check_exec) ||
         !check_each(&check, "processes", check_process) || !check_each(&check, "ports", check_port))

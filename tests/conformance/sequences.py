@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import json
 import random
-from collections.abc import Mapping
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
-from engine import Engine
+from cases import Case, Step, read_file
 from steps import Session
 from waiting import until
 
+RECORDING = Path(__file__).with_name("sequences.txt")
 LENGTH = 14
 
 # A weight and a step. C is a container by id, name or prefix, and c its short name.
@@ -53,7 +55,7 @@ OPTIONS: list[tuple[float, dict[str, Any]]] = [
 ]
 
 
-def sequence(seed: int) -> list[str]:
+def steps_of(seed: int) -> list[str]:
     dice = random.Random(seed)
 
     def create(short: str) -> str:
@@ -76,7 +78,7 @@ def at_rest(session: Session) -> bool:
     """A real engine ends a short command and carries out AutoRemove after it has replied."""
     for container in session.containers():
         status, reply = session.engine.request("GET", f"/containers/{container['Id']}/json")
-        if status != 200 or reply["State"]["Status"] in ("removing", "dead"):
+        if status != 200 or reply["State"]["Status"] in ("removing", "dead", "stopping", "stopped"):
             return False
         if reply["State"]["Running"] and "exit 3" in reply["Config"]["Cmd"]:
             return False
@@ -85,16 +87,21 @@ def at_rest(session: Session) -> bool:
     return True
 
 
-def run_sequence(seed: int, engine: Engine, images: Mapping[str, str], is_fake: bool) -> list[str]:
-    """Each step's result, with the state after each that may have changed it."""
-    session = Session(engine, images, is_fake)
-    lines = []
-    try:
-        for step in sequence(seed):
-            lines.append(f"{step} => {session.step(step)}")
-            if not step.startswith("GET"):
-                until(lambda: at_rest(session), f"rest after {lines}")
-                lines[-1] += f" {session.step('state')}"
-    finally:
-        session.clean_up()
-    return lines
+class Sequence(Case):
+    def perform(self, session: Session) -> Iterator[str]:
+        """Each step's result, and the state after each that has changed it."""
+        before = "[]"
+        for step in self.steps:
+            result = session.step(step.text)
+            until(lambda: at_rest(session), f"rest after {step.text}")
+            state = session.step("state")
+            yield result if state == before else f"{result} {state}"
+            before = state
+
+
+def sequence_of(seed: int) -> Case:
+    return Sequence(f"seed {seed}", RECORDING, [Step(text) for text in steps_of(seed)])
+
+
+def read_sequences() -> list[Case]:
+    return read_file(RECORDING, Sequence)

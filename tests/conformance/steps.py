@@ -14,6 +14,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from engine import Engine, messages_in, root_tar, tar_of, unique
+from engines import is_podman
 from fake import Stream, unframe
 from waiting import until
 
@@ -69,6 +70,7 @@ class Session:
         for name, full in self.ids.items():
             text = text.replace(full, f"#{name}").replace(full[:12], f"#{name}:12")
         text = text.replace(f"{self.stem}-", "@").replace(self.stem, "MINE")
+        text = re.sub(r'("HostPort": ")\d+', r"\1PORT", text)
         return re.sub(r"[0-9a-f]{64}", "ID", text)
 
     def step(self, line: str) -> str:
@@ -78,6 +80,9 @@ class Session:
             raise AssertionError(f"a prune is never sent to a real engine: {line}")
         if verb.isupper():
             status, reply = self.engine.request(*self.request_of(f"{verb} {rest}"))
+            if status == 200 and rest.startswith("/volumes?"):
+                # Podman lists what fits any one filter, and so the volumes of others.
+                reply["Volumes"] = [v for v in reply["Volumes"] or [] if self.owns(v["Name"])]
             chosen = fields.split() if status < 300 else []
             results = [status, *(select(reply, self.expand(f).split(".")) for f in chosen)]
         else:
@@ -103,6 +108,8 @@ class Session:
         short, name, body = self.named(text)
         host_config = {key: body.pop(key) for key in HOST_CONFIG if key in body}
         body = {"Image": self.images["image"], "HostConfig": host_config, **body}
+        # Podman's forced delete waits this long for a process that outlives TERM.
+        body.setdefault("StopTimeout", 0)
         name = body.pop("name", name)
         status, reply = self.engine.request("POST", f"/containers/create?name={quote(name)}", body)
         if status == 201:
@@ -112,16 +119,22 @@ class Session:
                 self.removals[reply["Id"]] = Stream(self.engine, "POST", path)
             mounts = (self.inspect(short) or {}).get("Mounts", [])
             for mount in sorted(mounts, key=lambda mount: mount["Destination"]):
-                self.note_volume(mount.get("Name", self.stem))
+                self.note_volume(self.volume_of(mount))
         return [status]
 
+    def volume_of(self, mount: dict[str, Any]) -> str:
+        """Docker 28 leaves out the name of a volume that a path alone in Binds has made."""
+        return mount["Source"].split("/")[-2] if mount["Type"] == "volume" else self.stem
+
     def note_volume(self, name: str) -> None:
-        if self.stem not in name and name not in self.anonymous:
+        if not self.owns(name):
             self.anonymous.append(name)
             self.ids[f"anon{len(self.anonymous)}"] = name
 
     def do_run(self, text: str) -> list[Any]:
-        assert self.do_create(text) == [201], text
+        created = self.do_create(text)
+        if created != [201]:
+            return ["not created", *created]
         return [
             self.engine.request("POST", self.expand(f"/containers/#{text.split()[0]}/start"))[0]
         ]
@@ -162,6 +175,8 @@ class Session:
         short, query, dockerfile = text.split(" ", 2)
         query = quote(f"t={self.stem}-{short}&nocache=1&{query}", safe="&=")
         built = self.engine.build(json.loads(dockerfile), query)
+        # Podman's images of the steps. A forced delete of one takes its hidden containers along.
+        self.own_images[:0] = re.findall(r"^--> (\w{12})$", built.output, re.MULTILINE)[::-1]
         self.note_image(short)
         left = []
         for step in built.steps:
@@ -251,7 +266,7 @@ class Session:
         else:
             texts = [data.decode()]
         texts = [re.sub(r"\d{4}-[\d-]+T[\d:]+\.\d{9}Z", "TIME", text) for text in texts]
-        return [re.sub(r"(?i)(OCI runtime|.*exec command)[^\r]*", "ERROR", text) for text in texts]
+        return [re.sub(r"(?i).*(OCI runtime|exec command)[^\r]*", "ERROR", text) for text in texts]
 
     def do_output(self, request: str) -> list[Any]:
         return self.do_open(f"_ {request}") + self.do_read("_")
@@ -303,20 +318,34 @@ class Session:
             return [probe.connect_ex(("127.0.0.1", int(self.port))) == 0]
 
     def do_events(self, filters: str) -> list[Any]:
-        path = f"/events?since={self.began:.9f}&until={time.time():.9f}&filters={quote(filters)}"
-        events = map(json.loads, Stream(self.engine, "GET", path).rest().splitlines())
+        # Podman stops reading its log of past events once `until` has come.
+        end = "stream=0" if is_podman(self.engine) else f"until={time.time():.9f}"
+        path = f"/events?since={self.began:.9f}&{end}&filters={quote(filters)}"
+        stream = Stream(self.engine, "GET", path)
+        lines = stream.rest().decode().splitlines()
+        if stream.status != 200:
+            return [stream.status]
+        events = [json.loads(line) for line in lines if self.stem in line]
         return [[f"{event['Type']} {event['Action']}" for event in events]]
 
+    def labelled(self, path: str) -> list[dict[str, Any]]:
+        """The clean-up removes all of these, so an engine's filter is not taken on trust."""
+        listed = self.engine.must("GET", f"{path}filters={self.mine}")
+        assert all(each["Labels"].get(LABEL) == self.stem for each in listed), listed
+        return listed
+
     def containers(self) -> list[dict[str, Any]]:
-        return self.engine.must("GET", f"/containers/json?all=1&filters={self.mine}")
+        return self.labelled("/containers/json?all=1&")
 
     def networks(self) -> list[dict[str, Any]]:
-        return self.engine.must("GET", f"/networks?filters={self.mine}")
+        return self.labelled("/networks?")
 
     def volumes(self) -> list[str]:
-        filters = quote(json.dumps({"name": [self.stem, *self.anonymous]}))
-        listed = self.engine.must("GET", f"/volumes?filters={filters}")["Volumes"] or []
-        return [volume["Name"] for volume in listed]
+        names = [each["Name"] for each in self.engine.must("GET", "/volumes")["Volumes"] or []]
+        return [name for name in names if self.owns(name)]
+
+    def owns(self, volume: str) -> bool:
+        return self.stem in volume or volume in self.anonymous
 
     def do_state(self, _: str) -> list[Any]:
         containers = self.containers()

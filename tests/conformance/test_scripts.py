@@ -13,15 +13,15 @@ from pathlib import Path
 
 import clients
 import suite
-from cases import RECORDED_API
 from engine import Engine
+from engines import FIRST, RECORDED, identify
 from scripts import comparable, on_engine, on_fake, script_of
 
-RECORDED = Path(__file__).with_name("scripts.jsonl")
+RECORDING = Path(__file__).with_name("scripts.jsonl")
 
 
 def read_recorded():
-    rows = map(json.loads, RECORDED.read_text().splitlines() if RECORDED.exists() else [])
+    rows = map(json.loads, RECORDING.read_text().splitlines() if RECORDING.exists() else [])
     return {row["seed"]: row for row in rows}
 
 
@@ -60,20 +60,24 @@ def main():
     clients.need_clients()
     with tempfile.TemporaryDirectory() as folder:
         environment = clients.environment(Path(folder))
-        api = RECORDED_API
+        release = RECORDED[FIRST]
         if options.live or options.record:
             suite.need_engine()
-            api = Engine().must("GET", "/version")["ApiVersion"]
+            release = identify(Engine())[1]
+            if "engine" in release:
+                parser.error(
+                    "Podman lists what fits any filter: a script would remove others' volumes"
+                )
             rows = run_live(seeds, environment, options.jobs)
         else:
             recorded = read_recorded()
             rows = [recorded[seed] for seed in seeds]
         if options.record:
             merged = read_recorded() | {row["seed"]: row for row in rows}
-            RECORDED.write_text("".join(f"{json.dumps(merged[n])}\n" for n in sorted(merged)))
+            RECORDING.write_text("".join(f"{json.dumps(merged[n])}\n" for n in sorted(merged)))
             return 0
         world = Path(folder, "world.json")
-        world.write_text(json.dumps({"format": 1, "api": {"max": api}}))
+        world.write_text(json.dumps({"format": 1, **release}))
         counts = compare(rows, world, environment, options.jobs)
     print(", ".join(f"{how}: {count}" for how, count in counts.items()))
     # A fake that named a guess in every run would otherwise pass.

@@ -46,7 +46,7 @@ class Refusals(FakeCase):
     def test_what_depends_on_an_engines_set_up_is_named_as_a_gap(self):
         self.serve()
         self.assertEqual(self.status("POST", "/volumes/create", {"Driver": "rclone"}), 404)
-        for driver, status in (("weave", 404), ("overlay", 503)):
+        for driver, status in (("weave", 404), ("overlay", 403)):
             body = {"Name": "net", "Driver": driver}
             self.assertEqual(self.status("POST", "/networks/create", body), status)
         self.assertEqual(self.try_create(Mounts=[{"Type": "cluster", "Target": "/m"}]), 501)

@@ -11,7 +11,8 @@ from common import FakeCase
 from fake import Stream
 
 sys.path.append(str(suite.ROOT / "tests" / "conformance"))
-from cases import read_cases, world_for  # noqa: E402
+from cases import read_cases  # noqa: E402
+from engines import world_for  # noqa: E402
 from steps import Session  # noqa: E402
 
 ROUNDS = int(sys.argv.pop(1)) if sys.argv[1:] and sys.argv[1].isdigit() else 1
@@ -59,13 +60,18 @@ class SpoilingEngine:
 
 class Mutations(FakeCase):
     def test_spoilt_requests_are_answered(self):
+        self.spoil_cases({})
+
+    def test_spoilt_requests_are_answered_as_podman(self):
+        self.spoil_cases({"engine": "podman"})
+
+    def spoil_cases(self, release):
         images = {name: name for name in ("image", "rich", "broken")}
-        self.serve(world_for(images, "1.56"))
+        self.serve(world_for(images, release))
         engine = SpoilingEngine(self.engine, random.Random(1))
         for case in read_cases() * ROUNDS:
             session = Session(engine, images, True)
-            for line in case.lines:
-                step = line.partition(" => ")[0]
+            for step in (each.text for each in case.steps):
                 if step.startswith("run "):
                     session.step(f"create {step[4:]}")
                     session.step(f"POST /containers/#{step.split()[1]}/start")

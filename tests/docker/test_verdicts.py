@@ -8,8 +8,8 @@ from engine import Connection
 from waiting import until
 
 sys.path.append(str(suite.ROOT / "tests" / "conformance"))
-from cases import world_for  # noqa: E402
-from sequences import sequence  # noqa: E402
+from engines import world_for  # noqa: E402
+from sequences import steps_of  # noqa: E402
 from steps import Session  # noqa: E402
 
 NEIGHBOURS = {
@@ -27,12 +27,18 @@ NEIGHBOURS = {
 
 class Survivors(FakeCase):
     def test_the_leaks_are_exactly_what_the_engine_holds(self):
+        self.compare_leaks({}, range(1000, 1100))
+
+    def test_the_leaks_are_exactly_what_podman_holds(self):
+        self.compare_leaks({"engine": "podman"}, range(1000, 1040))
+
+    def compare_leaks(self, release, seeds):
         images = {name: name for name in ("image", "rich", "broken")}
-        self.serve(world_for(images, "1.56"))
+        self.serve(world_for(images, release))
         kinds = set()
-        for seed in range(1000, 1100):
+        for seed in seeds:
             session = Session(self.engine, images, True)
-            for step in sequence(seed):
+            for step in steps_of(seed):
                 session.step(step)
             leaks = {(leak["kind"], leak["id"]) for leak in self.verdict()["leaks"]}
             held = {tuple(line.split()[:2]) for line in self.engine.state() if "reapcheck" in line}

@@ -32,6 +32,25 @@ static bool read_tags(dk_build *self)
     return true;
 }
 
+static void put_failure(dk_build *self)
+{
+    dk_put(&self->messages, "{'errorDetail':{");
+    if (self->exit_code &&
+        !dk_behaves(self->containers->core, self->call, DK_BUILD_FAILS_IN_STREAM))
+        dk_put(&self->messages, "'code':%d,", self->exit_code);
+    dk_put(&self->messages, "'message':%q},'error':%q}\r\n", self->error.text, self->error.text);
+}
+
+/* Ends the call with the build's error, before any step. Gives false. */
+static bool refuse(dk_build *self, int status)
+{
+    if (!dk_behaves(self->containers->core, self->call, DK_BUILD_FAILS_IN_STREAM))
+        return dk_refuse(self->call, status, "%s", self->error.text);
+    put_failure(self);
+    dk_send_messages(self->call, &self->messages);
+    return false;
+}
+
 static bool read_dockerfile(dk_build *self, int context)
 {
     const char *asked = dk_param(self->call, "dockerfile");
@@ -42,8 +61,10 @@ static bool read_dockerfile(dk_build *self, int context)
         good = dk_tar_find(&file, context, "dockerfile", DK_DOCKERFILE_MAX, &self->error);
     if (!good)
         return dk_refuse(self->call, 500, "Error processing tar file: %s", self->error.text);
-    if (!file.path)
-        return dk_refuse(self->call, 500, "Cannot locate specified Dockerfile: %s", name);
+    if (!file.path) {
+        rc_fail(&self->error, "Cannot locate specified Dockerfile: %s", name);
+        return refuse(self, 500);
+    }
     if (file.content) {
         char *text = rc_utf8_copy(file.content, (size_t)file.size);
         good = dk_dockerfile_parse(&self->instructions, text, &self->error) &&
@@ -54,7 +75,7 @@ static bool read_dockerfile(dk_build *self, int context)
         good = rc_fail(&self->error, "%s is not a file of at most 1 MiB", name);
     }
     dk_file_clear(&file);
-    return good || dk_refuse(self->call, 400, "%s", self->error.text);
+    return good || refuse(self, 400);
 }
 
 /* Checks that there is a stage, and drops those after the target. */
@@ -78,10 +99,13 @@ static bool choose_stages(dk_build *self)
     }
     while (all->count > end)
         dk_instruction_free(all->items[--all->count]);
-    if (!in_stage)
-        return dk_refuse(self->call, 400, "no build stage in current context");
-    return reached || !*target ||
-           dk_refuse(self->call, 400, "failed to reach build target %s in Dockerfile", target);
+    if (in_stage && (reached || !*target))
+        return true;
+    if (in_stage)
+        rc_fail(&self->error, "failed to reach build target %s in Dockerfile", target);
+    else
+        rc_fail(&self->error, "no build stage in current context");
+    return refuse(self, 400);
 }
 
 static void finish_image(dk_build *self, dk_image *image)
@@ -96,14 +120,6 @@ static void finish_image(dk_build *self, dk_image *image)
     dk_build_say(self, "Successfully built %.12s\n", image->id);
     RC_EACH (i, const char *, tag, &self->tags)
         dk_build_say(self, "Successfully tagged %s\n", tag);
-}
-
-static void put_failure(dk_build *self)
-{
-    dk_put(&self->messages, "{'errorDetail':{");
-    if (self->exit_code)
-        dk_put(&self->messages, "'code':%d,", self->exit_code);
-    dk_put(&self->messages, "'message':%q},'error':%q}\r\n", self->error.text, self->error.text);
 }
 
 /* Compose cannot be told to remove a failed step's container, and left to itself would have used

@@ -201,7 +201,8 @@ static dk_container *make_container(dk_build *self, cJSON *command, bool succeed
         rc_fail(&self->error, "the container of this step cannot be made");
         return NULL;
     }
-    dk_build_say(self, " ---> Running in %.12s\n", container->id);
+    if (!container->hidden)
+        dk_build_say(self, " ---> Running in %.12s\n", container->id);
     return container;
 }
 
@@ -209,7 +210,8 @@ static void leave_or_remove(dk_build *self, dk_container *container, bool succee
 {
     if (is_left(self, succeeded))
         return;
-    dk_build_say(self, "Removing intermediate container %.12s\n", container->id);
+    if (!container->hidden)
+        dk_build_say(self, "Removing intermediate container %.12s\n", container->id);
     dk_container_remove(container, rc_call_seq(self->call), true);
 }
 

@@ -21,6 +21,7 @@ typedef struct dk_core {
     rc_ledger *ledger;
     const cJSON *world;
     dk_clock clock;
+    bool podman; /* only dk_behaves reads it */
     int api_min;
     int api_max;  /* also says which release the engine behaves like */
     bool steered; /* as in rc_engine_options */
@@ -44,9 +45,13 @@ typedef struct dk_user {
  * that the call is about, and ends the call, now or later. */
 #define DK_DECLARE_ROUTE(type, subject, function) void function(dk_##subject *, rc_call *);
 
+/* Reads from the world which engine this is, and which versions it serves. */
+void dk_release_choose(dk_core *core);
 /* The API version that a call is served in. In these, a NULL call is a change from outside. */
 int dk_api(const dk_core *core, const rc_call *call);
 bool dk_behaves(const dk_core *core, const rc_call *call, dk_behaviour behaviour);
+/* What this engine answers to a call that Docker refuses with `status`. */
+int dk_refusal_status(const dk_core *core, const rc_call *call, int status);
 /* 0 for NULL. */
 uint64_t dk_seq(const rc_call *call);
 /* The status for those mistakes of a client that an old engine takes for its own. */

@@ -76,9 +76,27 @@ static void offer(const subscriber *self, const event *what)
     cJSON_Delete(attributes);
 }
 
+/* NULL for an event that Podman lacks. */
+static const char *podmans_action(const char *action)
+{
+    static const char *const others[][2] = {{"destroy", "remove"},     {"exec_start", "exec"},
+                                            {"exec_die", "exec_died"}, {"exec_create", NULL},
+                                            {"mount", NULL},           {"unmount", NULL},
+                                            {"resize", NULL}};
+    for (size_t i = 0; i < RC_COUNT(others); i++) {
+        if (is_action(others[i][0], action))
+            return others[i][1];
+    }
+    return action;
+}
+
 void dk_event(dk_core *core, const char *type, const char *action, const char *id,
               const char *format, ...)
 {
+    if (dk_behaves(core, NULL, DK_PODMAN_EVENTS))
+        action = podmans_action(action);
+    if (!action)
+        return;
     rc_buf attributes = DK_TEXT;
     va_list args;
     va_start(args, format);
@@ -140,11 +158,15 @@ void dk_serve_events(dk_core *core, rc_call *call)
         dk_refuse(call, 400, "invalid value for since or until");
         return;
     }
-    if (asked.until < asked.since) {
+    const bool podmans = dk_behaves(core, call, DK_PODMAN_EVENTS);
+    if (podmans && *dk_param(call, "stream") && !dk_param_flag(call, "stream") && !*until)
+        asked.until = dk_clock_now(&core->clock);
+    if (asked.until < asked.since && !podmans) {
         dk_refuse(call, 400, "`since` time (%s) cannot be after `until` time (%s)", since, until);
         return;
     }
-    if (!dk_filters_read(&asked.filters, core, call, NULL, NULL))
+    const char *known = podmans ? " container event image label type volume " : NULL;
+    if (!dk_filters_read(&asked.filters, core, call, known, NULL))
         return;
     subscriber *self = rc_alloc(sizeof *self);
     *self = asked;
@@ -170,8 +192,11 @@ void dk_send_pruned(dk_core *core, rc_call *call, const char *type, const char *
 {
     const char *space = strcmp(type, "network") == 0 ? "" : ",\"SpaceReclaimed\":0";
     dk_event(core, type, "prune", "", "'reclaimed':'0'");
-    if (names->length > 0)
-        dk_reply(call, 200, "{%q:[%s]%s}", key, names->data, space);
+    const bool array =
+        strcmp(type, "volume") == 0 ||
+        (strcmp(type, "container") != 0 && dk_behaves(core, call, DK_PRUNE_GIVES_ARRAY));
+    if (names->length > 0 || array)
+        dk_reply(call, 200, "{%q:[%s]%s}", key, rc_buf_text(names), space);
     else
         dk_reply(call, 200, "{%q:null%s}", key, space);
     rc_buf_free(names);

@@ -8,6 +8,7 @@
 typedef struct term {
     char *key;
     char *value;
+    bool denied;     /* it was given as false, which Docker does not look at */
     dk_regex *regex; /* once it has been searched for */
 } term;
 
@@ -52,6 +53,7 @@ static bool add_terms(dk_filters *filters, const cJSON *values, const char *know
         term *added = rc_alloc(sizeof *added);
         added->key = rc_strdup(values->string);
         added->value = rc_strdup(listed ? item->valuestring : item->string);
+        added->denied = cJSON_IsFalse(item);
         rc_vec_push(&filters->terms, added);
     }
     return true;
@@ -133,12 +135,13 @@ bool dk_filters_search(const dk_filters *filters, const char *key, const char *t
     return !dk_filters_value(filters, key, 0);
 }
 
-static bool has_label(const cJSON *labels, const char *wanted)
+static bool has_label(const cJSON *labels, const char *wanted, bool lax)
 {
     const size_t length = strcspn(wanted, "=");
     RC_JSON_EACH (label, labels) {
         if (strncmp(label->string, wanted, length) == 0 && !label->string[length])
-            return !wanted[length] || equals(label->valuestring, wanted + length + 1);
+            return !wanted[length] || (lax && !wanted[length + 1]) ||
+                   equals(label->valuestring, wanted + length + 1);
     }
     return false;
 }
@@ -146,7 +149,7 @@ static bool has_label(const cJSON *labels, const char *wanted)
 bool dk_filters_labels(const dk_filters *filters, const char *key, const cJSON *labels)
 {
     RC_EACH (i, const term *, item, &filters->terms) {
-        if (strcmp(item->key, key) == 0 && !has_label(labels, item->value))
+        if (strcmp(item->key, key) == 0 && !has_label(labels, item->value, filters->lax_labels))
             return false;
     }
     return true;
@@ -167,17 +170,34 @@ bool dk_filters_bool(int *value, const dk_filters *filters, const char *key, rc_
 static bool refuse(dk_filters *filters, const dk_core *core, rc_call *call, const rc_error *error)
 {
     dk_filters_free(filters);
-    return dk_refuse(call, filters->unreadable ? dk_bad_request(core) : 400, "%s", error->text);
+    const int invalid = dk_behaves(core, call, DK_REFUSALS_ARE_500) ? 500 : 400;
+    return dk_refuse(call, filters->unreadable ? dk_bad_request(core) : invalid, "%s", error->text);
+}
+
+static void read_as_podman(dk_filters *filters)
+{
+    rc_vec all = filters->terms;
+    filters->terms = (rc_vec){0};
+    filters->lax_labels = true;
+    RC_EACH (i, term *, item, &all) {
+        if (item->denied)
+            term_free(item);
+        else
+            rc_vec_push(&filters->terms, item);
+    }
+    rc_vec_free(&all, NULL);
 }
 
 bool dk_filters_read(dk_filters *filters, const dk_core *core, rc_call *call, const char *known,
                      const char *flag)
 {
     rc_error error;
-    if (dk_filters_parse(filters, dk_param(call, "filters"), known, &error) &&
-        (!flag || dk_filters_bool(&filters->flag, filters, flag, &error)))
-        return true;
-    return refuse(filters, core, call, &error);
+    if (!dk_filters_parse(filters, dk_param(call, "filters"), known, &error))
+        return refuse(filters, core, call, &error);
+    if (dk_behaves(core, call, DK_PODMAN_FILTERS))
+        read_as_podman(filters);
+    return !flag || dk_filters_bool(&filters->flag, filters, flag, &error) ||
+           refuse(filters, core, call, &error);
 }
 
 bool dk_flag_fits(const dk_filters *filters, bool value)
@@ -222,7 +242,6 @@ bool dk_prune_read(dk_filters *filters, const dk_core *core, rc_call *call, cons
 
 bool dk_prune_takes(const dk_filters *filters, const cJSON *labels, int64_t created)
 {
-
     return created <= filters->until && dk_filters_labels(filters, "label", labels) &&
            !(dk_filters_value(filters, "label!", 0) &&
              dk_filters_labels(filters, "label!", labels));

@@ -7,6 +7,7 @@ typedef struct dk_filters {
     rc_vec terms;
     int flag;        /* set by dk_filters_read, as by dk_filters_bool */
     int64_t until;   /* set by dk_prune_until */
+    bool lax_labels; /* set by dk_filters_read: "name=" asks for any value */
     bool unreadable; /* parsing failed because the text is not of this shape */
 } dk_filters;
 

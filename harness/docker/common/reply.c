@@ -7,7 +7,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
-#include "docker/common/syntax.h"
+#include "docker/common/core.h"
 
 static void put_escaped(rc_buf *out, const char *text)
 {
@@ -187,15 +187,23 @@ bool dk_refuse(rc_call *call, int status, const char *format, ...)
     va_start(args, format);
     char *message = rc_vformat(format, args);
     va_end(args);
-    dk_reply(call, status, "{'message':%q}", message);
+    const dk_core *core = rc_call_server(call);
+    dk_refuse_exactly(call, core ? dk_refusal_status(core, call, status) : status, message);
     free(message);
+    return false;
+}
+
+bool dk_refuse_exactly(rc_call *call, int status, const char *message)
+{
+    if (call)
+        dk_reply(call, status, "{'message':%q}", message);
     return false;
 }
 
 void dk_unsupported(rc_call *call, const char *what)
 {
     rc_call_unsupported(call, what);
-    dk_refuse(call, 501, "reapcheck's fake engine does not support %s", what);
+    dk_reply(call, 501, "{'message':'%e does not support %e'}", "reapcheck's fake engine", what);
 }
 
 void dk_note_lack(rc_call *call, const char *format, ...)

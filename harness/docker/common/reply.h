@@ -26,8 +26,11 @@ void dk_stream(rc_call *call, rc_buf *out);
 void dk_stream_lines(rc_call *call, rc_buf *out);
 /* The same as the whole of a reply. */
 void dk_send_messages(rc_call *call, rc_buf *out);
-/* Replies with an error, unless `call` is NULL, and returns false. */
+/* Replies with an error, unless `call` is NULL, and returns false. `status` is Docker's, and is
+ * turned into that of the engine that serves the call. */
 RC_PRINTF(3, 4) bool dk_refuse(rc_call *call, int status, const char *format, ...);
+/* The same with a status that is sent as it is. */
+bool dk_refuse_exactly(rc_call *call, int status, const char *message);
 /* Replies 501, and has the report name what is lacking. */
 void dk_unsupported(rc_call *call, const char *what);
 /* Has the report name what an engine may have been set up with, such as a plugin, unless `call` is

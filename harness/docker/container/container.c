@@ -24,11 +24,12 @@ dk_container *dk_container_find(const dk_containers *containers, rc_call *call,
 {
     bool ambiguous;
     dk_container *by_id = rc_index_find(&containers->ids, reference, &ambiguous);
-    if (by_id && strlen(reference) == RC_ID_LENGTH)
-        return by_id;
-    dk_container *by_name = rc_map_get(&containers->names, dk_name_bare(reference));
-    if (by_name || by_id)
-        return by_name ? by_name : by_id;
+    const bool whole_id = by_id && strlen(reference) == RC_ID_LENGTH;
+    dk_container *by_name =
+        whole_id ? NULL : rc_map_get(&containers->names, dk_name_bare(reference));
+    dk_container *found = by_name ? by_name : by_id;
+    if (found && !found->hidden)
+        return found;
     if (ambiguous)
         dk_refuse(call, dk_bad_request(containers->core),
                   "multiple IDs found with provided prefix: %s", reference);
@@ -79,6 +80,8 @@ static void set_state(dk_container *self, dk_state state)
 
 void dk_container_event(const dk_container *container, const char *action, const char *more, ...)
 {
+    if (container->hidden)
+        return;
     rc_buf rest = DK_TEXT;
     if (more) {
         va_list args;
@@ -135,14 +138,17 @@ static void release_network(dk_container *self)
 {
     dk_ports_close(self);
     RC_EACH (i, dk_endpoint *, endpoint, &self->endpoints)
-        dk_endpoint_deactivate(self, endpoint);
+        dk_endpoint_deactivate(self->store->networks, endpoint);
 }
 
 /* 0, or the status of the failure. */
 static int acquire(dk_container *self, rc_call *call, rc_error *error)
 {
+    dk_ties_start_owners(self, call);
     int status = dk_endpoints_activate(self, error);
-    if (status == 0 && !(dk_ties_check(self, error) && dk_ports_open(self, call, error)))
+    if (status == 0)
+        status = dk_ties_check(self, error);
+    if (status == 0 && !dk_ports_open(self, call, error))
         status = 500;
     if (status == 0 && !self->from_world && cJSON_IsTrue(dk_main_setting(self, "not_found"))) {
         rc_fail(error,
@@ -161,14 +167,18 @@ bool dk_container_start(dk_container *container, rc_call *call)
     dk_core *core = container->core;
     rc_error error;
     const bool again = call && rc_call_type_of(call) == RC_CALL_CONTAINER_RESTART;
+    const int code_before = container->exit_code;
     const int status = acquire(container, call, &error);
     free(container->error);
     container->error = status ? rc_strdup(error.text) : NULL;
     if (status) {
         release_network(container);
         dk_console_end(&container->console);
-        container->exit_code = container->exit_code ? container->exit_code : DK_BY_SIGNAL;
-        if (container->auto_remove)
+        if (dk_behaves(core, call, DK_NO_RUN_NO_CODE))
+            container->exit_code = code_before;
+        else if (!container->exit_code)
+            container->exit_code = DK_BY_SIGNAL;
+        if (container->auto_remove && !dk_ties_hold(container))
             dk_container_remove(container, 0, true);
         return dk_refuse(call, again ? 500 : status, "%s", error.text);
     }
@@ -183,8 +193,11 @@ bool dk_container_start(dk_container *container, rc_call *call)
     container->pid = 1000 + (int)(dk_random(&core->random) % 4000000);
     rc_ledger_running(core->ledger, container->resource, true);
     dk_mounts_event(container, true);
+    const bool podmans = dk_behaves(core, call, DK_PODMAN_EVENTS);
+    if (podmans)
+        dk_container_event(container, "init", NULL);
     dk_container_event(container, "start", NULL);
-    if (again)
+    if (again && !podmans)
         dk_container_event(container, "restart", NULL);
     const char *health = dk_container_health(container);
     if (strcmp(health, "healthy") == 0 || strcmp(health, "unhealthy") == 0) {
@@ -244,7 +257,10 @@ static void drop_process(dk_container *self)
 /* Ends its processes and lets go of what they used. */
 static void end_processes(dk_container *self, int code, dk_state state)
 {
+    const bool stop_first = dk_behaves(self->core, NULL, DK_STOP_PRECEDES_DIE);
     dk_lag_cancel(self);
+    if (stop_first)
+        dk_waits_announce_stops(self);
     if (self->process) {
         dk_ties_end(self);
         dk_execs_end(self);
@@ -260,6 +276,8 @@ static void end_processes(dk_container *self, int code, dk_state state)
     rc_timer_cancel(&self->backoff);
     set_state(self, state);
     rc_ledger_running(self->core->ledger, self->resource, state == DK_RESTARTING);
+    if (!stop_first)
+        dk_waits_announce_stops(self);
     dk_waits_notify(self, DK_WAKE_EXIT);
 }
 
@@ -268,6 +286,9 @@ void dk_container_halt(dk_container *container, int code, dk_state state)
     end_processes(container, code, state);
     for (rc_call *call; (call = dk_waits_take_restart(container));)
         dk_refuse(call, 500, "Cannot restart container %s: it was stopped", container->id);
+    for (rc_call *call; (call = dk_waits_take_delete(container));)
+        dk_refuse(call, 500, "cannot remove container %s as it could not be stopped",
+                  container->id);
 }
 
 static bool policy_restarts(const dk_container *self, int code)
@@ -289,15 +310,27 @@ static void on_backoff_over(void *arg)
         dk_container_halt(self, self->exit_code, DK_EXITED);
 }
 
+static void finish_deletes(dk_container *self, rc_call *first)
+{
+    for (rc_call *other; (other = dk_waits_take_delete(self));)
+        dk_send_empty(other, 204);
+    dk_container_remove(self, rc_call_seq(first), dk_param_flag(first, "v"));
+    dk_send_empty(first, 204);
+}
+
 void dk_container_exit(dk_container *container, int code)
 {
     const bool by_policy = policy_restarts(container, code);
+    const bool goes = container->auto_remove && !dk_ties_hold(container);
+    const bool goes_at_once = goes && dk_waits_for_removal(container);
     end_processes(container, code, by_policy ? DK_RESTARTING : DK_EXITED);
-    rc_call *restart = dk_waits_take_restart(container);
-    if (restart) {
+    rc_call *delete = dk_waits_take_delete(container);
+    rc_call *restart = delete ? NULL : dk_waits_take_restart(container);
+    if (delete) {
+        finish_deletes(container, delete);
+    } else if (restart) {
         for (rc_call *other; (other = dk_waits_take_restart(container));)
             dk_send_empty(other, 204);
-        dk_container_event(container, "stop", NULL);
         dk_container_restart(container, restart);
     } else if (by_policy) {
         uint64_t ms = container->backoff_ms * 2;
@@ -307,10 +340,9 @@ void dk_container_exit(dk_container *container, int code)
         container->restart_count++;
         dk_clock_after(&container->core->clock, &container->backoff, container->backoff_ms,
                        on_backoff_over, container);
-    } else if (container->auto_remove && !container->stay_stopped &&
-               dk_waits_for_removal(container)) {
+    } else if (goes_at_once) {
         dk_container_remove(container, 0, true);
-    } else if (container->auto_remove) {
+    } else if (goes) {
         dk_lag_removal(container);
     }
 }
@@ -336,6 +368,13 @@ bool dk_container_ends_on(const dk_container *container, int signal)
            (asks_to_end || signal == SIGUSR1 || signal == SIGUSR2 || signal == SIGALRM);
 }
 
+/* Podman has this event only for the call of that name. */
+static void announce_signal(const dk_container *self, int signal)
+{
+    if (!dk_behaves(self->core, NULL, DK_PODMAN_EVENTS))
+        dk_container_event(self, "kill", "'signal':'%d'", signal);
+}
+
 void dk_container_signal(dk_container *container, int signal)
 {
     assert(dk_container_live(container));
@@ -347,7 +386,7 @@ void dk_container_signal(dk_container *container, int signal)
             dk_container_exit(container, container->exit_code);
         return;
     }
-    dk_container_event(container, "kill", "'signal':'%d'", signal);
+    announce_signal(container, signal);
     if (container->state == DK_PAUSED && !to_stop)
         return;
     const bool fatal = dk_container_ends_on(container, signal);
@@ -395,7 +434,7 @@ void dk_container_free(dk_container *container)
 void dk_container_remove(dk_container *container, uint64_t seq, bool with_volumes)
 {
     if (container->process)
-        dk_container_event(container, "kill", "'signal':'%d'", SIGKILL);
+        announce_signal(container, SIGKILL);
     dk_container_halt(container, DK_BY_SIGNAL + SIGKILL, DK_DEAD);
     dk_console_end(&container->console);
     rc_ledger_gone(container->core->ledger, container->resource, seq);

@@ -83,6 +83,7 @@ typedef struct dk_container {
     const cJSON *command; /* in argv, past the image's own entrypoint */
     bool auto_remove;
     bool from_world;   /* or from a build's step: its command is not run */
+    bool hidden;       /* of a build's step, where no call finds or lists those */
     bool removing;     /* the next delete gets 409, and then it vanishes */
     bool exit_lags;    /* should its command end at once */
     bool stay_stopped; /* a call has ended it, which overrides the restart policy */
@@ -125,6 +126,7 @@ typedef struct dk_container {
     X(EXEC_START, containers, dk_serve_exec_start)                                                 \
     X(EXEC_RESIZE, containers, dk_serve_exec_resize)                                               \
     X(EXEC_INSPECT, containers, dk_serve_exec_inspect)                                             \
+    X(IMAGE_DELETE, containers, dk_serve_image_delete_with_users)                                  \
     X(NETWORK_CONNECT, containers, dk_serve_connect)                                               \
     X(NETWORK_DISCONNECT, containers, dk_serve_disconnect)
 DK_CONTAINERS_ROUTES(DK_DECLARE_ROUTE)

@@ -1,5 +1,6 @@
 /* Makes a container. A refused create makes nothing, except that an engine looks at links only
  * after it has made the named volumes. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "docker/container/internal.h"
@@ -128,8 +129,8 @@ static bool prepare(dk_container *self, rc_call *call, const char *name)
     dk_image_use(self->image, &self->image_user);
     inherit_image(self->config, self->image->config);
     /* What a world puts there has only the volumes that the world gives it. */
-    if (containers->core->origin != RC_MADE_BY_PROGRAM &&
-        !rc_json_get(self->image->spec, "volumes"))
+    if (self->hidden || (containers->core->origin != RC_MADE_BY_PROGRAM &&
+                         !rc_json_get(self->image->spec, "volumes")))
         cJSON_DeleteItemFromObject(self->config, "Volumes");
     build_argv(self);
     if (!self->argv->child)
@@ -147,10 +148,36 @@ static bool prepare(dk_container *self, rc_call *call, const char *name)
     return false;
 }
 
-static dk_container *create(dk_containers *containers, rc_call *call, cJSON *body, const char *name,
-                            const char *id, uint64_t seq)
+static void show_defaults(dk_container *self)
 {
-    dk_container *self = container_new(containers, body);
+    cJSON *host_config = self->host_config;
+    if (dk_behaves(self->core, NULL, DK_DEFAULT_IS_BRIDGE) &&
+        strcmp(dk_string(host_config, "NetworkMode"), "default") == 0)
+        dk_set(host_config, "NetworkMode", cJSON_CreateString("bridge"));
+    if (dk_behaves(self->core, NULL, DK_NO_POLICY_IS_NO) &&
+        !*dk_string(dk_get(host_config, "RestartPolicy"), "Name")) {
+        cJSON *policy = cJSON_CreateObject();
+        cJSON_AddStringToObject(policy, "Name", "no");
+        cJSON_AddNumberToObject(policy, "MaximumRetryCount", 0);
+        dk_set(host_config, "RestartPolicy", policy);
+    }
+    if (dk_behaves(self->core, NULL, DK_NAMES_HAVE_REGISTRY) && self->image->tags.count > 0) {
+        const char *given = dk_string(self->config, "Image");
+        char *normal = dk_image_by_id(self->store->images, given) == self->image
+                           ? rc_strdup(self->image->tags.items[0])
+                           : rc_reference_normal(given);
+        char *full = rc_format("%s%s", dk_image_name_lead(self->core, normal), normal);
+        dk_set(self->config, "Image", cJSON_CreateString(full));
+        free(full);
+        free(normal);
+    }
+}
+
+/* Frees it on failure. */
+static dk_container *create(dk_container *self, rc_call *call, const char *name, const char *id,
+                            uint64_t seq)
+{
+    dk_containers *containers = self->store;
     if (!prepare(self, call, name)) {
         dk_container_free(self);
         return NULL;
@@ -163,6 +190,7 @@ static dk_container *create(dk_containers *containers, rc_call *call, cJSON *bod
     self->created = dk_clock_now(&containers->core->clock);
     if (!dk_behaves(containers->core, call, DK_CREATE_TAKES_AUTO_REMOVE))
         cJSON_DeleteItemFromObject(self->host_config, "AutoRemove");
+    show_defaults(self);
     self->auto_remove = dk_flag(self->host_config, "AutoRemove");
     if (!*dk_string(self->config, "Hostname")) {
         char hostname[DK_SHORT_ID + 1] = "";
@@ -188,15 +216,15 @@ static dk_container *create(dk_containers *containers, rc_call *call, cJSON *bod
 dk_container *dk_container_create(dk_containers *containers, rc_call *call, cJSON *body,
                                   const char *name, const char *id)
 {
-    return create(containers, call, body, name, id, dk_seq(call));
+    return create(container_new(containers, body), call, name, id, dk_seq(call));
 }
 
 dk_container *dk_container_create_for(dk_containers *containers, cJSON *body, uint64_t seq)
 {
-    dk_container *self = create(containers, NULL, body, "", "", seq);
-    if (self)
-        self->from_world = true;
-    return self;
+    dk_container *self = container_new(containers, body);
+    self->from_world = true;
+    self->hidden = dk_behaves(self->core, NULL, DK_STEPS_ARE_HIDDEN);
+    return create(self, NULL, "", "", seq);
 }
 
 void dk_serve_create(dk_containers *containers, rc_call *call)

@@ -47,6 +47,8 @@ dk_endpoint *dk_endpoint_add(dk_container *container, const char *name, const cJ
         endpoint = rc_alloc(sizeof *endpoint);
         endpoint->container_id = container->id;
         endpoint->container_name = &container->name;
+        endpoint->user = &container->resource;
+        rc_list_append(&container->store->networks->members, &endpoint->among_members);
         endpoint->name = rc_strdup(name_for(container, name));
         rc_vec_push(&container->endpoints, endpoint);
     }
@@ -76,6 +78,11 @@ bool dk_endpoints_plan(dk_container *container, rc_call *call, const cJSON *conf
     if (container->endpoints.count == 0 && !rc_starts_with(mode, SHARED) &&
         !dk_flag(container->config, "NetworkDisabled"))
         dk_endpoint_add(container, mode, NULL);
+    RC_EACH (i, const dk_endpoint *, endpoint, &container->endpoints) {
+        if (dk_behaves(container->core, call, DK_NETWORKS_MUST_EXIST) &&
+            !dk_network_find(container->store->networks, NULL, endpoint->name))
+            return dk_refuse(call, 500, "network %s not found", endpoint->name);
+    }
     return true;
 }
 
@@ -114,20 +121,24 @@ static int check_shared(const dk_container *container, const char *reference, rc
     rc_fail(error, "%s: %s",
             other ? "cannot join network of a non running container" : "No such container",
             reference);
-    return other ? 409 : 404;
+    if (other)
+        return 409;
+    return dk_behaves(container->core, NULL, DK_ABSENT_OWNER_IS_500) ? 500 : 404;
 }
 
 int dk_endpoints_activate(dk_container *container, rc_error *error)
 {
     if (rc_starts_with(mode_of(container), SHARED))
         return check_shared(container, mode_of(container) + strlen(SHARED), error);
+    const bool by_name = dk_behaves(container->core, NULL, DK_NETWORKS_MUST_EXIST);
     RC_EACH (i, dk_endpoint *, endpoint, &container->endpoints) {
         /* A network that it has been in is not replaced by a newer one of the same name. */
-        const char *reference = *endpoint->network_id ? endpoint->network_id : endpoint->name;
+        const char *reference =
+            *endpoint->network_id && !by_name ? endpoint->network_id : endpoint->name;
         dk_network *network = dk_network_find(container->store->networks, NULL, reference);
         if (!network) {
             rc_fail(error, "network %s not found", reference);
-            return 404;
+            return by_name ? 500 : 404;
         }
         if (!activate(container, endpoint, network)) {
             rc_fail(error, "no available IPv4 addresses on network %s", network->name);
@@ -137,23 +148,11 @@ int dk_endpoints_activate(dk_container *container, rc_error *error)
     return 0;
 }
 
-void dk_endpoint_deactivate(dk_container *container, dk_endpoint *endpoint)
-{
-    dk_network *network = endpoint->network;
-    if (!network)
-        return;
-    dk_address_drop(container->store->networks, endpoint);
-    rc_list_remove(&endpoint->link);
-    endpoint->network = NULL;
-    if (network->resource)
-        rc_ledger_uses(container->core->ledger, container->resource, network->resource, false);
-    dk_network_event(container->store->networks, network, "disconnect", container->id);
-}
-
 void dk_endpoint_free(dk_container *container, dk_endpoint *self)
 {
     dk_address_drop(container->store->networks, self);
     rc_list_remove(&self->link);
+    rc_list_remove(&self->among_members);
     cJSON_Delete(self->settings);
     free(self->name);
     free(self);
@@ -174,6 +173,13 @@ void dk_endpoint_put_address(rc_buf *out, const dk_endpoint *endpoint)
            endpoint->id, endpoint->address, endpoint->host ? 16 : 0, endpoint->mac);
 }
 
+const char *dk_endpoint_shown_name(const dk_container *container, const dk_endpoint *endpoint)
+{
+    const bool renamed = strcmp(endpoint->name, "bridge") == 0 &&
+                         dk_behaves(container->core, NULL, DK_ONE_PREDEFINED_NETWORK);
+    return renamed ? DK_PODMAN_BRIDGE : endpoint->name;
+}
+
 void dk_endpoints_put(rc_buf *out, const dk_container *container, const rc_call *call)
 {
     const bool with_names = dk_behaves(container->core, call, DK_ENDPOINT_HAS_DNS_NAMES);
@@ -182,8 +188,9 @@ void dk_endpoints_put(rc_buf *out, const dk_container *container, const rc_call 
         const cJSON *settings = endpoint->settings;
         dk_put(out,
                "%,%q:{'IPAMConfig':%j,'Links':%j,'Aliases':%j,'DriverOpts':%j,'NetworkID':'%s',",
-               endpoint->name, dk_get(settings, "IPAMConfig"), dk_get(settings, "Links"),
-               dk_get(settings, "Aliases"), dk_get(settings, "DriverOpts"), endpoint->network_id);
+               dk_endpoint_shown_name(container, endpoint), dk_get(settings, "IPAMConfig"),
+               dk_get(settings, "Links"), dk_get(settings, "Aliases"),
+               dk_get(settings, "DriverOpts"), endpoint->network_id);
         if (with_names && endpoint->network && endpoint->network->resource)
             dk_put(out, "'DNSNames':[%q],", container->name);
         else if (with_names)
@@ -196,7 +203,7 @@ void dk_endpoints_put(rc_buf *out, const dk_container *container, const rc_call 
 
 static void endpoint_remove(dk_container *container, dk_endpoint *self)
 {
-    dk_endpoint_deactivate(container, self);
+    dk_endpoint_deactivate(container->store->networks, self);
     rc_vec_remove(&container->endpoints, self);
     dk_endpoint_free(container, self);
 }
@@ -217,9 +224,9 @@ static void connect_container(dk_container *container, rc_call *call, const cJSO
     const char *target = rc_call_target(call);
     /* A container that is not running only takes a note, even of a network that does not exist. */
     const bool running = container->process != NULL;
-    dk_network *network =
-        dk_network_find(container->store->networks, running ? call : NULL, target);
-    if (!network && running)
+    const bool needed = running || dk_behaves(container->core, call, DK_NETWORKS_MUST_EXIST);
+    dk_network *network = dk_network_find(container->store->networks, needed ? call : NULL, target);
+    if (!network && needed)
         return;
     const dk_endpoint *present = network ? dk_endpoint_named(container, network->name) : NULL;
 
@@ -250,7 +257,9 @@ static void connect_container(dk_container *container, rc_call *call, const cJSO
 static void disconnect_container(dk_container *container, rc_call *call, bool force)
 {
     const char *target = rc_call_target(call);
-    if (container->process && !force && !dk_network_find(container->store->networks, call, target))
+    const bool needed =
+        (container->process && !force) || dk_behaves(container->core, call, DK_NETWORKS_MUST_EXIST);
+    if (needed && !dk_network_find(container->store->networks, call, target))
         return;
     dk_endpoint *endpoint = dk_endpoint_named(container, name_for(container, target));
     if (!endpoint) {

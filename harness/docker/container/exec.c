@@ -10,6 +10,7 @@
 #define ENDED_KEPT 4096
 #define KILLED 137
 #define CANNOT_RUN 126
+#define NOT_FOUND 127
 
 static const dk_field create_fields[] = {
     {"Cmd", DK_STRINGS, NULL},       {"Env", DK_STRINGS, NULL},
@@ -32,6 +33,11 @@ typedef struct exec {
     int exit_code;
     bool ended;
 } exec;
+
+static bool is_podmans(const dk_container *container)
+{
+    return dk_behaves(container->core, NULL, DK_PODMAN_EXECS);
+}
 
 static exec *find(const dk_containers *containers, rc_call *call, const char *id)
 {
@@ -152,9 +158,12 @@ void dk_serve_exec_create(dk_container *container, rc_call *call)
     if (!config)
         return;
     const bool has_command = cJSON_GetArraySize(dk_get(config, "Cmd")) > 0;
+    const bool improper = !container->process && is_podmans(container);
     if (!has_command)
         dk_refuse(call, 400, "No exec command specified");
-    if (!has_command || !dk_container_need_running(container, call)) {
+    else if (improper)
+        dk_refuse(call, 500, "can only create exec sessions on running containers");
+    if (!has_command || improper || !dk_container_need_running(container, call)) {
         cJSON_Delete(config);
         return;
     }
@@ -214,9 +223,11 @@ static bool run(exec *self, rc_call *call)
                                "process: exec: \"%s\": executable file not found in $PATH: "
                                "unknown\r\n",
                                argv->valuestring);
-        on_ended(self, CANNOT_RUN);
+        on_ended(self,
+                 dk_behaves(container->core, call, DK_ABSENT_EXEC_IS_127) ? NOT_FOUND : CANNOT_RUN);
         if (call) {
-            dk_console_send(&self->console, call, DK_STDOUT, text);
+            dk_console_send(&self->console, call, is_podmans(container) ? DK_STDERR : DK_STDOUT,
+                            text);
             rc_call_end(call);
         }
         free(text);
@@ -252,10 +263,11 @@ void dk_serve_exec_start(dk_containers *containers, rc_call *call)
     const bool used = self->ended || self->process;
     char *problem = rc_format("exec command %s %s\r\n", self->id,
                               self->ended ? "has already run" : "is already running");
-    if (!detached)
+    const bool refused = used && (detached || is_podmans(self->container));
+    if (!detached && !refused)
         dk_console_begin(&self->console, call, RC_HIJACKED);
-    if (used && detached) {
-        dk_refuse(call, 409, "%s", problem);
+    if (refused) {
+        dk_refuse(call, is_podmans(self->container) ? 500 : 409, "%s", problem);
     } else if (used) {
         dk_console_send(&self->console, call, DK_STDOUT, problem);
         rc_call_end(call);
@@ -276,7 +288,7 @@ void dk_serve_exec_resize(dk_containers *containers, rc_call *call)
         return;
     const exec *self = find(containers, call, rc_call_target(call));
     if (self && dk_container_need_running(self->container, call))
-        dk_send_empty(call, 200);
+        dk_send_empty(call, is_podmans(self->container) ? 201 : 200);
 }
 
 void dk_serve_exec_inspect(dk_containers *containers, rc_call *call)
@@ -290,7 +302,7 @@ void dk_serve_exec_inspect(dk_containers *containers, rc_call *call)
     user = *user ? user : dk_string(self->container->config, "User");
     rc_buf out = DK_TEXT;
     dk_put(&out, "{'ID':'%s','Running':%b,'ExitCode':", self->id, self->process != NULL);
-    dk_put(&out, self->ended ? "%d" : "null", self->exit_code);
+    dk_put(&out, self->ended || is_podmans(self->container) ? "%d" : "null", self->exit_code);
     dk_put(&out, ",'ProcessConfig':{'tty':%b,'entrypoint':%j,'arguments':[", self->console.tty,
            argv);
     for (const cJSON *word = argv->next; word; word = word->next)

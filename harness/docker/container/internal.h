@@ -39,25 +39,36 @@ void dk_lag_cancel(dk_container *container);
 /* ties.c. These look up the containers that a new one names. */
 bool dk_namespaces_plan(dk_container *container, rc_call *call);
 bool dk_links_plan(dk_container *container, rc_call *call);
-/* Whether they let it start. */
-bool dk_ties_check(const dk_container *container, rc_error *error);
+/* Starts those that this engine starts before it. */
+void dk_ties_start_owners(const dk_container *container, const rc_call *call);
+/* 0 if they let it start, or the status of the failure. */
+int dk_ties_check(const dk_container *container, rc_error *error);
+/* Whether another container keeps it from being removed. */
+bool dk_ties_hold(const dk_container *container);
+void dk_ties_refuse_removal(const dk_container *container, rc_call *call);
 /* Its process has started; its process has ended, which kills all in its pid namespace. */
 void dk_ties_join(dk_container *container);
 void dk_ties_end(dk_container *container);
 void dk_ties_free(dk_container *container);
 
-/* waits.c: the calls that wait for a container, which are wait, stop and restart. */
+/* waits.c: the calls that wait for a container, which are wait, stop, restart and some deletes. */
 typedef enum dk_wake {
     DK_WAKE_EXIT,
     DK_WAKE_REMOVAL,
     DK_WAKE_SHUTDOWN
 } dk_wake;
 
-/* Answers those that this concerns, but for restarts. */
+/* Answers those that this concerns, but for restarts and deletes. */
 void dk_waits_notify(dk_container *container, dk_wake cause);
+/* Whether AutoRemove is to follow the coming exit with no lag. */
 bool dk_waits_for_removal(const dk_container *container);
-/* Takes a waiting restart's call, or gives NULL. */
+/* Each takes a waiting call of its kind, or gives NULL. */
 rc_call *dk_waits_take_restart(dk_container *container);
+rc_call *dk_waits_take_delete(dk_container *container);
+/* Sends an event for each stop that waits. */
+void dk_waits_announce_stops(const dk_container *container);
+/* Stops a running container, which is removed as it exits. That answers the call. */
+void dk_stop_to_delete(dk_container *container, rc_call *call);
 
 /* exec.c. As the container stops, those that run are killed and those never started are forgotten.
  */
@@ -99,11 +110,11 @@ void dk_mounts_put(rc_buf *out, const dk_container *container);
 bool dk_endpoints_plan(dk_container *container, rc_call *call, const cJSON *config);
 /* For a start. Gives 0, or the status of the failure, after which some may be active. */
 int dk_endpoints_activate(dk_container *container, rc_error *error);
-/* Does nothing to one that is not active. */
-void dk_endpoint_deactivate(dk_container *container, dk_endpoint *endpoint);
 /* Tells nobody. */
 void dk_endpoint_free(dk_container *container, dk_endpoint *self);
 dk_endpoint *dk_endpoint_named(const dk_container *container, const char *name);
+/* Its network's name, as a container shows it. */
+const char *dk_endpoint_shown_name(const dk_container *container, const dk_endpoint *endpoint);
 /* Writes the members that give its address. Takes NULL. */
 void dk_endpoint_put_address(rc_buf *out, const dk_endpoint *endpoint);
 void dk_endpoints_put(rc_buf *out, const dk_container *container, const rc_call *call);

@@ -1,4 +1,4 @@
-/* Lists containers, newest first. */
+/* Lists containers. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -6,12 +6,13 @@
 
 static const char known[] = " ancestor before exited expose health id isolation is-task label name "
                             "network publish since status volume ";
+static const char known_to_podman[] = " ancestor before exited health id label name network since "
+                                      "status volume ";
 
 typedef struct query {
     dk_filters filters;
     bool all;
     long limit;
-
     const dk_container *before;
     const dk_container *since;
 } query;
@@ -29,11 +30,28 @@ static bool exited_with(const char *value, const void *arg)
            !dk_container_live(container);
 }
 
+/* Only Podman lets "stopped" through. */
+static bool has_status(const char *value, const void *container)
+{
+    return strcmp(strcmp(value, "stopped") == 0 ? "exited" : value,
+                  dk_container_status(container)) == 0;
+}
+
+static bool has_health(const char *value, const void *arg)
+{
+    const dk_container *container = arg;
+    return strcmp(value, dk_container_health(container)) == 0 &&
+           (strcmp(value, "none") != 0 || !dk_behaves(container->core, NULL, DK_PODMAN_FILTERS));
+}
+
 static bool has_volume(const char *value, const void *arg)
 {
-    RC_EACH (i, const dk_mount *, mount, &((const dk_container *)arg)->mounts) {
+    const dk_container *container = arg;
+    const bool by_target = !dk_behaves(container->core, NULL, DK_PODMAN_FILTERS);
+    RC_EACH (i, const dk_mount *, mount, &container->mounts) {
         const char *source = mount->volume ? mount->volume->name : mount->source;
-        if (strcmp(value, mount->target) == 0 || (source && strcmp(value, source) == 0))
+        if (((by_target || !mount->volume) && strcmp(value, mount->target) == 0) ||
+            (source && strcmp(value, source) == 0))
             return true;
     }
     return false;
@@ -42,7 +60,8 @@ static bool has_volume(const char *value, const void *arg)
 static bool has_network(const char *value, const void *arg)
 {
     RC_EACH (i, const dk_endpoint *, endpoint, &((const dk_container *)arg)->endpoints) {
-        if (strcmp(value, endpoint->name) == 0 || rc_starts_with(endpoint->network_id, value))
+        if (strcmp(value, dk_endpoint_shown_name(arg, endpoint)) == 0 ||
+            rc_starts_with(endpoint->network_id, value))
             return true;
     }
     return false;
@@ -68,14 +87,17 @@ static bool has_id(const char *value, const void *arg)
 static bool is_listed(const query *self, const dk_container *container)
 {
     const dk_filters *filters = &self->filters;
-    if (!self->all && !dk_container_live(container))
+    const bool runs = container->state == DK_PAUSED
+                          ? !dk_behaves(container->core, NULL, DK_PAUSED_IS_NOT_RUNNING)
+                          : dk_container_live(container);
+    if (container->hidden || (!self->all && !runs))
         return false;
     return filters->terms.count == 0 ||
            (dk_flag_fits(filters, false) &&
             dk_filters_labels(filters, "label", dk_get(container->config, "Labels")) &&
             dk_filters_any(filters, "id", has_id, container) && has_name(filters, container) &&
-            dk_filters_exact(filters, "status", dk_container_status(container)) &&
-            dk_filters_exact(filters, "health", dk_container_health(container)) &&
+            dk_filters_any(filters, "status", has_status, container) &&
+            dk_filters_any(filters, "health", has_health, container) &&
             dk_filters_any(filters, "exited", exited_with, container) &&
             dk_filters_any(filters, "ancestor", is_ancestor, container) &&
             dk_filters_any(filters, "volume", has_volume, container) &&
@@ -101,7 +123,9 @@ static bool check_words(const query *self, rc_call *call, const char *key, const
 
 static bool read_query(query *self, const dk_containers *containers, rc_call *call)
 {
-    if (!dk_filters_read(&self->filters, containers->core, call, known, "is-task"))
+    const bool podmans = dk_behaves(containers->core, call, DK_PODMAN_FILTERS);
+    if (!dk_filters_read(&self->filters, containers->core, call, podmans ? known_to_podman : known,
+                         "is-task"))
         return false;
     char *end;
     self->limit = strtol(dk_param(call, "limit"), &end, 10);
@@ -116,11 +140,15 @@ static bool read_query(query *self, const dk_containers *containers, rc_call *ca
     if (since)
         self->since = dk_container_find(containers, NULL, since);
     if ((before && !self->before) || (since && !self->since))
-        return dk_refuse(call, 500, "no such container %s",
-                         before && !self->before ? before : since);
-    return check_words(self, call, "status",
-                       " created running paused restarting removing exited dead ") &&
-           check_words(self, call, "health", " starting healthy unhealthy none ") &&
+        return dk_refuse(call,
+                         dk_behaves(containers->core, call, DK_ABSENT_BOUND_IS_404) ? 404 : 500,
+                         "no such container %s", before && !self->before ? before : since);
+    return check_words(
+               self, call, "status",
+               podmans
+                   ? " created initialized running paused stopping stopped removing exited unknown "
+                   : " created running paused restarting removing exited dead ") &&
+           (podmans || check_words(self, call, "health", " starting healthy unhealthy none ")) &&
            check_words(self, call, "exited", NULL);
 }
 
@@ -194,21 +222,26 @@ void dk_serve_list(dk_containers *containers, rc_call *call)
         dk_filters_free(&self.filters);
         return;
     }
-    rc_buf out = DK_TEXT;
-    long count = 0;
-    dk_put(&out, "[");
+    rc_vec found = {0};
     for (rc_link *link = containers->list.previous; link != &containers->list;
          link = link->previous) {
-        const dk_container *container = RC_OWNER(link, dk_container, link);
+        dk_container *container = RC_OWNER(link, dk_container, link);
         if (self.before) {
             self.before = container == self.before ? NULL : self.before;
-        } else if (container == self.since || (self.limit > 0 && count == self.limit)) {
+        } else if (container == self.since ||
+                   (self.limit > 0 && found.count == (size_t)self.limit)) {
             break;
         } else if (is_listed(&self, container)) {
-            dk_container_put_summary(&out, container, call);
-            count++;
+            rc_vec_push(&found, container);
         }
     }
+    const bool reversed =
+        self.limit <= 0 && dk_behaves(containers->core, call, DK_LISTS_OLDEST_FIRST);
+    rc_buf out = DK_TEXT;
+    dk_put(&out, "[");
+    for (size_t i = 0; i < found.count; i++)
+        dk_container_put_summary(&out, found.items[reversed ? found.count - 1 - i : i], call);
+    rc_vec_free(&found, NULL);
     dk_put(&out, "]");
     dk_send_filtered(call, &self.filters, &out);
 }

@@ -167,7 +167,8 @@ static bool plan_mount(dk_container *container, rc_call *call, cJSON *spec)
     else if (type == bind_type && *source != '/')
         problem = "mount path must be absolute";
     else if (type == bind_type && access(source, F_OK) != 0 && errno != EACCES &&
-             !dk_flag(dk_get(spec, "BindOptions"), "CreateMountpoint"))
+             !dk_flag(dk_get(spec, "BindOptions"), "CreateMountpoint") &&
+             !dk_behaves(container->core, call, DK_BIND_NEEDS_NO_SOURCE))
         problem = "bind source path does not exist";
     if (problem)
         return dk_refuse(call, 400, "invalid mount config for type \"%s\": %s: %s", name, problem,
@@ -209,8 +210,9 @@ bool dk_mounts_plan(dk_container *container, rc_call *call)
 
 static dk_volume *ensure(const dk_container *container, const planned *plan, uint64_t seq)
 {
+    const bool unlabelled = dk_behaves(container->core, NULL, DK_MOUNT_DROPS_LABELS);
     return dk_volume_ensure(container->store->volumes, plan->mount.source,
-                            dk_get(plan->options, "Labels"),
+                            unlabelled ? NULL : dk_get(plan->options, "Labels"),
                             dk_get(dk_get(plan->options, "DriverConfig"), "Options"), seq);
 }
 
@@ -229,6 +231,8 @@ void dk_mounts_create(dk_container *container, uint64_t seq)
             continue;
         dk_volume *volume = ensure(container, plan, seq);
         plan->mount.volume = volume;
+        if (dk_behaves(container->core, NULL, DK_ANONYMOUS_STAYS_ANONYMOUS))
+            plan->mount.named = !volume->anonymous;
         plan->mount.user.id = container->id;
         rc_list_append(&volume->users, &plan->mount.user.link);
         rc_ledger_uses(container->core->ledger, container->resource, volume->resource, true);

@@ -65,7 +65,7 @@ static void reap_containers(const dk_ryuk *self)
     RC_LIST_EACH_SAFE (dk_container, each, next, &self->container->store->list, link) {
         const cJSON *labels = dk_get(each->config, "Labels");
         const uint64_t seq = condemned(self, each->name, labels);
-        if (!seq || each == self->container ||
+        if (!seq || each == self->container || each->hidden ||
             strcmp(rc_json_string(labels, OWN_LABEL, ""), "true") == 0)
             continue;
         note(self, RC_NOTE_RYUK_REMOVES_CONTAINER, each->name);
@@ -79,7 +79,7 @@ static void reap_unused(const dk_ryuk *self)
     const dk_containers *store = self->container->store;
     RC_LIST_EACH_SAFE (dk_network, each, next, &store->networks->list, link) {
         const uint64_t seq = condemned(self, each->name, dk_get(each->config, "Labels"));
-        if (seq && dk_network_is_unused(each)) {
+        if (seq && dk_network_is_unused(store->networks, each)) {
             note(self, RC_NOTE_RYUK_REMOVES_NETWORK, each->name);
             dk_network_remove(store->networks, each, seq);
         }

@@ -7,6 +7,8 @@
 
 #define SHARED "container:"
 
+static const char *const modes[] = {"PidMode", "IpcMode", "NetworkMode"};
+
 /* The name or id in a mode of the form "container:X", or NULL. */
 static const char *shared_with(const dk_container *container, const char *key)
 {
@@ -60,9 +62,48 @@ bool dk_links_plan(dk_container *container, rc_call *call)
 
 bool dk_namespaces_plan(dk_container *container, rc_call *call)
 {
+    if (cJSON_GetArraySize(dk_get(container->host_config, "Links")) > 0 &&
+        dk_behaves(container->core, call, DK_HAS_NO_LINKS))
+        return dk_refuse_exactly(call, 400, "bad parameter: link is not supported");
     return plan_namespace(container, call, "PidMode", true) &&
            plan_namespace(container, call, "IpcMode", true) &&
-           plan_namespace(container, call, "NetworkMode", false);
+           plan_namespace(container, call, "NetworkMode",
+                          dk_behaves(container->core, call, DK_OWNERS_ARE_DEPENDENCIES));
+}
+
+void dk_ties_start_owners(const dk_container *container, const rc_call *call)
+{
+    if (!dk_behaves(container->core, call, DK_OWNERS_ARE_DEPENDENCIES))
+        return;
+    for (size_t i = 0; i < RC_COUNT(modes); i++) {
+        const char *id = shared_with(container, modes[i]);
+        dk_container *owner = id ? dk_container_find(container->store, NULL, id) : NULL;
+        if (!owner || dk_container_live(owner) || dk_container_doomed(owner))
+            continue;
+        if (call)
+            dk_container_touch(owner, call, "started");
+        dk_container_start(owner, NULL);
+    }
+}
+
+bool dk_ties_hold(const dk_container *container)
+{
+    if (!dk_behaves(container->core, NULL, DK_OWNERS_ARE_DEPENDENCIES))
+        return false;
+    RC_LIST_EACH (const dk_container, other, &container->store->list, link) {
+        for (size_t i = 0; i < RC_COUNT(modes); i++) {
+            const char *id = shared_with(other, modes[i]);
+            if (id && strcmp(id, container->id) == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+void dk_ties_refuse_removal(const dk_container *container, rc_call *call)
+{
+    dk_refuse(call, 500, "container %s has dependent containers which must be removed before it",
+              container->id);
 }
 
 static dk_container *running(const dk_container *container, const char *id, const char *purpose,
@@ -80,13 +121,14 @@ static bool shares_ipc(const dk_container *donor, rc_error *error)
     const char *mode = dk_string(donor->host_config, "IpcMode");
     return strcmp(mode, "shareable") == 0 || strcmp(mode, "host") == 0 ||
            rc_starts_with(mode, SHARED) ||
+           dk_behaves(donor->core, NULL, DK_OWNERS_ARE_DEPENDENCIES) ||
            rc_fail(error,
                    "can't join IPC of container %s: non-shareable IPC (hint: use "
                    "IpcMode:shareable for the donor container)",
                    donor->id);
 }
 
-bool dk_ties_check(const dk_container *container, rc_error *error)
+static bool links_allow(const dk_container *container, rc_error *error)
 {
     RC_EACH (i, const char *, id, &container->links) {
         const dk_container *other = running(container, id, "link to", error);
@@ -97,12 +139,22 @@ bool dk_ties_check(const dk_container *container, rc_error *error)
                            "Cannot link to /%s, as it does not belong to the default network",
                            other->name);
     }
+    return true;
+}
+
+int dk_ties_check(const dk_container *container, rc_error *error)
+{
+    if (!links_allow(container, error))
+        return 500;
+    const bool typed = dk_behaves(container->core, NULL, DK_IPC_REFUSALS_TYPED);
     const char *ipc = shared_with(container, "IpcMode");
     const dk_container *donor = ipc ? running(container, ipc, "join IPC of", error) : NULL;
-    if (ipc && !(donor && shares_ipc(donor, error)))
-        return false;
+    if (ipc && !donor)
+        return typed && dk_container_find(container->store, NULL, ipc) ? 409 : 500;
+    if (ipc && !shares_ipc(donor, error))
+        return typed ? 400 : 500;
     const char *pid = shared_with(container, "PidMode");
-    return !pid || running(container, pid, "join PID of", error);
+    return !pid || running(container, pid, "join PID of", error) ? 0 : 500;
 }
 
 void dk_ties_join(dk_container *container)

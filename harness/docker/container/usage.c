@@ -40,14 +40,15 @@ typedef struct sampler {
 } sampler;
 
 /* A container that runs is idle. One that does not reads zero throughout. */
-static void put_sample(rc_buf *out, const dk_container *container)
+static void put_sample(rc_buf *out, const dk_container *container, bool named)
 {
     const bool runs = container->process != NULL;
     const int64_t now = runs ? dk_clock_now(&container->core->clock) : 0;
     const int64_t before = runs ? now - DK_SECOND : 0;
     const double limit = dk_number(container->host_config, "Memory");
-    dk_put(out, "{'read':%t,'preread':%t,'name':'/%s','id':'%s','num_procs':0,'storage_stats':{},",
-           now, before, container->name, container->id);
+    dk_put(out, "{'read':%t,'preread':%t,'num_procs':0,'storage_stats':{},", now, before);
+    if (named)
+        dk_put(out, "'name':'/%s','id':'%s',", container->name, container->id);
     for (int earlier = 0; earlier < 2; earlier++)
         dk_put(out,
                "'%scpu_stats':{'cpu_usage':{'total_usage':0,'usage_in_kernelmode':0,"
@@ -85,7 +86,7 @@ static void sample(void *arg)
     }
     if (!rc_call_congested(self->call)) {
         rc_buf out = DK_TEXT;
-        put_sample(&out, container);
+        put_sample(&out, container, true);
         dk_put(&out, "\n");
         dk_stream(self->call, &out);
     }
@@ -103,7 +104,9 @@ void dk_serve_stats(dk_container *container, rc_call *call)
     static const rc_call_events events = {.hangup = stop_sampling};
     if (rc_request_param(rc_call_request(call), "stream") && !dk_param_flag(call, "stream")) {
         rc_buf out = DK_TEXT;
-        put_sample(&out, container);
+        const bool nameless = container->process && dk_param_flag(call, "one-shot") &&
+                              dk_behaves(container->core, call, DK_ONE_SHOT_IS_NAMELESS);
+        put_sample(&out, container, !nameless);
         dk_send(call, 200, &out);
         return;
     }

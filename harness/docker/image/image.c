@@ -241,14 +241,25 @@ void dk_image_event(dk_images *images, const char *action, const char *id, const
     free(full);
 }
 
-static void put_names(rc_buf *out, const dk_image *image)
+const char *dk_image_name_lead(const dk_core *core, const char *normal)
+{
+    const size_t first = strcspn(normal, "/");
+    if (!dk_behaves(core, NULL, DK_NAMES_HAVE_REGISTRY))
+        return "";
+    if (!normal[first])
+        return "docker.io/library/";
+    return strcspn(normal, ".:") < first || rc_starts_with(normal, "localhost/") ? ""
+                                                                                 : "docker.io/";
+}
+
+static void put_names(rc_buf *out, const dk_core *core, const dk_image *image)
 {
     dk_put(out, "'Id':'" ID_LEAD "%s'", image->id);
     for (int digests = 0; digests < 2; digests++) {
         dk_put(out, digests ? ",'RepoDigests':[" : ",'RepoTags':[");
         RC_EACH (i, const char *, name, &image->tags) {
             if ((strchr(name, '@') != NULL) == digests)
-                dk_put(out, "%,%q", name);
+                dk_put(out, "%,'%s%e'", dk_image_name_lead(core, name), name);
         }
         dk_put(out, "]");
     }
@@ -285,7 +296,7 @@ void dk_serve_image_inspect(dk_images *images, rc_call *call)
         return;
     rc_buf out = DK_TEXT;
     dk_put(&out, "{");
-    put_names(&out, image);
+    put_names(&out, images->core, image);
     dk_put(&out, ",'Parent':'','Comment':'','Created':%t,'DockerVersion':'','Author':'','Config':",
            image->created);
     dk_put_fields(&out, image->config, dk_create_fields);
@@ -307,15 +318,17 @@ void dk_serve_image_history(dk_images *images, rc_call *call)
            "[{'Id':'" ID_LEAD "%s','Created':%l,'CreatedBy':'','Comment':'','Size':%d,'Tags':[",
            image->id, image->created / DK_SECOND, DK_IMAGE_SIZE);
     RC_EACH (i, const char *, name, &image->tags)
-        dk_put(&out, "%,%q", name);
+        dk_put(&out, "%,'%s%e'", dk_image_name_lead(images->core, name), name);
     dk_put(&out, "]}]");
     dk_send(call, 200, &out);
 }
 
-void dk_image_put_summary(rc_buf *out, const dk_image *image, bool counts_users)
+void dk_image_put_summary(rc_buf *out, const dk_images *images, const dk_image *image,
+                          const rc_call *call)
 {
+    const bool counts_users = !call || dk_behaves(images->core, call, DK_IMAGES_COUNT_USERS);
     dk_put(out, "%,{");
-    put_names(out, image);
+    put_names(out, images->core, image);
     dk_put(out,
            ",'ParentId':'','Created':%l,'Size':%d,'SharedSize':-1,'VirtualSize':%d,"
            "'Labels':%j,'Containers':%d}",
@@ -350,7 +363,7 @@ void dk_serve_image_list(dk_images *images, rc_call *call)
             !dk_filters_labels(&filters, "label", labels) ||
             !dk_filters_any(&filters, "reference", has_reference, image))
             continue;
-        dk_image_put_summary(&out, image, dk_behaves(images->core, call, DK_IMAGES_COUNT_USERS));
+        dk_image_put_summary(&out, images, image, call);
     }
     dk_put(&out, "]");
     dk_send_filtered(call, &filters, &out);

@@ -45,10 +45,10 @@ typedef struct dk_image {
     X(IMAGE_HISTORY, images, dk_serve_image_history)                                               \
     X(IMAGE_PRUNE, images, dk_serve_image_prune)                                                   \
     X(IMAGE_INSPECT, images, dk_serve_image_inspect)                                               \
-    X(IMAGE_TAG, images, dk_serve_image_tag)                                                       \
-    X(IMAGE_DELETE, images, dk_serve_image_delete)
+    X(IMAGE_TAG, images, dk_serve_image_tag)
 DK_IMAGE_ROUTES(DK_DECLARE_ROUTE)
 void dk_serve_image_pull(dk_images *images, rc_call *call);
+void dk_serve_image_delete(dk_images *images, rc_call *call);
 
 /* Makes the images that the world names in full. */
 void dk_images_init(dk_images *images, dk_core *core);
@@ -77,8 +77,13 @@ void dk_image_remove(dk_images *images, dk_image *image);
 const cJSON *dk_image_common_entry(const dk_image *image);
 /* The configuration that a world's entry, or NULL, gives. The caller deletes it. */
 cJSON *dk_image_config_of(const cJSON *spec);
-/* Writes it as an item of a list. */
-void dk_image_put_summary(rc_buf *out, const dk_image *image, bool counts_users);
+/* Writes it as an item of the call's list, or with NULL of the disk usage. */
+void dk_image_put_summary(rc_buf *out, const dk_images *images, const dk_image *image,
+                          const rc_call *call);
+/* What this engine shows in front of a normal reference. */
+const char *dk_image_name_lead(const dk_core *core, const char *normal);
+/* Whether a delete of this reference, which finds the image, would take its last name. */
+bool dk_image_would_go(const dk_images *images, const dk_image *image, const char *reference);
 
 /* derive.c. A new image with no name, which starts as a copy of `base`, or with NULL as an empty
  * one. `id` is NULL for any. It ends in dk_image_publish or dk_image_discard. */

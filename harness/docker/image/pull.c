@@ -118,7 +118,7 @@ void dk_serve_image_pull(dk_images *images, rc_call *call)
     else if (!is_authorized(call, spec))
         dk_refuse(call, 500, "unauthorized: authentication required");
     else if (error && status != 200)
-        dk_refuse(call, status, "%s", error);
+        dk_refuse_exactly(call, status, error);
     else
         begin(images, call, normal, spec);
     free(normal);

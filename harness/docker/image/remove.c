@@ -28,7 +28,7 @@ static bool in_one_repository(const dk_image *image)
 
 static void put_untagged(rc_buf *out, dk_images *images, const dk_image *image, const char *normal)
 {
-    dk_put(out, "%,{'Untagged':%q}", normal);
+    dk_put(out, "%,{'Untagged':'%s%e'}", dk_image_name_lead(images->core, normal), normal);
     dk_image_event(images, "untag", image->id, NULL);
     rc_ledger_tag_changed(images->core->ledger, &(rc_tag_change){normal, .from = image->id});
     dk_image_untag(images, normal);
@@ -56,6 +56,11 @@ void dk_image_remove(dk_images *images, dk_image *image)
     rc_buf_free(&unread);
 }
 
+bool dk_image_would_go(const dk_images *images, const dk_image *image, const char *reference)
+{
+    return image->tags.count == 1 || dk_image_by_id(images, reference) == image;
+}
+
 void dk_serve_image_delete(dk_images *images, rc_call *call)
 {
     const char *target = rc_call_target(call);
@@ -66,16 +71,18 @@ void dk_serve_image_delete(dk_images *images, rc_call *call)
     const bool whole = dk_image_by_id(images, target) == image;
     const dk_user *user = user_of(image);
     const bool running = user && user->live;
-    if (user && (whole ? running || !force : image->tags.count == 1 && !force)) {
+    const bool unforceable =
+        running && (whole || dk_behaves(images->core, call, DK_IMAGE_TAKES_CONTAINERS));
+    if (user && dk_image_would_go(images, image, target) && (unforceable || !force)) {
         dk_refuse(call, 409,
                   "conflict: unable to delete %s (%s be forced) - image is being used by %s "
                   "container %.12s",
-                  target, whole && running ? "cannot" : "must", running ? "running" : "stopped",
+                  target, unforceable ? "cannot" : "must", running ? "running" : "stopped",
                   user->id);
         return;
     }
     if (whole && !force && !in_one_repository(image)) {
-        dk_refuse(call, 409,
+        dk_refuse(call, dk_behaves(images->core, call, DK_REFUSALS_ARE_500) ? 500 : 409,
                   "conflict: unable to delete %.12s (must be forced) - image is referenced in "
                   "multiple repositories",
                   image->id);

@@ -24,7 +24,8 @@ static void add_file(rc_vec *files, const char *path, rc_buf *content)
     rc_vec_push(files, file);
 }
 
-static void add_image(rc_vec *files, rc_buf *manifest, const dk_image *image, const char *name)
+static void add_image(rc_vec *files, rc_buf *manifest, const dk_core *core, const dk_image *image,
+                      const char *name)
 {
     char *path = rc_format("%s.json", image->id);
     char *normal = rc_reference_normal(name);
@@ -37,7 +38,7 @@ static void add_image(rc_vec *files, rc_buf *manifest, const dk_image *image, co
     dk_put(manifest, "%,{'Config':%q,'Layers':['" LAYER "'],'RepoTags':[", path);
     RC_EACH (i, const char *, tag, &image->tags) {
         if (normal && strcmp(tag, normal) == 0)
-            dk_put(manifest, "%q", tag);
+            dk_put(manifest, "'%s%e'", dk_image_name_lead(core, tag), tag);
     }
     dk_put(manifest, "]}");
     free(normal);
@@ -62,7 +63,7 @@ void dk_serve_image_save(dk_images *images, rc_call *call)
         const dk_image *image = dk_image_find(images, call, names.items[i]);
         good = image != NULL;
         if (image) {
-            add_image(&files, &manifest, image, names.items[i]);
+            add_image(&files, &manifest, images->core, image, names.items[i]);
             dk_image_event(images, "save", image->id, NULL);
         }
     }
@@ -143,7 +144,8 @@ static bool load_one(dk_images *images, const rc_call *call, int archive, const 
         if (tags.count == 0)
             dk_put(out, "{'stream':'Loaded image ID: sha256:%s\\n'}\r\n", image->id);
         RC_EACH (i, const char *, tag, &tags)
-            dk_put(out, "{'stream':'Loaded image: %e\\n'}\r\n", tag);
+            dk_put(out, "{'stream':'Loaded image: %s%e\\n'}\r\n",
+                   dk_image_name_lead(images->core, tag), tag);
     }
     rc_vec_free(&tags, free);
     cJSON_Delete(saved);

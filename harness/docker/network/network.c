@@ -36,6 +36,7 @@ void dk_networks_init(dk_networks *networks, dk_core *core)
         {"bridge", "bridge"}, {"host", "host"}, {"none", "null"}};
     networks->core = core;
     rc_list_init(&networks->list);
+    rc_list_init(&networks->members);
     /* Engines that run side by side share the loopback addresses, so each starts somewhere else. */
     networks->subnets = (unsigned)(dk_random(&networks->core->random) % SUBNETS);
     networks->last_host = (unsigned)(dk_random(&networks->core->random) % DK_HOSTS);
@@ -89,6 +90,19 @@ void dk_address_drop(dk_networks *networks, dk_endpoint *endpoint)
     endpoint->address[0] = endpoint->mac[0] = '\0';
 }
 
+void dk_endpoint_deactivate(dk_networks *networks, dk_endpoint *endpoint)
+{
+    dk_network *network = endpoint->network;
+    if (!network)
+        return;
+    dk_address_drop(networks, endpoint);
+    rc_list_remove(&endpoint->link);
+    endpoint->network = NULL;
+    if (network->resource)
+        rc_ledger_uses(networks->core->ledger, *endpoint->user, network->resource, false);
+    dk_network_event(networks, network, "disconnect", endpoint->container_id);
+}
+
 dk_network *dk_network_create(dk_networks *networks, cJSON *config, const char *id, uint64_t seq)
 {
     dk_network *network = add(networks, config, id);
@@ -134,8 +148,17 @@ void dk_network_remove(dk_networks *networks, dk_network *network, uint64_t seq)
     network_free(networks, network);
 }
 
+/* Where host and none are only modes of a container, no call finds or lists them. */
+static bool is_shown(const dk_networks *networks, const dk_network *network)
+{
+    return network->subnet || !dk_behaves(networks->core, NULL, DK_ONE_PREDEFINED_NETWORK);
+}
+
 dk_network *dk_network_find(const dk_networks *networks, rc_call *call, const char *reference)
 {
+    if (strcmp(reference, DK_PODMAN_BRIDGE) == 0 && !rc_map_get(&networks->names, reference) &&
+        dk_behaves(networks->core, call, DK_ONE_PREDEFINED_NETWORK))
+        reference = "bridge";
     bool ambiguous;
     dk_network *network = rc_index_find(&networks->ids, reference, &ambiguous);
     dk_network *by_name = rc_map_get(&networks->names, reference);
@@ -143,6 +166,8 @@ dk_network *dk_network_find(const dk_networks *networks, rc_call *call, const ch
         ambiguous = by_name->name_repeats;
         network = ambiguous ? NULL : by_name;
     }
+    if (network && call && !is_shown(networks, network))
+        network = NULL;
     if (!network)
         dk_refuse(call, ambiguous ? 400 : 404, "network %s %s", reference,
                   ambiguous ? "is ambiguous" : "not found");
@@ -168,7 +193,7 @@ static bool check_create(const dk_networks *networks, rc_call *call, const cJSON
         return true;
     dk_note_lack(call, "the network driver %s", driver);
     if (!strcmp(driver, "overlay"))
-        return dk_refuse(call, dk_behaves(networks->core, call, DK_NO_SWARM_IS_500) ? 500 : 503,
+        return dk_refuse(call, dk_behaves(networks->core, call, DK_NO_SWARM_IS_403) ? 403 : 500,
                          "This node is not a swarm manager.");
     return dk_refuse(call, 404, "plugin \"%s\" not found", driver);
 }
@@ -206,7 +231,8 @@ static void put_members(rc_buf *out, const dk_network *network)
     }
 }
 
-static void put_network(rc_buf *out, const dk_network *network, bool with_members)
+static void put_network(rc_buf *out, const dk_core *core, const dk_network *network,
+                        bool with_members)
 {
     const cJSON *config = network->config;
     const cJSON *ranges = dk_get(dk_get(config, "IPAM"), "Config");
@@ -217,9 +243,11 @@ static void put_network(rc_buf *out, const dk_network *network, bool with_member
            dk_flag(config, "EnableIPv6"), dk_get(dk_get(config, "IPAM"), "Options"));
     if (cJSON_GetArraySize(ranges) > 0)
         dk_put(out, "%j", ranges);
+    else if (network->subnet)
+        dk_put(out, "[{'Subnet':'127.%d.0.0/16','Gateway':'127.%d.0.1'}]", network->subnet,
+               network->subnet);
     else
-        dk_put(out, network->subnet ? "[{'Subnet':'127.%d.0.0/16','Gateway':'127.%d.0.1'}]" : "[]",
-               network->subnet, network->subnet);
+        dk_put(out, dk_behaves(core, NULL, DK_NO_RANGES_IS_NULL) ? "null" : "[]");
     dk_put(out,
            "},'Internal':%b,'Attachable':%b,'Ingress':false,'ConfigFrom':{'Network':''},"
            "'ConfigOnly':%b,'Containers':{",
@@ -236,32 +264,41 @@ void dk_serve_network_inspect(dk_networks *networks, rc_call *call)
     if (!network)
         return;
     rc_buf out = DK_TEXT;
-    put_network(&out, network, true);
+    put_network(&out, networks->core, network, true);
     dk_send(call, 200, &out);
 }
 
-bool dk_network_is_unused(const dk_network *network)
+bool dk_network_is_unused(const dk_networks *networks, const dk_network *network)
 {
+    if (dk_behaves(networks->core, NULL, DK_ANY_MEMBER_HOLDS_NETWORK)) {
+        RC_LIST_EACH (const dk_endpoint, member, &networks->members, among_members) {
+            if (strcmp(member->name, network->name) == 0)
+                return false;
+        }
+    }
     return network->resource && rc_list_empty(&network->endpoints);
 }
 
 void dk_serve_network_list(dk_networks *networks, rc_call *call)
 {
     dk_filters filters;
-    if (!dk_filters_read(&filters, networks->core, call,
-                         " dangling driver id label name scope type ", "dangling"))
+    const char *known = dk_behaves(networks->core, call, DK_PODMAN_FILTERS)
+                            ? " dangling driver id label name "
+                            : " dangling driver id label name scope type ";
+    if (!dk_filters_read(&filters, networks->core, call, known, "dangling"))
         return;
     rc_buf out = DK_TEXT;
     dk_put(&out, "[");
     RC_LIST_EACH (const dk_network, network, &networks->list, link) {
-        if (dk_flag_fits(&filters, dk_network_is_unused(network)) &&
+        if (is_shown(networks, network) &&
+            dk_flag_fits(&filters, dk_network_is_unused(networks, network)) &&
             dk_filters_exact(&filters, "driver", network->driver) &&
             dk_filters_search(&filters, "id", network->id) &&
             dk_filters_search(&filters, "name", network->name) &&
             dk_filters_labels(&filters, "label", dk_get(network->config, "Labels")) &&
             dk_filters_exact(&filters, "scope", "local") &&
             dk_filters_exact(&filters, "type", network->resource ? "custom" : "builtin"))
-            put_network(&out, network, false);
+            put_network(&out, networks->core, network, false);
     }
     dk_put(&out, "]");
     dk_send_filtered(call, &filters, &out);
@@ -272,12 +309,19 @@ void dk_serve_network_delete(dk_networks *networks, rc_call *call)
     dk_network *network = dk_network_find(networks, call, rc_call_target(call));
     if (!network)
         return;
+    const bool unchecked = strcmp(rc_call_target(call), network->name) != 0 &&
+                           dk_behaves(networks->core, call, DK_ID_DELETES_USED_NETWORK);
     if (!network->resource) {
         dk_refuse(call, 403, "%s is a pre-defined network and cannot be removed", network->name);
-    } else if (!dk_network_is_unused(network)) {
+    } else if (!unchecked && !dk_network_is_unused(networks, network)) {
         dk_refuse(call, 403, "error while removing network: network %s id %s has active endpoints",
                   network->name, network->id);
     } else {
+        RC_LIST_EACH_SAFE (dk_endpoint, endpoint, next, &network->endpoints, link) {
+            rc_ledger_touched(networks->core->ledger, *endpoint->user, rc_call_seq(call),
+                              "disconnected");
+            dk_endpoint_deactivate(networks, endpoint);
+        }
         dk_network_remove(networks, network, rc_call_seq(call));
         dk_send_empty(call, 204);
     }
@@ -290,7 +334,7 @@ void dk_serve_network_prune(dk_networks *networks, rc_call *call)
         return;
     rc_buf names = DK_TEXT;
     RC_LIST_EACH_SAFE (dk_network, network, next, &networks->list, link) {
-        if (dk_network_is_unused(network) && !dk_flag(network->config, "ConfigOnly") &&
+        if (dk_network_is_unused(networks, network) && !dk_flag(network->config, "ConfigOnly") &&
             dk_prune_takes(&prune, dk_get(network->config, "Labels"), network->created)) {
             dk_put(&names, "%,%q", network->name);
             dk_network_remove(networks, network, rc_call_seq(call));

@@ -5,12 +5,14 @@
 #include "docker/common/events.h"
 
 #define DK_HOSTS 65536
+#define DK_PODMAN_BRIDGE "podman"
 
 typedef struct dk_networks {
     dk_core *core;
     rc_link list; /* oldest first */
     rc_index ids;
-    rc_map names; /* an old engine lets names repeat: this has one of them */
+    rc_map names;    /* an old engine lets names repeat: this has one of them */
+    rc_link members; /* every container's endpoints, active or not */
     unsigned subnets;
     unsigned last_host;
     uint8_t hosts_used[DK_HOSTS / 8]; /* the low half of an address is unique over all networks */
@@ -29,10 +31,12 @@ typedef struct dk_network {
     rc_link endpoints;
 } dk_network;
 
-/* A container's place in a network. It is active, and holds the network, only while it runs. */
+/* A container's place in a network. It is active only while the container runs. */
 typedef struct dk_endpoint {
     const char *container_id;
     char *const *container_name; /* where the container keeps it, since it can be renamed */
+    rc_resource *const *user;    /* likewise, since a new container has none yet */
+    rc_link among_members;
     char *name;
     dk_id network_id; /* empty until it has first been active */
     cJSON *settings;
@@ -60,14 +64,16 @@ void dk_networks_free(dk_networks *networks);
 dk_network *dk_network_create(dk_networks *networks, cJSON *config, const char *id, uint64_t seq);
 /* By id, name or the start of an id. */
 dk_network *dk_network_find(const dk_networks *networks, rc_call *call, const char *reference);
-/* Whether it could be removed: it is not predefined, and no container is active on it. */
-bool dk_network_is_unused(const dk_network *network);
-/* It must be unused. `seq` is as for rc_ledger_gone. */
+/* Whether it could be removed: it is not predefined, and no container holds it. */
+bool dk_network_is_unused(const dk_networks *networks, const dk_network *network);
+/* No endpoint may be active in it. `seq` is as for rc_ledger_gone. */
 void dk_network_remove(dk_networks *networks, dk_network *network, uint64_t seq);
 /* `container` is an id, or NULL. */
 void dk_network_event(dk_networks *networks, const dk_network *network, const char *action,
                       const char *container);
 
+/* Does nothing to one that is not active. */
+void dk_endpoint_deactivate(dk_networks *networks, dk_endpoint *endpoint);
 /* Gives an endpoint an address. False if all are taken. */
 bool dk_address_take(dk_networks *networks, dk_endpoint *endpoint, int subnet);
 /* Closes its listeners and takes its address back, if it has one. */

@@ -25,6 +25,10 @@ dk_volume *dk_volume_ensure(dk_volumes *volumes, const char *name, const cJSON *
         volume->labels = volume->labels ? volume->labels : cJSON_CreateObject();
         rc_json_set(volume->labels, ANONYMOUS_LABEL, cJSON_CreateString(""));
     }
+    if (dk_behaves(volumes->core, NULL, DK_VOLUMES_HAVE_OBJECTS)) {
+        volume->labels = volume->labels ? volume->labels : cJSON_CreateObject();
+        volume->options = volume->options ? volume->options : cJSON_CreateObject();
+    }
     rc_list_append(&volumes->list, &volume->link);
     rc_map_put(&volumes->names, volume->name, volume);
     volume->resource =
@@ -151,6 +155,32 @@ void dk_serve_volume_delete(dk_volumes *volumes, rc_call *call)
     }
 }
 
+/* For a list or a prune. A key that is not used fits. */
+static bool fits(const dk_volumes *volumes, const dk_filters *filters, const dk_volume *volume)
+{
+    const bool excluded = dk_filters_value(filters, "label!", 0) &&
+                          dk_filters_labels(filters, "label!", volume->labels);
+    const struct {
+        const char *key;
+        bool fits;
+    } tests[] = {
+        {"dangling", !dk_filters_value(filters, "dangling", 0) ||
+                         dk_flag_fits(filters, rc_list_empty(&volume->users))},
+        {"driver", dk_filters_exact(filters, "driver", "local")},
+        {"name", dk_filters_search(filters, "name", volume->name)},
+        {"label", dk_filters_labels(filters, "label", volume->labels)},
+        {"label!", !excluded},
+        {"until", !dk_filters_value(filters, "until", 0) || volume->created <= filters->until},
+    };
+    bool all = true;
+    bool any = false;
+    for (size_t i = 0; i < RC_COUNT(tests); i++) {
+        all = all && tests[i].fits;
+        any = any || (tests[i].fits && dk_filters_value(filters, tests[i].key, 0));
+    }
+    return all || (any && dk_behaves(volumes->core, NULL, DK_ANY_VOLUME_FILTER_FITS));
+}
+
 void dk_serve_volume_list(dk_volumes *volumes, rc_call *call)
 {
     dk_filters filters;
@@ -159,10 +189,7 @@ void dk_serve_volume_list(dk_volumes *volumes, rc_call *call)
     rc_buf out = DK_TEXT;
     dk_put(&out, "{'Volumes':[");
     RC_LIST_EACH (const dk_volume, volume, &volumes->list, link) {
-        if (dk_flag_fits(&filters, rc_list_empty(&volume->users)) &&
-            dk_filters_exact(&filters, "driver", "local") &&
-            dk_filters_search(&filters, "name", volume->name) &&
-            dk_filters_labels(&filters, "label", volume->labels))
+        if (fits(volumes, &filters, volume))
             put_volume(&out, volume);
     }
     dk_put(&out, "],'Warnings':null}");
@@ -171,18 +198,23 @@ void dk_serve_volume_list(dk_volumes *volumes, rc_call *call)
 
 void dk_serve_volume_prune(dk_volumes *volumes, rc_call *call)
 {
-    const bool knows_all = dk_behaves(volumes->core, call, DK_PRUNE_KNOWS_ALL);
+    const char *known = " label label! ";
+    if (dk_behaves(volumes->core, call, DK_PRUNE_KNOWS_ALL))
+        known = " all label label! ";
+    else if (dk_behaves(volumes->core, call, DK_PODMAN_FILTERS))
+        known = " label label! until ";
     dk_filters prune;
-    if (!dk_prune_read(&prune, volumes->core, call,
-                       knows_all ? " all label label! " : " label label! "))
+    if (!dk_prune_read(&prune, volumes->core, call, known))
         return;
     const bool named_too = prune.flag == 1 || dk_behaves(volumes->core, call, DK_PRUNE_TAKES_NAMED);
     rc_buf names = DK_TEXT;
     RC_LIST_EACH_SAFE (dk_volume, volume, next, &volumes->list, link) {
-        /* A volume with options is mounted from elsewhere, and no prune takes it. */
-        if (rc_list_empty(&volume->users) && cJSON_GetArraySize(volume->options) == 0 &&
+        /* A volume with options is mounted from elsewhere. */
+        const bool spared = cJSON_GetArraySize(volume->options) > 0 &&
+                            !dk_behaves(volumes->core, call, DK_PRUNE_TAKES_REMOTE);
+        if (rc_list_empty(&volume->users) && !spared &&
             (named_too || rc_json_get(volume->labels, ANONYMOUS_LABEL)) &&
-            dk_prune_takes(&prune, volume->labels, volume->created)) {
+            fits(volumes, &prune, volume)) {
             dk_put(&names, "%,%q", volume->name);
             dk_volume_remove(volumes, volume, rc_call_seq(call));
         }
