@@ -133,6 +133,11 @@ int rc_call_failing_step(const rc_call *call)
     return call->failing_step;
 }
 
+int rc_call_failing_exit(const rc_call *call)
+{
+    return call->failing_exit;
+}
+
 void rc_call_unsupported(rc_call *call, const char *what)
 {
     call->hooks->unsupported(call->hooks_arg, what);

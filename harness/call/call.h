@@ -43,6 +43,8 @@ void rc_call_set_server(rc_call *call, const void *server);
 #define RC_LAST_RUN (-1)
 /* The step of a build that a rule fails: its number, RC_LAST_RUN, or 0 for none. */
 int rc_call_failing_step(const rc_call *call);
+/* The exit code with which a rule fails an exec's command, or 0 for none. */
+int rc_call_failing_exit(const rc_call *call);
 
 /* Records that the service lacks this call, or the part of it that `what` names. The service still
  * answers, as a rule with 501. */

@@ -12,6 +12,7 @@ typedef enum rc_capability {
     RC_CAN_WORLD = 1 << 8, /* be described by a world */
     RC_CAN_KEEP = 1 << 9,  /* leave survivors in place when it closes */
     RC_CAN_PAUSE = 1 << 10,
+    RC_CAN_FAIL_EXEC = 1 << 11,  /* end an exec without running its command */
     RC_CAN_FAIL_BUILD = 1 << 16, /* fail a step of a build */
 } rc_capability;
 

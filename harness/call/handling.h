@@ -34,6 +34,7 @@ struct rc_call {
     pid_t client;
     char *container;
     int failing_step;
+    int failing_exit;
     const void *server;
     const rc_call_hooks *hooks; /* set before anything else is done with it */
     void *hooks_arg;

@@ -19,6 +19,7 @@ enum {
     RC_RELAY_ONLY = 1 << 9,    /* the fake answers 501 */
     RC_PORT = 1 << 10,         /* goes to another port of a container; only `port.` names it */
     RC_CHANGES_TAGS = 1 << 12, /* gives an image a name, or takes one away */
+    RC_RUNS_EXEC = 1 << 13,    /* runs a command in a container: `exec` applies */
     RC_BUILDS = 1 << 16,       /* runs a Dockerfile's steps: `build` applies */
 };
 
@@ -60,7 +61,7 @@ enum {
     X(CONTAINER_CHANGES, "container.changes", "GET /containers/*/changes", "", RC_READS | RC_GIVES_JSON | RC_ON_CONTAINER) \
     X(CONTAINER_EXPORT, "container.export", "GET /containers/*/export", "", RC_READS | RC_ON_CONTAINER) \
     X(EXEC_CREATE, "exec.create", "POST /containers/*/exec", "", RC_GIVES_JSON | RC_ON_CONTAINER) \
-    X(EXEC_START, "exec.start", "POST /exec/*/start", "", RC_STREAMS | RC_ON_CONTAINER) \
+    X(EXEC_START, "exec.start", "POST /exec/*/start", "", RC_STREAMS | RC_ON_CONTAINER | RC_RUNS_EXEC) \
     X(EXEC_RESIZE, "exec.resize", "POST /exec/*/resize", "h w", RC_READS | RC_ON_CONTAINER) \
     X(EXEC_INSPECT, "exec.inspect", "GET /exec/*/json", "", RC_READS | RC_GIVES_JSON | RC_ON_CONTAINER) \
     X(IMAGE_LIST, "image.list", "GET /images/json", "all? filters digests?", RC_READS | RC_GIVES_JSON) \

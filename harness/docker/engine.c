@@ -229,7 +229,7 @@ static rc_engine *open_engine(rc_host *host, const rc_engine_options *options, r
 const rc_engine_ops rc_docker_engine = {
     .capabilities = RC_CAN_KILL | RC_CAN_EXIT | RC_CAN_VANISH | RC_CAN_DEAD | RC_CAN_REMOVING |
                     RC_CAN_SECOND_PORT | RC_CAN_RESTART | RC_CAN_WORLD | RC_CAN_PAUSE |
-                    RC_CAN_FAIL_BUILD,
+                    RC_CAN_FAIL_EXEC | RC_CAN_FAIL_BUILD,
     .open = open_engine,
     .serve = serve,
     .change_container = change_container,

@@ -25,7 +25,8 @@ typedef struct failure {
     uint64_t last_teardown;    /* the seq of the last stop, kill or removal */
     size_t calls_after_signal; /* this and the next: since the last rule that sent one */
     bool torn_down_since_signal;
-    bool repeated; /* the last cancel came on the heels of another, at the same call */
+    bool repeated;   /* the last cancel came on the heels of another, at the same call */
+    bool no_wrapper; /* the last cancel met a call of the program's first process */
     size_t cancels;
     uint64_t last_cancel; /* its seq */
 } failure;
@@ -60,6 +61,7 @@ static failure read_failure(const rc_result *result)
                 seen.calls_after_signal = 0;
                 seen.torn_down_since_signal = false;
             }
+            seen.no_wrapper = entry->step.at_caller;
             seen.cancels++;
             seen.last_cancel = entry->seq;
         }
@@ -134,6 +136,12 @@ static bool ended_by(const rc_result *result, int signal)
 {
     return result->rules.count > 0 &&
            (result->program.signal == signal || result->program.exit == BY_SIGNAL + signal);
+}
+
+/* That exit status means a handler, unless it may be a wrapper's word of its child's death. */
+static bool lacks_sigterm_handler(const failure *seen)
+{
+    return ended_by(seen->result, SIGTERM) && !seen->no_wrapper;
 }
 
 /* Calls of other threads may still arrive after a signal that has ended the program. */
@@ -325,7 +333,7 @@ static rc_cause blame_leak(const failure *seen, const rc_survivor *survivor)
         name(&cause, code_for(survivor->kind), NULL);
         SET(cause.effect, "the program leaks %s%s",
             survivor->kind == RC_RESOURCE_MEMORY ? "" : "a ", kind);
-    } else if (signal == SIGTERM || killed || (!last && ended_by(seen->result, SIGTERM))) {
+    } else if (signal == SIGTERM || killed || (!last && lacks_sigterm_handler(seen))) {
         blame_signal(&cause, seen);
     } else if (last) {
         blame_attempt(&cause, seen, survivor, at);

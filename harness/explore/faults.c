@@ -103,6 +103,11 @@ static bool builds(rc_call_type call)
     return rc_call_is(call, RC_BUILDS);
 }
 
+static bool execs(rc_call_type call)
+{
+    return rc_call_is(call, RC_RUNS_EXEC);
+}
+
 static bool streams(rc_call_type call)
 {
     return rc_call_is(call, RC_STREAMS);
@@ -131,6 +136,8 @@ const rc_fault_row rc_fault_rows[] = {
     CANCELS(TERM, "cancel TERM", 4, 1, RC_ONCE_A_PLACE, RC_VARIANT),
     {ports, "ports none", RC_FAMILY_SURPRISES, 0, RC_MARK_NONE, 1, {2, 2}, "", " shows no ports yet"},
     {ports, "ports none", RC_FAMILY_SURPRISES, RC_LASTING, RC_MARK_NONE, 2, {1, 1}, "", " never shows ports"},
+    {execs, "exec exit 1", RC_FAMILY_SURPRISES, 0, RC_MARK_NONE, 1, {1, 1}, "the command of ", " exits 1"},
+    {execs, "exec exit 1", RC_FAMILY_SURPRISES, RC_LASTING, RC_MARK_NONE, 2, {2, 2}, "the command of ", " exits 1 from then on"},
     {starts, "apply, container exit 1", RC_FAMILY_SURPRISES, 0, RC_MARK_EXITED, 3, {1, 1}, "the container exits straight after ", ""},
     {finds_running, "container exit 1", RC_FAMILY_SURPRISES, 0, RC_MARK_EXITED, 4, {2, 2}, "the container exits before ", ""},
     {finds, "container vanish", RC_FAMILY_SURPRISES, 0, RC_MARK_VANISHED, 5, {0, 3}, "the container is gone before ", ""},

@@ -1,5 +1,6 @@
 /* What each step does. */
 #include <signal.h>
+#include <unistd.h>
 
 #include "base/json.h"
 #include "inject/injection.h"
@@ -122,6 +123,8 @@ static void send_signal(void *arg)
     const rc_signaller *program = &injector->host.program;
     const rc_step *step = injection->step;
     const int number = step->type == RC_STEP_KILL ? SIGKILL : cancels[step->variant];
+    const pid_t client = rc_call_client(&injection->call);
+    injection->step_entry->step.at_caller = client > 0 && getpgid(client) == client;
     injection->pause = RC_SIGNALLING;
     if (injector->signalling && program->can_kill) {
         rc_timer_start(&injection->timer, injector->host.loop, 1, send_signal, injection);
@@ -188,6 +191,9 @@ void rc_step_perform(rc_injection *injection, const rc_step *step)
         break;
     case RC_STEP_BUILD:
         injection->call.failing_step = step->number ? step->number : RC_LAST_RUN;
+        break;
+    case RC_STEP_EXEC:
+        injection->call.failing_exit = step->number;
         break;
     case RC_STEP_TYPE_COUNT:
         break;

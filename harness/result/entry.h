@@ -124,7 +124,8 @@ typedef struct rc_entry {
         uint64_t of; /* the seq of its call */
         size_t rule;
         const char *spelling;
-        uint64_t ms; /* of a delay */
+        uint64_t ms;    /* of a delay */
+        bool at_caller; /* of a signal: the program's first process had made the call itself */
     } step;
     rc_note note;
 } rc_entry;

@@ -251,6 +251,8 @@ static const char *why_lacking(unsigned capability)
         return "the second port would not lead to the container";
     if (capability == RC_CAN_FAIL_BUILD)
         return "a real build's steps really run";
+    if (capability == RC_CAN_FAIL_EXEC)
+        return "a real exec's command really runs";
     if (capability == RC_CAN_RESTART)
         return "an outage only cuts the relay, and never restarts the engine";
     return "a real container can only be killed (\"container exit 137\"), paused or removed "

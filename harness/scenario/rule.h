@@ -51,7 +51,8 @@ typedef enum rc_cancel { RC_CANCELS(RC_VARIANT_ID, ) } rc_cancel;
     X(PATCH, "patch", "JSON", "merge-patches the reply") \
     X(STREAM, "stream", RC_ONE_OF(RC_STREAM_FAULTS), "the stream never ends, ends mid-frame, or floods") \
     X(OUTAGE, "outage", "TIME [restart]", "drops all connections and refuses new ones") \
-    X(BUILD, "build", "fail [N]", "fails a build at its step N, or at its last RUN")
+    X(BUILD, "build", "fail [N]", "fails a build at its step N, or at its last RUN") \
+    X(EXEC, "exec", "exit N", "the command does nothing, and exits with that code")
 
 typedef enum rc_step_type {
 #define X(id, word, arguments, about) RC_STEP_##id,

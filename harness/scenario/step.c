@@ -203,6 +203,12 @@ static bool read_build(reading *r)
                                  rc_buf_printf(&r->spelling, " %d", r->step->number));
 }
 
+static bool read_exec(reading *r)
+{
+    return read_variant(r) && read_number(r, "an exit code", 1, 255) &&
+           rc_buf_printf(&r->spelling, " %d", r->step->number);
+}
+
 static bool is_shallow(const cJSON *json, int levels)
 {
     if (levels == 0 && (cJSON_IsObject(json) || cJSON_IsArray(json)))
@@ -258,6 +264,7 @@ static bool read_outage(reading *r)
     }
 #define OUTAGES(X, OR) X(RESTART, "restart", "", RC_CAN_RESTART)
 #define BUILD_FAULTS(X, OR) X(FAIL, "fail", "", RC_CAN_FAIL_BUILD)
+#define EXEC_FAULTS(X, OR) X(EXIT, "exit", " N", RC_CAN_FAIL_EXEC)
 
 /* clang-format off */
 static const step_info steps[RC_STEP_TYPE_COUNT] = {
@@ -286,6 +293,8 @@ static const step_info steps[RC_STEP_TYPE_COUNT] = {
     [RC_STEP_OUTAGE] = {read_outage, VARIANTS("word", OUTAGES)},
     [RC_STEP_BUILD] = {read_build, VARIANTS("word", BUILD_FAULTS), .needs_call = true,
         .call_flag = RC_BUILDS, .why_not = "only image.build has steps"},
+    [RC_STEP_EXEC] = {read_exec, VARIANTS("word", EXEC_FAULTS), .needs_call = true,
+        .call_flag = RC_RUNS_EXEC, .why_not = "only exec.start runs a command"},
 };
 /* clang-format on */
 
@@ -317,6 +326,8 @@ static const char *why_not(const rc_rule *rule, const rc_step *step)
             return "an earlier step has ended the call";
         if (earlier->type == RC_STEP_APPLY && step->type == RC_STEP_BUILD)
             return "the build is over; put it before \"apply\"";
+        if (earlier->type == RC_STEP_APPLY && step->type == RC_STEP_EXEC)
+            return "the command has begun; put it before \"apply\"";
     }
     for (rc_call_type type = 0; type < RC_CALL_TYPE_COUNT; type++) {
         if (!rule->calls.has[type])

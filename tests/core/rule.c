@@ -103,6 +103,9 @@ static void bad_rules_are_refused_with_cause_and_column(void **state)
         {"system.events: stream flood", "can be cut or kept open"},
         {"container.start: build fail", "only image.build has steps"},
         {"image.build: apply, build fail", "the build is over"},
+        {"exec.create: exec exit 1", "only exec.start runs a command"},
+        {"exec.start: apply, exec exit 1", "the command has begun"},
+        {"exec.start: exec exit 0", "an exit code"},
         {"container.start: outage 1s restrat", "did you mean \"restart\"?"},
     };
     for (size_t i = 0; i < RC_COUNT(rows); i++) {
@@ -164,6 +167,7 @@ static void a_rule_needs_one_capability_and_no_other(void **state)
         {"container.start: container removing", RC_CAN_REMOVING},
         {"container.inspect: ports split", RC_CAN_SECOND_PORT},
         {"image.build: build fail 2", RC_CAN_FAIL_BUILD},
+        {"exec.start: exec exit 3", RC_CAN_FAIL_EXEC},
         {"*: outage 1s restart", RC_CAN_RESTART},
     };
     (void)state;

@@ -2,6 +2,7 @@
 fix."""
 
 import contextlib
+import json
 import os
 import signal
 import socket
@@ -14,9 +15,11 @@ def send(method, path, body=""):
     with socket.socket(socket.AF_UNIX) as line:
         line.connect(os.environ["REAPCHECK_SOCKET"])
         line.sendall((head + body).encode())
-        status = int(line.recv(65536)[9:12] or 500)
+        reply = line.recv(65536)
+    status = int(reply[9:12] or 500)
     if status >= 400 and status != 404:
         raise OSError(status)
+    return json.loads(reply.partition(b"\r\n\r\n")[2] or "{}") if "exec" in path else None
 
 
 def create(name):
@@ -170,6 +173,37 @@ def impatient():
 
 def count_signal(*_):
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def exits_on_sigterm():
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    create("box")  # SystemExit is no OSError
+    with contextlib.suppress(OSError):
+        start("box")
+    remove("box")
+
+
+def run(name):
+    """The exit code of a command in the container."""
+    made = send("POST", f"/containers/{name}/exec", '{"Cmd":["true"]}')
+    send("POST", f"/exec/{made['Id']}/start", '{"Detach":true}')
+    return send("GET", f"/exec/{made['Id']}/json")["ExitCode"]
+
+
+def job_fails():
+    create("box")  # leaves if the job fails
+    start("box")
+    if run("box") != 0:
+        return
+    remove("box")
+
+
+def never_ready():
+    create("box")  # leaves if it is never ready
+    start("box")
+    if all(run("box") != 0 for _ in range(3)):
+        return
+    remove("box")
 
 
 def forgets():

@@ -99,6 +99,26 @@ class Grouping(unittest.TestCase):
         places = [(each["at"]["line"], each["on"]) for each in findings(found)]
         self.assertEqual(places, [(8, ["errors", "cancels"])], found.text)
 
+    def test_a_handler_that_exits_143_is_a_handler_but_a_wrapper_that_does_is_none(self):
+        options = ("--kinds", "cancels", "--depth", 1, "--only", "container.start")
+        options += ("--ignore", "ends-on-SIGINT")
+        found = explore(*options, *bug("exits_on_sigterm"))
+        self.assertEqual(marks(findings(found)), ["SystemExit is no OSError"], found.text)
+        self.assertEqual(causes(found), ["leak/no-clean-up/container.start"])
+        wrapper = ("--", "sh", "-c", 'trap : TERM; "$@"; exit', "sh")
+        found = explore(*options, *wrapper, *bug("no_finally")[1:])
+        self.assertEqual(causes(found), ["leak/ends-on-SIGTERM"], found.text)
+
+    def test_a_command_that_fails_once_or_for_good_is_searched(self):
+        options = ("--kinds", "surprises", "--depth", 1, "--only", "exec.start")
+        for name, fault, mark in [
+            ("job_fails", "exec.start@1: exec exit 1", "leaves if the job fails"),
+            ("never_ready", "exec.start: exec exit 1", "leaves if it is never ready"),
+        ]:
+            found = explore(*options, *bug(name))
+            self.assertEqual(marks(findings(found)), [mark], found.text)
+            self.assertEqual(found.runs[1]["faults"], [fault])
+
     def test_a_plan_does_not_shrink_into_another_lines_bug(self):
         found = explore("--kinds", "errors", *bug("two_removals"))
         self.assertEqual(

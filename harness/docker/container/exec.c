@@ -252,6 +252,16 @@ static bool run(exec *self, rc_call *call)
     return true;
 }
 
+static void fail_at_once(exec *self, rc_call *call, bool detached)
+{
+    emit(self, "exec_start");
+    on_ended(self, rc_call_failing_exit(call));
+    if (detached)
+        dk_send_empty(call, 200);
+    else
+        rc_call_end(call);
+}
+
 void dk_serve_exec_start(dk_containers *containers, rc_call *call)
 {
     cJSON *body = dk_body(call, start_fields);
@@ -271,6 +281,8 @@ void dk_serve_exec_start(dk_containers *containers, rc_call *call)
     } else if (used) {
         dk_console_send(&self->console, call, DK_STDOUT, problem);
         rc_call_end(call);
+    } else if (rc_call_failing_exit(call)) {
+        fail_at_once(self, call, detached);
     } else if (!detached) {
         run(self, call);
     } else if (run(self, NULL)) {
