@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "explore/faults.h"
 #include "report/leak_counts.h"
 #include "report/words.h"
 
@@ -55,6 +56,49 @@ static void add_entry(cJSON *entries, const cJSON *run, const cJSON *finding)
     cJSON_AddStringToObject(entry, "reason", "");
 }
 
+static bool is_refusal_of(const cJSON *plan, const char *call)
+{
+    return rc_count(plan, "faults") == 1 && rc_field_is(plan, "call", call) &&
+           rc_field_is(plan, "kind", rc_family_words[RC_FAMILY_ERRORS]);
+}
+
+static bool is_handled(const cJSON *report, const char *call)
+{
+    bool any = false;
+    RC_JSON_EACH (plan, rc_json_get(report, "tried")) {
+        if (is_refusal_of(plan, call) && rc_standing_of(plan) == RC_FAILS)
+            return false;
+        any = any || (is_refusal_of(plan, call) && rc_standing_of(plan) == RC_PASSES);
+    }
+    return any;
+}
+
+/* Reads are left out, since one may be added anywhere and do no harm. */
+static void add_handled(cJSON *search, const cJSON *report)
+{
+    cJSON *handled = cJSON_AddArrayToObject(search, "handled");
+    for (rc_call_type call = 0; call < RC_CALL_TYPE_COUNT; call++) {
+        if (!rc_call_is(call, RC_READS) && is_handled(report, rc_calls[call].name))
+            rc_json_add_text(handled, NULL, rc_calls[call].name);
+    }
+}
+
+bool rc_baseline_has_spread(rc_buf *how, const cJSON *entry, const cJSON *report,
+                            const cJSON *baseline)
+{
+    const char *fingerprint = rc_json_string(entry, "fingerprint", "");
+    RC_JSON_EACH (call, rc_json_get(rc_json_get(baseline, "search"), "handled")) {
+        RC_JSON_EACH (plan, rc_json_get(report, "tried")) {
+            if (is_refusal_of(plan, call->valuestring) &&
+                rc_field_is(plan, "fingerprint", fingerprint)) {
+                rc_buf_printf(how, "now also if %s is refused", call->valuestring);
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 cJSON *rc_baseline_of(const cJSON *report)
 {
     static const char *const settings[] = {"depth", "kinds", "pruned", "stacks"};
@@ -71,6 +115,7 @@ cJSON *rc_baseline_of(const cJSON *report)
         if (rc_count(facts, lists[i]) > 0)
             copy(search, facts, lists[i]);
     }
+    add_handled(search, report);
     RC_JSON_EACH (run, runs) {
         RC_EACH_FINDING (finding, run)
             add_entry(entries, run, finding);

@@ -25,6 +25,10 @@ rc_vec rc_baseline_match(const cJSON *found, const cJSON *known, bool may_renumb
 bool rc_baseline_is_used(const rc_vec *matches, const cJSON *entry);
 /* Whether `entry` has something that `other` lacks. It adds what to `how`, unless that is NULL. */
 bool rc_baseline_exceeds(rc_buf *how, const cJSON *entry, const cJSON *other);
+/* Whether the report has the entry's finding at a call whose refusal the baseline's program
+ * handled. It adds which to `how`. */
+bool rc_baseline_has_spread(rc_buf *how, const cJSON *entry, const cJSON *report,
+                            const cJSON *baseline);
 
 /* Takes over from `old` what a search cannot give: the reasons, and the flaky entries. Returns a
  * list of the entries that are left behind, for the caller to delete. */

@@ -88,12 +88,13 @@ static void count(cJSON *check, const char *key)
     rc_json_set(check, key, cJSON_CreateNumber(rc_json_number(check, key, 0) + 1));
 }
 
-static const char *mark(cJSON *finding, const cJSON *entry, const cJSON *known)
+static const char *mark(cJSON *finding, const cJSON *entry, const cJSON *known, const cJSON *report,
+                        const cJSON *baseline)
 {
     rc_buf how = RC_BUF(RC_MIB);
-    const char *state = !known                                    ? "new"
-                        : rc_baseline_exceeds(&how, entry, known) ? "worse"
-                                                                  : "known";
+    const bool is_worse = known && (rc_baseline_exceeds(&how, entry, known) ||
+                                    rc_baseline_has_spread(&how, entry, report, baseline));
+    const char *state = !known ? "new" : is_worse ? "worse" : "known";
     cJSON_AddStringToObject(finding, "baseline", state);
     if (how.length > 0)
         rc_json_add_text(finding, "worse", how.data);
@@ -103,7 +104,8 @@ static const char *mark(cJSON *finding, const cJSON *entry, const cJSON *known)
     return state;
 }
 
-static void mark_runs(cJSON *check, cJSON *report, const cJSON *found, const rc_vec *matches)
+static void mark_runs(cJSON *check, cJSON *report, const cJSON *found, const cJSON *baseline,
+                      const rc_vec *matches)
 {
     const cJSON *entry = rc_json_get(found, "findings")->child;
     size_t at = 0;
@@ -111,7 +113,7 @@ static void mark_runs(cJSON *check, cJSON *report, const cJSON *found, const rc_
     cJSON_ArrayForEach (run, cJSON_GetObjectItem(report, "runs")) {
         bool all_known = rc_standing_of(run) == RC_FAILS && !explored_nothing(report);
         RC_EACH_FINDING (finding, run) {
-            count(check, mark((cJSON *)finding, entry, matches->items[at++]));
+            count(check, mark((cJSON *)finding, entry, matches->items[at++], report, baseline));
             all_known = all_known && rc_field_is(finding, "baseline", "known");
             entry = entry->next;
         }
@@ -162,7 +164,7 @@ int rc_baseline_judge(cJSON *report, const cJSON *baseline, int status, bool str
     add_settings(check, report, found, baseline);
     const bool sees_all = rc_count(check, "narrower") == 0;
     rc_vec matches = rc_baseline_match(found, baseline, sees_all);
-    mark_runs(check, report, found, &matches);
+    mark_runs(check, report, found, baseline, &matches);
     if (is_whole && sees_all)
         add_gains(check, found, baseline, &matches);
     rc_vec_free(&matches, NULL);

@@ -17,11 +17,17 @@ static const rc_field top_fields[] = {
 };
 
 static const rc_field search_fields[] = {
-    {"depth", RC_JSON_COUNT, true},      {"kinds", RC_JSON_STRINGS, true},
-    {"checked", RC_JSON_STRINGS, true},  {"pruned", RC_JSON_BOOL, true},
-    {"stacks", RC_JSON_BOOL, true},      {"only", RC_JSON_STRINGS, false},
-    {"skip", RC_JSON_STRINGS, false},    {"faults", RC_JSON_STRINGS, false},
-    {"ignored", RC_JSON_STRINGS, false}, {NULL, 0, false},
+    {"depth", RC_JSON_COUNT, true},
+    {"kinds", RC_JSON_STRINGS, true},
+    {"checked", RC_JSON_STRINGS, true},
+    {"pruned", RC_JSON_BOOL, true},
+    {"stacks", RC_JSON_BOOL, true},
+    {"only", RC_JSON_STRINGS, false},
+    {"skip", RC_JSON_STRINGS, false},
+    {"faults", RC_JSON_STRINGS, false},
+    {"ignored", RC_JSON_STRINGS, false},
+    {"handled", RC_JSON_STRINGS, false},
+    {NULL, 0, false},
 };
 
 /* In the order in which they are written. */

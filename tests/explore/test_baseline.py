@@ -73,6 +73,14 @@ class Edits(Project):
             "two", edited(APP, "def serve():\n", first), 1, [("known", SERVE), ("new", SERVE)]
         )
 
+    def test_a_known_leak_does_not_hide_the_loss_of_a_finally_after_it(self):
+        late = '    create("web")\n    look("web")\n'
+        self.write(edited(FIXED, '    create("web")\n', late))
+        self.check(0, *WRITE)
+        self.assertIn("container.start", self.baseline["search"]["handled"])
+        result = self.step("lost", edited(APP, '    create("web")\n', late), 1, [("worse", SERVE)])
+        self.assertIn("now also if container.start is refused", result.text)
+
     def test_a_leak_with_no_fault_can_be_known_and_is_not_the_same_as_one_with(self):
         self.check(0, *WRITE)
         always = edited(APP, '    remove("web")\n', "")
