@@ -22,6 +22,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
 
+      # With a wheel from ci/package, `pip install reapcheck-*.whl` does in place of this step.
       - name: Install reapcheck
         env:
           URL: ${{ vars.REAPCHECK_URL }}
@@ -60,7 +61,8 @@ jobs:
           sarif_file: reapcheck.sarif
           category: reapcheck
 
-      # Scenarios of fixed leaks, if you have any: `reapcheck explore --save tests/leaks` writes them.
+      # Scenarios of fixed leaks, if you have any. `reapcheck explore --save found` writes one for each
+      # finding: move it to tests/leaks with the fix.
       - name: Fixed leaks stay fixed
         if: ${{ !cancelled() }}
         run: |

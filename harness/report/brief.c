@@ -84,7 +84,7 @@ void rc_report_brief(rc_buf *out, const cJSON *run, const cJSON *facts, bool col
         rc_buf_puts(out, "  Leaked   ");
         rc_put_resource(out, survivor);
         if (rc_count(run, "leaks") > 1)
-            rc_buf_printf(out, ", and %zu more", rc_count(run, "leaks") - 1);
+            rc_buf_printf(out, ", and %zu more that the replay lists", rc_count(run, "leaks") - 1);
         rc_buf_puts(out, "\n");
         shown = put_stack(out, survivor, "made_at", "  Made at  ", helpers, at, colour);
     } else {
