@@ -92,8 +92,13 @@ static void on_call(void *arg, rc_conn *conn, const rc_request *request, const r
     if (self->located || self->closing)
         return;
     self->located = rc_tracker_see(self->watch.tracker, conn, request, call);
-    if (self->located)
-        rc_timer_yield(&self->ending, &self->loop, give_up, self);
+    if (!self->located)
+        return;
+    /* The call may be answered before the loop comes round, and the program must not act on that.
+     */
+    if (self->current)
+        kill(-self->current->pid, SIGSTOP);
+    rc_timer_yield(&self->ending, &self->loop, give_up, self);
 }
 
 static const char *read_output(void *arg)

@@ -27,7 +27,11 @@ class Sentences(Case):
 
     def test_a_handler_that_makes_calls_does_not_end_at_once(self):
         code = """
-            signal.signal(15, lambda *_: (inspect(), os._exit(143)))
+            def stop_and_die(*_):
+                call('POST /containers/box/stop?t=0')
+                signal.signal(15, signal.SIG_DFL)
+                os.kill(os.getpid(), 15)
+            signal.signal(15, stop_and_die)
             create(); delete()
             """
         self.assertIn("makes more calls", self.about("cancels", code, "leak/ends-on-SIGTERM"))
