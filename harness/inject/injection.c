@@ -71,9 +71,12 @@ static void run_next_step(rc_injection *injection)
     const rc_planned *planned = &injection->plan[injection->next_step++];
     const rc_step *step = injection->step = planned->step;
     rc_entry_unref(injection->step_entry);
-    const rc_entry entry = {
-        .type = RC_ENTRY_STEP,
-        .step = {step->type, injection->call.seq, planned->armed->index, step->spelling, step->ms}};
+    const rc_entry entry = {.type = RC_ENTRY_STEP,
+                            .step = {.type = step->type,
+                                     .of = injection->call.seq,
+                                     .rule = planned->armed->index,
+                                     .spelling = step->spelling,
+                                     .ms = step->ms}};
     injection->step_entry =
         rc_entry_ref(rc_trace_add(&injection->injector->host.ledger->trace, &entry));
     const bool cuts = step->type == RC_STEP_DROP && rc_injection_is_connected(injection);
