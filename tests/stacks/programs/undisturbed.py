@@ -45,6 +45,13 @@ def alarm(*_):
     raise Alarm
 
 
+def send_until_alarm(round):
+    """A function, since Python 3.13 leaves the jump of a loop outside the `try` around it."""
+    while len(raised) == round:
+        ours.send(b"GET / HTTP/1.1\r\n")
+        theirs.recv(100)
+
+
 raised, caught = [], []
 ours, theirs = socket.socketpair()
 theirs.setblocking(False)
@@ -52,9 +59,7 @@ signal.signal(signal.SIGALRM, alarm)
 for round in range(200):
     try:
         signal.setitimer(signal.ITIMER_REAL, (round + 1) / 1e6)
-        while len(raised) == round:
-            ours.send(b"GET / HTTP/1.1\r\n")
-            theirs.recv(100)
+        send_until_alarm(round)
     except Alarm:
         caught.append(1)
 assert len(caught) == len(raised) == 200
