@@ -13,6 +13,8 @@
 enum {
     /* Getting warm takes about three cold runs. */
     FEWEST_RUNS = 8,
+    /* From this length of a run, those three are too long for the plans to wait. */
+    SLOW_RUN_US = 2 * 1000 * 1000,
     /* Which of the plans that pass warm are run cold too. */
     FIRST_SAMPLE = 2,
     SECOND_SAMPLE = 16,
@@ -51,9 +53,11 @@ struct rc_warming {
     phase phase;
     rc_buf fault_free; /* encoded */
     trial first;       /* the fault-free plan */
+    bool first_is_due;
+    bool is_slow;
     rc_scenario *no_fault;
     rc_vec trials; /* the search's */
-    rc_vec ready;  /* trials that wait for their next run */
+    rc_vec ready;  /* those of them that wait for their next run */
     size_t running;
     rc_map seen; /* uint64_t: the outcome of each plan that has failed warm, by name */
     size_t passed;
@@ -142,6 +146,7 @@ void rc_warming_begin(rc_warming *self, const rc_result *fault_free)
         return;
     self->phase = WAITING;
     self->cold++;
+    self->is_slow = fault_free->duration_us >= SLOW_RUN_US;
     rc_result_encode(&self->fault_free, fault_free);
     self->first.cold = (outcomes){1, {outcome_of(fault_free, false)}};
     if (!rc_warm_learn(self->warm, self->options->argv[0]))
@@ -154,7 +159,10 @@ void rc_warming_begin(rc_warming *self, const rc_result *fault_free)
 static void queue(rc_warming *self, trial *again, bool cold)
 {
     again->runs_cold = cold;
-    rc_vec_push(&self->ready, again);
+    if (again == &self->first)
+        self->first_is_due = true;
+    else
+        rc_vec_push(&self->ready, again);
 }
 
 static void take_job(rc_warming *self, rc_search *search)
@@ -178,18 +186,32 @@ static void take_job(rc_warming *self, rc_search *search)
     queue(self, fresh, job.cold);
 }
 
+/* NULL if none may start now. Until the process is warm, plans either wait or run cold. */
+static trial *take_ready(rc_warming *self)
+{
+    const bool too_soon = self->phase == LEARNING || self->phase == CHECKING;
+    if (self->first_is_due && self->trials.count > 0) {
+        self->first_is_due = false;
+        return &self->first;
+    }
+    if (self->ready.count == 0 || (too_soon && !self->is_slow))
+        return NULL;
+    trial *next = self->ready.items[0];
+    rc_vec_remove(&self->ready, next);
+    next->runs_cold = next->runs_cold || too_soon;
+    return next;
+}
+
 rc_job rc_warming_next(rc_warming *self, rc_search *search)
 {
     if (self->ready.count == 0 && self->phase != DRAINING)
         take_job(self, search);
-    const bool alone = self->phase == LEARNING || self->phase == CHECKING;
-    if (self->ready.count == 0 || (alone && self->running > 0))
+    trial *next = take_ready(self);
+    if (!next)
         return (rc_job){0};
-    trial *next = alone ? &self->first : self->ready.items[0];
     rc_job job = next->job;
     job.tag = next;
     job.cold = next->runs_cold;
-    rc_vec_remove(&self->ready, next);
     self->running++;
     return job;
 }
@@ -289,14 +311,14 @@ void rc_warming_done(rc_warming *self, rc_search *search, void *tag, rc_result *
     self->running--;
     self->forked += result->start == RC_START_WARM;
     self->cold += result->start == RC_START_COLD;
-    if (self->phase == LEARNING) {
+    if (own == &self->first && self->phase == LEARNING) {
         rc_result_free(result);
         self->phase = CHECKING;
         if (rc_warm_start(self->warm, self->options))
             queue(self, own, false);
         else
             go_cold(self, "failed", NULL);
-    } else if (self->phase == CHECKING) {
+    } else if (own == &self->first) {
         check_first(self, result);
     } else if (self->phase == DRAINING) {
         rc_result_free(result);

@@ -39,12 +39,14 @@ typedef struct rc_warm {
 
 /* NULL if there is no descriptor for it. */
 rc_warm *rc_warm_new(void);
-/* Takes NULL. Returns once its processes and its folder have gone. No run may be under way. */
+/* Takes NULL. Returns once its processes and its folder have gone. Only cold runs may be under
+ * way. */
 void rc_warm_free(rc_warm *warm);
 
 /* False if the latest run's program was no Python that can be forked. */
 bool rc_warm_learn(rc_warm *warm, const char *command);
-/* False if the latest run left no list of imports, or no process could be started. */
+/* False if the latest run that was not cold left no list of imports, or no process could be
+ * started. */
 bool rc_warm_start(rc_warm *warm, const rc_run_options *options);
 /* What the warm process said when it was ready or gave up, for the caller to delete, or NULL. It
  * has `left`, and either `modules` or `declined` and `module`. */

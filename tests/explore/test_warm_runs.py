@@ -215,6 +215,14 @@ class Runs(Case):
         leaked = {kind for plan in warm.report["tried"] for kind in plan.get("leaked", ())}
         self.assertEqual(leaked, {"container", "process", "socket"})
 
+    def test_the_plans_of_a_slow_program_run_cold_until_it_is_warm(self):
+        slow = ("--fault", "container.delete@1: delay 2s", "--skip", "container.delete")
+        result = self.explore(LIVE, options=("--jobs", 2, *slow, *FEW))
+        self.assert_warm(result)
+        self.assertEqual((result.status, len(result.report["tried"])), (0, 7), result.text)
+        learning_run = 1
+        self.assertGreater(self.starts["cold"], self.starts["checked_cold"] + learning_run)
+
     def test_default_socket_paths_lead_to_it(self):
         result = self.explore("""
             import box, os, sys
