@@ -65,7 +65,7 @@ def main():
             suite.need_engine()
             release = identify(Engine())[1]
             if "engine" in release:
-                parser.error(
+                suite.skip_file(
                     "Podman lists what fits any filter: a script would remove others' volumes"
                 )
             rows = run_live(seeds, environment, options.jobs)
