@@ -256,7 +256,8 @@ class Runs(Case):
 
 
 class ColdChecks(Case):
-    WHOLE = ("--kinds", "errors", "--depth", 1)
+    # The sample goes by the order in which plans end, and only one job makes that certain.
+    WHOLE = ("--kinds", "errors", "--depth", 1, "--jobs", 1)
 
     def check_falls_back(self, program, detail):
         result = self.explore(program, options=self.WHOLE)
